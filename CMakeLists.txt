@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.18)
+project(jobfs VERSION 0.1.0 LANGUAGES C)
+
+option(JOBFS_WERROR "Treat compiler warnings as errors" OFF)
+option(JOBFS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(JOBFS_TESTS "Build the tests and benchmarks (needs cmocka)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Assertions guard against our own mistakes and stay in every build.
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 JOBFS_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow)
+if(JOBFS_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(JOBFS_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
+find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
+
+add_subdirectory(store)
+add_subdirectory(sched/base)
+add_subdirectory(sched/spec)
+add_subdirectory(sched/core)
+add_subdirectory(sched/node)
+add_subdirectory(sched/engine)
+add_subdirectory(fs)
+
+if(JOBFS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

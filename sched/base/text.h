@@ -1,0 +1,56 @@
+/* sched/base/text.h: byte strings, and a buffer to build them in. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "sched/base/arena.h"
+
+/* Borrowed bytes of any value. `data` may be NULL when `length` is 0. */
+struct bytes {
+    const char *data;
+    size_t length;
+};
+
+struct pair {
+    const char *key;
+    const char *value;
+};
+
+struct bytes bytes_of(const char *string);
+bool bytes_equal(struct bytes a, struct bytes b);
+bool bytes_are_utf8(struct bytes bytes);
+/* Without a leading byte order mark, and without blanks and line ends on either side. */
+struct bytes bytes_trim(struct bytes bytes);
+
+/* NULL equals only NULL. */
+bool string_equal(const char *a, const char *b);
+/* The value of `key`, or NULL. */
+const char *pairs_find(const struct pair *pairs, size_t n_pairs, const char *key);
+/* "" for one, else "s". */
+const char *plural(long long count);
+
+/* A growing buffer on the heap. Zeroed means empty; `data`, once set, ends in a NUL. */
+struct text {
+    char *data;
+    size_t length;
+    size_t capacity;
+};
+
+void text_append(struct text *text, const char *data, size_t length);
+void text_puts(struct text *text, const char *string);
+__attribute__((format(printf, 2, 3))) void text_printf(struct text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void text_vprintf(struct text *text, const char *format,
+                                                        va_list arguments);
+/* Cuts the text, or pads it with zero bytes. */
+void text_resize(struct text *text, size_t length);
+const char *text_string(const struct text *text); /* Never NULL. */
+struct bytes text_bytes(const struct text *text);
+void text_release(struct text *text);
+
+#define SCOPED_TEXT __attribute__((cleanup(text_release))) struct text
+
+/* A user's bytes as one line of UTF-8 that is safe on a terminal: control characters and bytes that
+ * are not UTF-8 become \n, \t or \xNN. More than `limit` bytes are cut, and end in "...". */
+const char *printable(struct arena *arena, struct bytes bytes, size_t limit);

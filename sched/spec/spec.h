@@ -1,0 +1,52 @@
+/* sched/spec/spec.h: from the text of a job file to a job. Pure; input never trips an assertion. */
+#pragma once
+
+#include "sched/base/arena.h"
+#include "sched/base/error.h"
+#include "sched/base/text.h"
+#include "sched/spec/job.h"
+
+#define SPEC_MAX_BYTES ((size_t)1024 * 1024)
+
+struct spec_fault {
+    int line; /* Both count from 1. */
+    int column;
+    const char *message; /* The cause and a hint. It names fields but quotes no value. */
+    const char *value; /* The offending value, printable, or NULL. As private as the text. */
+};
+
+struct spec_result {
+    enum spec_verdict {
+        SPEC_VALID,
+        SPEC_INCOMPLETE, /* Not valid, but more text could make it so. */
+        SPEC_INVALID,
+    } verdict;
+    const struct job_spec *spec; /* When valid. */
+    /* When not valid: at least one, in the order of the text, and the errno for the write, which is
+     * EINVAL, ERANGE (a count) or EFBIG. */
+    const struct spec_fault *faults;
+    size_t n_faults;
+    int code;
+};
+
+/* `job_name`, unless NULL, is the label that the job must have. The result lives in `arena` and
+ * does not point into `text`. */
+struct spec_result spec_parse(struct arena *arena, struct bytes text, const char *job_name);
+
+/* Appends "FILE:LINE:COL: message\n" for each fault, with the values. */
+void spec_faults_print(struct text *out, const char *file, const struct spec_result *result);
+
+/* The job whose `json` this is, as stored by this release or an earlier one. */
+int spec_load(struct arena *arena, const char *json, const struct job_spec **spec,
+              struct error *err);
+
+/* Follows a text that arrives in pieces, so that it need not be parsed again for each. */
+struct spec_scanner;
+
+struct spec_scanner *spec_scanner_new(void);
+void spec_scanner_free(struct spec_scanner *scanner);
+
+/* `text` is all that has arrived: it begins with what the previous call was given. True when
+ * spec_parse() is worth calling, because the text may have become whole, or broken for good. Both
+ * together cost time linear in the text, however it is cut. */
+bool spec_scanner_advance(struct spec_scanner *scanner, struct bytes text);
