@@ -1,0 +1,103 @@
+/* sched/core/health.h: how a job is doing now, and why.
+ *
+ * Derived from the allocs each time, so it cannot go stale. Words and counts change only with
+ * job->stamp, but for a job that waits for a removed namesake, which follows that job's stamp. No
+ * text here quotes a spec value or a task's output. */
+#pragma once
+
+#include "sched/core/model.h"
+
+enum health_word {
+    HEALTH_EMPTY,
+    HEALTH_PROGRESSING,
+    HEALTH_WAITING,
+    HEALTH_BLOCKED,
+    HEALTH_AWAITING_PROMOTION,
+    HEALTH_HEALTHY,
+    HEALTH_DEGRADED,
+    HEALTH_COMPLETE,
+    HEALTH_FAILED,
+    HEALTH_REVERTED,
+    HEALTH_PAUSING,
+    HEALTH_PAUSED,
+};
+
+/* The words of a job's `status`. */
+enum job_word {
+    JOB_WORD_EMPTY,
+    JOB_WORD_PENDING,
+    JOB_WORD_RUNNING,
+    JOB_WORD_PAUSED,
+    JOB_WORD_COMPLETE,
+    JOB_WORD_FAILED,
+};
+
+/* The slots that are wanted, by what is in them. */
+struct tally {
+    int wanted;
+    int healthy; /* On the version being run. */
+    int starting; /* Placed, and neither healthy nor in trouble yet. */
+    int running; /* Batch slots at work. */
+    int complete;
+    int unhealthy; /* Restarting, overdue, unknown, or waiting to be rescheduled. */
+    int failed; /* Nothing more will be tried. */
+    int outdated; /* Still on another version. */
+    int blocked;
+    int stopping; /* Allocs, not slots: on their way out. */
+    int canaries_wanted;
+    int canaries_healthy;
+};
+
+struct group_health {
+    const char *name;
+    struct tally tally;
+    const char *line; /* "3 of 5 healthy, 2 starting" */
+    const char *blocked_reason; /* Or NULL. */
+    int64_t deadline_at_ms; /* On the wall clock; 0 when none runs. */
+};
+
+/* An alloc that is in trouble. */
+struct problem {
+    const struct alloc *alloc;
+    const char *task; /* The task at fault, or NULL. */
+    const char *line; /* "web.2: task app exited with code 1; restart 2 of 2 in 12s" */
+};
+
+#define HEALTH_PROBLEMS_MAX 10
+
+struct health {
+    enum health_word word;
+    enum job_word job_word;
+    int version; /* Being run, or VERSION_NONE. */
+    int stable_version;
+    struct tally total;
+    const char *headline; /* "version 0: 3 of 5 healthy, 2 starting; deadline in 9m48s" */
+    const struct group_health *groups;
+    size_t n_groups;
+    const char *const *notes; /* Why it is so, a line each; a refused write that stands is one. */
+    size_t n_notes;
+    const struct problem *problems; /* The most recent first, and at most HEALTH_PROBLEMS_MAX. */
+    size_t n_problems;
+    const char *const *hints; /* What to read or write next, as commands in the job's directory. */
+    size_t n_hints;
+};
+
+/* For a job that is not removed. Takes time linear in its allocs. The result lives in `arena` and
+ * points into the model. */
+struct health job_health(struct arena *arena, const struct model *model, const struct job *job,
+                         int64_t now_ms);
+
+const char *health_word_name(enum health_word word);
+bool health_word_parse(const char *name, enum health_word *word);
+const char *job_word_name(enum job_word word);
+
+enum verdict { VERDICT_PENDING, VERDICT_REACHED, VERDICT_CANCELED };
+
+/* For `deployment/wait`, or with `word` for `deployment/wait.WORD`. `version` is the one that was
+ * the newest when the wait began, or the first since. */
+enum verdict job_wait_verdict(const struct job *job, const struct health *health, int version,
+                              const enum health_word *word);
+
+/* For `versions/N/wait`. Where there is a verdict, `*detail` says in a line what happened. */
+enum verdict version_wait_verdict(struct arena *arena, const struct job *job, int version,
+                                  const char **detail);

@@ -1,0 +1,95 @@
+/* sched/core/model.h: the committed records, in memory and linked up.
+ *
+ * Only model_apply() changes what is here, so every pointer into the model stays good until then:
+ * for a front end, until it returns to the loop. Keep names and ids across turns, not pointers. */
+#pragma once
+
+#include <uthash.h>
+
+#include "sched/base/arena.h"
+#include "sched/core/records.h"
+
+/* Event lines, oldest first, of which the oldest are dropped. */
+struct journal {
+    struct text text;
+    int64_t offset; /* How many bytes were dropped before `text`. */
+    struct journal_entry *entries; /* The records behind it, for expiring them. */
+    size_t n_entries;
+};
+
+struct node {
+    const struct node_facts *facts; /* Never NULL for a node that model_node() returns. */
+    const struct node_intent *intent; /* Never NULL. */
+    int64_t intent_revision;
+    struct alloc *allocs; /* Those not yet gone, through `node_next`. */
+    struct resources used; /* By allocs that may have processes, */
+    struct resources leaving; /* of which these are being stopped; */
+    struct resources reserved; /* and by allocs that wait for room. */
+    uint64_t stamp; /* Changes with the node or its allocs. */
+    char *name;
+    UT_hash_handle hh;
+};
+
+struct alloc {
+    const struct assignment *want;
+    const struct report *seen; /* Never NULL: edition 0 and pending until its node reports. */
+    struct job *job;
+    struct node *node; /* NULL if that node was removed. */
+    const struct job_spec *spec; /* Of want->version. Both may be NULL once the alloc is gone. */
+    const struct group_spec *group;
+    uint64_t stamp;
+    struct alloc *job_prev, *job_next, *node_prev, *node_next;
+    char short_id[SHORT_ID_LENGTH + 1];
+    UT_hash_handle hh;
+};
+
+struct job {
+    const struct intent *intent;
+    const struct deployment *deployment; /* Never NULL: goal 0 until the leader has made one. */
+    const struct refusal *refusal; /* Or NULL. */
+    int64_t intent_revision; /* The store's, for guards. Users see intent->revision. */
+    int64_t deployment_revision;
+    struct alloc *allocs; /* Through `job_next`, in no particular order. */
+    size_t n_allocs;
+    struct journal events;
+    uint64_t stamp; /* Changes with any of the above. */
+    struct agenda_entry *agenda;
+    char *id;
+    struct job *namesake_next;
+    UT_hash_handle hh;
+};
+
+struct model {
+    int64_t revision; /* The store's. */
+    uint64_t stamp; /* Changes with everything. Every other stamp is a past value of this one. */
+    struct job *jobs; /* By id, removed jobs too; walk them through `hh.next`. */
+    struct node *nodes; /* By name; walk them with model_nodes(). */
+    struct alloc *allocs; /* By short id; walk them through `hh.next`. */
+    const struct refusal *refusal; /* Of what concerns no job, or NULL. */
+    struct journal events; /* The recent ones of all jobs and nodes. */
+    struct journal loose_events; /* Those that concern no job. */
+    struct namesakes *names;
+    struct source *sources;
+    struct agenda *agenda;
+};
+
+struct model *model_new(void);
+void model_free(struct model *model);
+
+/* Lookups; NULL if there is none. */
+const struct job *model_job(const struct model *model, const char *name);
+const struct job *model_removed_job(const struct model *model, const char *name); /* The latest. */
+const struct job *model_job_by_id(const struct model *model, const char *id);
+const struct node *model_node(const struct model *model, const char *name);
+const struct alloc *model_alloc(const struct model *model, const char *id); /* Whole or short. */
+
+/* Every job that has or had the name, through `namesake_next`. */
+const struct job *model_namesakes(const struct model *model, const char *name);
+
+/* Sorted by name. */
+const struct node **model_nodes(const struct model *model, struct arena *arena, size_t *n_nodes);
+
+/* The bytes behind intent->text_key or version->key. */
+struct bytes model_text(const struct model *model, const char *key);
+
+struct tail journal_tail(const struct journal *journal);

@@ -1,0 +1,54 @@
+/* sched/core/query.h: small questions about jobs, allocs and nodes. */
+#pragma once
+
+#include "sched/core/model.h"
+
+/* NULL if there is none. */
+const struct version *intent_version(const struct intent *intent, int number);
+const struct version *intent_newest(const struct intent *intent);
+const struct group_intent *intent_group(const struct intent *intent, const char *name);
+const struct group_progress *deployment_group(const struct deployment *deployment,
+                                              const char *name);
+
+/* Time as the job's deadlines count it: without its pauses. */
+int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms);
+
+/* The newest version's; NULL while there is no spec. */
+const struct job_spec *job_spec(const struct job *job);
+
+/* Whether the group has a directory under groups/: it is in the newest version or in the one being
+ * run, or there is no spec yet. */
+bool job_has_group(const struct job *job, const struct group_intent *group);
+
+/* What the job's `count` file holds; NULL when the job has no such file. */
+const struct control_file *job_count_file(const struct job *job);
+
+/* Whether it has no processes and never will again. Until then its resources are taken. */
+bool alloc_is_gone(const struct alloc *alloc);
+bool alloc_is_healthy(const struct alloc *alloc);
+
+/* Its status word: pending, running, frozen, stopping, complete, failed, stopped, lost or unknown.
+ */
+const char *alloc_word(const struct alloc *alloc);
+
+/* "GROUP.INDEX", or "GROUP.NODE" for a system job. */
+const char *alloc_slot_name(struct arena *arena, const struct alloc *alloc);
+
+/* A slot's newest alloc, and its last failed one or NULL. The two may be the same. */
+struct slot_link {
+    const char *name;
+    const struct alloc *newest;
+    const struct alloc *failed;
+};
+
+/* The slots that are wanted or still in use, by group and index. */
+const struct slot_link *job_slot_links(struct arena *arena, const struct job *job, size_t *n_links);
+
+enum node_state { NODE_READY, NODE_CORDONED, NODE_DRAINING, NODE_DRAINED, NODE_DOWN };
+
+enum node_state node_state(const struct node *node);
+const char *node_state_word(enum node_state state);
+
+/* The value of "node.datacenter", "attr.KEY", "meta.KEY" and their kin; NULL if the node has none.
+ * The result lives in `arena` or in the model. */
+const char *node_property(struct arena *arena, const struct node *node, const char *name);

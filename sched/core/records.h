@@ -1,0 +1,368 @@
+/* sched/core/records.h: everything that jobfs stores, as C structs.
+ *
+ * Each kind of record has one writer, so that writers never have to merge:
+ *
+ *   commands     intent, name claim, text, spec, refusal, node intent
+ *   the leader   deployment, assignment
+ *   a node       report, node facts
+ *
+ * Events are only added and expired, by anyone. A record in the model is immutable: a writer copies
+ * the struct, alters the copy and adds it to its changes. Unless a field says otherwise, strings
+ * are not NULL. record_schema.c gives each field its stored name. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "sched/base/text.h"
+#include "sched/spec/job.h"
+
+#define VERSION_NONE (-1)
+#define SHORT_ID_LENGTH 8
+
+/* In the order that they must enter the model: a record refers only to kinds before its own. */
+enum record_kind {
+    RECORD_NODE_FACTS, /* By node name. */
+    RECORD_NODE_INTENT, /* By node name. */
+    RECORD_TEXT, /* By a key of its own. */
+    RECORD_SPEC, /* By the key of the text that it was evaluated from. */
+    RECORD_NAME_CLAIM, /* By job name. */
+    RECORD_INTENT, /* By job id. */
+    RECORD_DEPLOYMENT, /* By job id. */
+    RECORD_ASSIGNMENT, /* By alloc id. */
+    RECORD_REPORT, /* By alloc id. */
+    RECORD_REFUSAL, /* By job id, or TOP_KEY. */
+    RECORD_EVENTS, /* By a key of its own. */
+};
+
+#define N_RECORD_KINDS (RECORD_EVENTS + 1)
+#define TOP_KEY "top"
+
+/* The retained end of a file that only grows. */
+struct tail {
+    int64_t offset; /* How many earlier bytes were dropped. */
+    struct bytes bytes; /* Whole lines. */
+};
+
+struct file_attrs {
+    uint32_t mode; /* Permission bits only. */
+    uint32_t uid;
+    uint32_t gid;
+    int64_t mtime_ns;
+};
+
+struct control_file {
+    bool exists;
+    struct bytes text;
+    struct file_attrs attrs;
+};
+
+/* ---- What users ask for ---- */
+
+struct text_record {
+    struct bytes text;
+};
+
+struct spec_record {
+    const char *json; /* job_spec.json */
+};
+
+/* Exists while a job has the name, so that a guard can keep names unique. */
+struct name_claim {
+    const char *job_id;
+};
+
+struct version {
+    int number;
+    const char *key; /* Of its text and its spec. */
+    int64_t created_at_ms;
+    const char *author;
+    int64_t goal; /* The latest goal that rolled it out or ran it. A revert does not count. */
+    int64_t run; /* The batch run that it belongs to. */
+    const struct job_spec *spec; /* Not stored: the model links it. */
+};
+
+struct group_intent {
+    const char *name;
+    int count;
+    /* Always denotes `count`. Before the first spec it may not exist yet, and then neither does the
+     * count. */
+    struct control_file file;
+    int64_t scaled_at_revision; /* When `count` was last written; 0 if it came from a spec. */
+};
+
+/* Where the job should get to. Each new version, revert, retry and rerun sets a new goal. */
+struct goal {
+    int64_t number; /* From 1; 0 while there is no spec. */
+    int64_t revision; /* The intent's, when this goal was set. */
+    int version;
+    int64_t run; /* Counts the destructive changes and reruns of a batch job. */
+    bool is_revert;
+};
+
+/* A verb of a `ctl` file, on its way to the leader. */
+struct request {
+    int64_t serial;
+    enum request_kind {
+        REQUEST_PROMOTE,
+        REQUEST_FAIL,
+        REQUEST_RETRY,
+        REQUEST_SUPERSEDE,
+        REQUEST_RESTART,
+        REQUEST_SIGNAL,
+        REQUEST_STOP,
+    } kind;
+    int64_t goal; /* The goal at the time. */
+    const char *group; /* These three narrow it down, and may be NULL. */
+    const char *alloc_id;
+    const char *task;
+    int signal;
+};
+
+struct intent {
+    const char *id; /* Tells a job from a removed one of the same name. */
+    const char *name;
+    struct file_attrs directory; /* Its uid is the job's owner. */
+    const char *owner; /* That user's name. */
+
+    int64_t revision; /* Grows with each change of a control file. */
+    int64_t spec_revision; /* The revision at which `spec` last changed, or the job was made. */
+
+    const char *text_key; /* The bytes of `spec`; NULL while there are none. */
+    struct file_attrs spec_attrs;
+    struct version *versions; /* Oldest first; old ones are dropped, so numbers have gaps. */
+    size_t n_versions;
+    struct goal goal;
+
+    struct group_intent *groups; /* Of every version that is kept. */
+    size_t n_groups;
+    struct control_file early_count; /* `count`, written before any spec. */
+
+    struct control_file paused;
+    int64_t paused_at_ms;
+    int64_t paused_total_ms; /* Of the pauses that have ended. */
+    int64_t held_until_ms; /* A resumed job starts nothing before this. */
+
+    struct request *requests; /* Those that the leader may not have seen. */
+    size_t n_requests;
+    int64_t last_request; /* The highest serial so far. */
+    int64_t restart_round; /* Counts rolling restarts. */
+
+    int64_t removed_at_ms;
+};
+
+/* The latest refused write of a job, or of anything outside the jobs. */
+struct refusal {
+    const char *file; /* Relative to the job's directory, else to the mount. */
+    int code;
+    const char *message; /* Whole lines; as private as the spec. */
+    const char *author;
+    int64_t at_ms;
+};
+
+struct event_batch {
+    const char *job_id; /* NULL for events that concern no job. */
+    const char *lines;
+};
+
+struct node_meta {
+    const char *key;
+    struct control_file file; /* The value is its text, trimmed. */
+};
+
+struct node_intent {
+    struct node_meta *meta;
+    size_t n_meta;
+    struct control_file cordoned;
+    struct control_file drain;
+    int64_t drain_deadline_at_ms; /* 0 for none. */
+};
+
+/* ---- What the leader decides ---- */
+
+struct group_progress {
+    const char *name;
+    int count; /* As of the last plan. An older batch run keeps it when a new spec changes it. */
+    enum canary_phase { CANARIES_UNUSED, CANARIES_RUNNING, CANARIES_PROMOTED } canaries;
+    int base_version; /* What other slots run while canaries do. */
+    int64_t deadline_at_ms; /* On the job's clock, which stands still in a pause; 0 for none. */
+    int64_t last_healthy_at_ms; /* The newest health verdict that has renewed the deadline. */
+    int n_blocked; /* Slots that could not be placed, */
+    const char *blocked_reason; /* and why; NULL if there are none. */
+};
+
+struct outcome {
+    int version;
+    int64_t goal;
+    const char *failure; /* NULL for a success. */
+};
+
+struct deployment {
+    int64_t goal; /* The goal that the leader has taken up. */
+    int version; /* What is being run: not the goal's after an automatic revert, or while an */
+    int64_t run; /* older batch run is being finished. */
+    enum deployment_state { DEPLOYMENT_RUNNING, DEPLOYMENT_SUCCEEDED, DEPLOYMENT_FAILED } state;
+    bool is_revert;
+    bool failed_by_hand;
+    const char *failure; /* Why it failed or was reverted; else NULL. */
+    int stable_version; /* The last one that was healthy throughout, or VERSION_NONE. */
+    int64_t last_request; /* Requests up to this serial have been carried out. */
+    struct group_progress *groups;
+    size_t n_groups;
+    struct outcome *outcomes; /* For the versions that are kept, once they have one. */
+    size_t n_outcomes;
+};
+
+/* Something for a node to do once. */
+struct order {
+    int64_t edition; /* Of the assignment that brought it. */
+    enum order_kind { ORDER_RESTART, ORDER_SIGNAL } kind;
+    const char *task; /* NULL for every task. */
+    int signal;
+};
+
+struct reschedule_event {
+    int64_t failed_at_ms;
+    int64_t delay_ms;
+};
+
+enum desire {
+    DESIRE_RESERVE, /* Holds room until what it replaces has gone. The node ignores it. */
+    DESIRE_RUN,
+    DESIRE_FINISH, /* What runs goes on, but no task starts or restarts. */
+    DESIRE_FREEZE, /* Every process stands still, and so do the alloc's timers. */
+    DESIRE_STOP, /* Final. */
+};
+
+enum stop_cause {
+    STOP_NONE,
+    STOP_SCALED, /* Its slot or its group is no longer wanted. */
+    STOP_UPDATED,
+    STOP_PAUSED,
+    STOP_REMOVED,
+    STOP_PREEMPTED,
+    STOP_DRAINED,
+    STOP_LOST, /* Its node is silent, and its slot goes on without it. */
+    STOP_REQUESTED,
+    STOP_SUPERSEDED,
+    STOP_CANARY, /* A canary of a rollout that is over. */
+};
+
+/* An alloc as desired. */
+struct assignment {
+    const char *id;
+    const char *job_id;
+    const char *group;
+    int index; /* The slot; 0 for system jobs, whose slot is the node. */
+    const char *node;
+    int64_t serial; /* Higher is newer, within the job. */
+    int64_t edition; /* From 1; grows whenever the node has something new to act on. */
+    int64_t created_at_ms;
+
+    int version; /* Follows in-place updates. */
+    int64_t goal; /* The goal and the run that it was placed for. */
+    int64_t run;
+    struct resources resources;
+    const char *owner; /* The job's owner at the time, whom its tasks run as, */
+    uint32_t uid;
+    uint32_t gid; /* and the directory's group, for an owner that the system does not know. */
+    int64_t min_healthy_time_ms;
+    int64_t healthy_deadline_ms; /* 0 for none. */
+
+    enum desire desire;
+    enum stop_cause stop_cause;
+    const char *stop_note; /* For people: "replaced by version 4". NULL until it is stopped. */
+    struct order *orders; /* Those that the node may not have carried out, oldest first. */
+    size_t n_orders;
+    int64_t restart_edition; /* Its health counts only once the node has seen this edition. */
+
+    /* The rest is the leader's own bookkeeping. */
+    bool is_canary;
+    bool is_update; /* Its slot went down for an update, so it counts against max_parallel. */
+    bool is_repair; /* It stands in for an alloc that failed or was taken away. */
+    bool is_migration; /* It stands in for an alloc on a draining node. */
+    bool is_forgiven; /* It failed, and its slot may go on at once. */
+    int64_t last_request;
+    int64_t restart_round;
+    struct reschedule_event *reschedules; /* The recent failures of its slot, oldest first. */
+    size_t n_reschedules;
+};
+
+/* ---- What nodes see ---- */
+
+enum task_state {
+    TASK_PENDING, /* Not started yet. */
+    TASK_RUNNING,
+    TASK_FROZEN,
+    TASK_RESTARTING, /* Between two attempts; no process of it exists. */
+    TASK_STOPPING,
+    TASK_DEAD, /* For good. */
+};
+
+struct task_report {
+    const char *name;
+    enum task_state state;
+    bool failed; /* Dead by its own fault, not because it was stopped or has completed. */
+    int attempt; /* The latest one started, from 1. */
+    int pid; /* 0 when no process runs. */
+    int64_t started_at_ms; /* Of the latest attempt. */
+    int n_failures; /* Exits and start errors that nobody asked for, but a batch task's success. */
+
+    /* How the previous attempt ended, or the last one of a dead task. */
+    int64_t exited_at_ms;
+    int exit_code; /* Meaningful when there was an exit and no signal. */
+    int exit_signal;
+    const char *exit_note; /* "exited with code 1". NULL before any. Quotes no spec value. */
+
+    int64_t restart_at_ms; /* While restarting. */
+    int64_t window_started_at_ms; /* The restart policy's interval, */
+    int window_attempts; /* and the restarts used in it. */
+};
+
+enum alloc_state {
+    ALLOC_PENDING,
+    ALLOC_RUNNING, /* Also while a task waits to restart. */
+    ALLOC_HELD, /* Frozen or finishing, and nothing of it executes. */
+    ALLOC_STOPPING,
+    /* The rest are final, and mean that every process is gone and all output is in the logs. */
+    ALLOC_COMPLETE, /* Every batch task exited with 0 by itself, even if a stop was on its way. */
+    ALLOC_FAILED,
+    ALLOC_STOPPED,
+};
+
+/* An alloc as observed. */
+struct report {
+    const char *id;
+    int64_t edition; /* The assignment that this reflects; its orders have been carried out. */
+    enum alloc_state state;
+    const char *failure; /* Why it is failing or has failed; else NULL. Quotes no spec value. */
+    int64_t started_at_ms;
+    int64_t ended_at_ms;
+
+    /* Services and system jobs only. */
+    bool healthy; /* Now: every task has been running for min_healthy_time. */
+    int64_t first_healthy_at_ms;
+    bool overdue; /* It was not healthy within healthy_deadline. Stays set. */
+
+    int64_t frozen_at_ms; /* While it is frozen. */
+    int64_t frozen_total_ms; /* Of the freezes that have ended. */
+
+    struct task_report *tasks; /* In the order of the spec; the first is the main task. */
+    size_t n_tasks;
+    struct tail events; /* Lines of "INSTANT TEXT". */
+};
+
+struct node_facts {
+    const char *name;
+    const char *id; /* A UUID. */
+    const char *datacenter;
+    const char *node_class; /* May be empty. */
+    const char *pool;
+    struct resources capacity;
+    struct pair *attributes; /* Under Nomad's names, sorted. A usable driver has "driver.NAME". */
+    size_t n_attributes;
+    struct pair *meta; /* From flags; the files under meta/ take precedence. */
+    size_t n_meta;
+    int64_t silent_since_ms; /* 0 while the node is heard from. */
+};
