@@ -16,6 +16,9 @@ int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms);
 /* The newest version's; NULL while there is no spec. */
 const struct job_spec *job_spec(const struct job *job);
 
+/* A removed job of the same name that still has allocs, or NULL. */
+const struct job *job_predecessor(const struct model *model, const struct job *job);
+
 /* Whether the group has a directory under groups/: it is in the newest version or in the one being
  * run, or there is no spec yet. */
 bool job_has_group(const struct job *job, const struct group_intent *group);
@@ -26,6 +29,12 @@ const struct control_file *job_count_file(const struct job *job);
 /* Whether it has no processes and never will again. Until then its resources are taken. */
 bool alloc_is_gone(const struct alloc *alloc);
 bool alloc_is_healthy(const struct alloc *alloc);
+/* Whether it is not gone, nor given up as lost on a silent node. */
+bool alloc_is_present(const struct alloc *alloc);
+/* Whether its node is silent, so that its report may be out of date. */
+bool alloc_is_unknown(const struct alloc *alloc);
+/* Whether it may execute something: it is present, and not known to be held. */
+bool alloc_may_execute(const struct alloc *alloc);
 
 /* Its status word: pending, running, frozen, stopping, complete, failed, stopped, lost or unknown.
  */
@@ -52,3 +61,6 @@ const char *node_state_word(enum node_state state);
 /* The value of "node.datacenter", "attr.KEY", "meta.KEY" and their kin; NULL if the node has none.
  * The result lives in `arena` or in the model. */
 const char *node_property(struct arena *arena, const struct node *node, const char *name);
+
+/* Adds `amount` to `total`, `times` times. */
+void resources_add(struct resources *total, struct resources amount, int times);

@@ -1,0 +1,97 @@
+#include "sched/core/changes.h"
+
+#include <string.h>
+
+#include "sched/base/times.h"
+#include "sched/core/journal.h"
+
+static struct change *change_find(const struct changes *changes, enum record_kind kind,
+                                  const char *key)
+{
+    for (size_t i = 0; i < changes->n_items; i++)
+        if (changes->items[i].kind == kind && strcmp(changes->items[i].key, key) == 0)
+            return &changes->items[i];
+    return NULL;
+}
+
+void changes_put(struct changes *changes, enum record_kind kind, const char *key,
+                 const void *record)
+{
+    struct change *change = change_find(changes, kind, key);
+
+    if (!change)
+        change = ARENA_PUSH(changes->arena, changes->items, changes->n_items);
+    *change = (struct change){kind, key, record};
+}
+
+void changes_guard(struct changes *changes, enum record_kind kind, const char *key,
+                   int64_t revision)
+{
+    for (size_t i = 0; i < changes->n_guards; i++)
+        if (changes->guards[i].kind == kind && strcmp(changes->guards[i].key, key) == 0)
+            return;
+    *ARENA_PUSH(changes->arena, changes->guards, changes->n_guards) =
+        (struct guard){kind, key, revision};
+}
+
+const void *changes_find(const struct changes *changes, enum record_kind kind, const char *key)
+{
+    const struct change *change = change_find(changes, kind, key);
+
+    return change ? change->record : NULL;
+}
+
+/* One record holds all the lines that a commit adds to a journal. Its key begins with the job's id,
+ * because a deletion brings only the key. */
+static struct event_batch *batch_of(struct changes *changes, const struct journal *journal,
+                                    const char *job_id)
+{
+    for (size_t i = 0; i < changes->n_items; i++) {
+        struct event_batch *batch = (struct event_batch *)changes->items[i].record;
+
+        if (changes->items[i].kind == RECORD_EVENTS && batch && string_equal(batch->job_id, job_id))
+            return batch;
+    }
+    for (size_t i = 0; i < journal_excess(journal); i++)
+        changes_put(changes, RECORD_EVENTS, journal->entries[i].key, NULL);
+
+    struct event_batch *batch = arena_alloc(changes->arena, 1, sizeof *batch);
+    *batch = (struct event_batch){.job_id = job_id, .lines = ""};
+    changes_put(changes, RECORD_EVENTS,
+                arena_printf(changes->arena, "%s.%s", job_id ? job_id : TOP_KEY,
+                             random_key(changes->random, changes->arena)),
+                batch);
+    return batch;
+}
+
+__attribute__((format(printf, 4, 0))) static void
+batch_append(struct changes *changes, struct event_batch *batch, const char *subject,
+             const char *format, va_list arguments)
+{
+    struct arena *arena = changes->arena;
+
+    batch->lines =
+        arena_printf(arena, "%s%s %s: %s\n", batch->lines, instant_format(arena, changes->now_ms),
+                     subject, arena_vprintf(arena, format, arguments));
+}
+
+void changes_event(struct changes *changes, const struct job *job, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    batch_append(changes, batch_of(changes, &job->events, job->intent->id), job->intent->name,
+                 format, arguments);
+    va_end(arguments);
+}
+
+void changes_loose_event(struct changes *changes, const struct model *model, const char *subject,
+                         const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    batch_append(changes, batch_of(changes, &model->loose_events, NULL), subject, format,
+                 arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,260 @@
+#include "sched/core/query.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const struct version *intent_version(const struct intent *intent, int number)
+{
+    for (size_t i = intent->n_versions; i-- > 0;)
+        if (intent->versions[i].number == number)
+            return &intent->versions[i];
+    return NULL;
+}
+
+const struct version *intent_newest(const struct intent *intent)
+{
+    return intent->n_versions > 0 ? &intent->versions[intent->n_versions - 1] : NULL;
+}
+
+const struct group_intent *intent_group(const struct intent *intent, const char *name)
+{
+    for (size_t i = 0; i < intent->n_groups; i++)
+        if (strcmp(intent->groups[i].name, name) == 0)
+            return &intent->groups[i];
+    return NULL;
+}
+
+const struct group_progress *deployment_group(const struct deployment *deployment, const char *name)
+{
+    for (size_t i = 0; i < deployment->n_groups; i++)
+        if (strcmp(deployment->groups[i].name, name) == 0)
+            return &deployment->groups[i];
+    return NULL;
+}
+
+int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms)
+{
+    return (intent->paused.exists ? intent->paused_at_ms : now_ms) - intent->paused_total_ms;
+}
+
+const struct job_spec *job_spec(const struct job *job)
+{
+    const struct version *newest = intent_newest(job->intent);
+
+    return newest ? newest->spec : NULL;
+}
+
+const struct job *job_predecessor(const struct model *model, const struct job *job)
+{
+    for (const struct job *other = model_namesakes(model, job->intent->name); other;
+         other = other->namesake_next) {
+        if (!other->intent->removed_at_ms || strcmp(other->id, job->intent->id) == 0)
+            continue;
+        for (const struct alloc *alloc = other->allocs; alloc; alloc = alloc->job_next)
+            if (alloc_is_present(alloc))
+                return other;
+    }
+    return NULL;
+}
+
+bool job_has_group(const struct job *job, const struct group_intent *group)
+{
+    const struct job_spec *newest = job_spec(job);
+    const struct version *running = intent_version(job->intent, job->deployment->version);
+
+    return !newest || job_spec_group(newest, group->name) ||
+           (running && job_spec_group(running->spec, group->name));
+}
+
+const struct control_file *job_count_file(const struct job *job)
+{
+    const struct job_spec *spec = job_spec(job);
+
+    if (!spec)
+        return job->intent->early_count.exists ? &job->intent->early_count : NULL;
+
+    const struct group_intent *group = intent_group(job->intent, spec->groups[0].name);
+    return spec->n_groups == 1 && group ? &group->file : NULL;
+}
+
+bool alloc_is_gone(const struct alloc *alloc)
+{
+    return alloc->seen->state >= ALLOC_COMPLETE || !alloc->node;
+}
+
+bool alloc_is_present(const struct alloc *alloc)
+{
+    return !alloc_is_gone(alloc) && alloc->want->stop_cause != STOP_LOST;
+}
+
+bool alloc_is_unknown(const struct alloc *alloc)
+{
+    return !alloc_is_gone(alloc) && alloc->node->facts->silent_since_ms != 0;
+}
+
+bool alloc_is_healthy(const struct alloc *alloc)
+{
+    return alloc->seen->healthy && alloc->seen->state == ALLOC_RUNNING &&
+           alloc->seen->edition >= alloc->want->restart_edition &&
+           alloc->want->desire != DESIRE_STOP && !alloc_is_gone(alloc) && !alloc_is_unknown(alloc);
+}
+
+bool alloc_may_execute(const struct alloc *alloc)
+{
+    bool is_held = alloc->seen->state == ALLOC_HELD && alloc->seen->edition == alloc->want->edition;
+
+    return alloc_is_present(alloc) && alloc->want->desire != DESIRE_RESERVE && !is_held;
+}
+
+const char *alloc_word(const struct alloc *alloc)
+{
+    bool is_final = alloc->seen->state >= ALLOC_COMPLETE;
+
+    if (!is_final && !alloc_is_present(alloc))
+        return "lost";
+    if (alloc_is_unknown(alloc))
+        return "unknown";
+    if (!is_final && alloc->want->desire == DESIRE_STOP)
+        return "stopping";
+    switch (alloc->seen->state) {
+    case ALLOC_PENDING:
+        return "pending";
+    case ALLOC_RUNNING:
+        return "running";
+    case ALLOC_HELD:
+        return "frozen";
+    case ALLOC_STOPPING:
+        return "stopping";
+    case ALLOC_COMPLETE:
+        return "complete";
+    case ALLOC_FAILED:
+        return "failed";
+    case ALLOC_STOPPED:
+        break;
+    }
+    return "stopped";
+}
+
+/* A job keeps its type for life, so any version can tell. */
+static bool alloc_is_per_node(const struct alloc *alloc)
+{
+    return job_type_is_system(job_spec(alloc->job)->type);
+}
+
+const char *alloc_slot_name(struct arena *arena, const struct alloc *alloc)
+{
+    if (alloc_is_per_node(alloc))
+        return arena_printf(arena, "%s.%s", alloc->want->group, alloc->want->node);
+    return arena_printf(arena, "%s.%d", alloc->want->group, alloc->want->index);
+}
+
+static int slot_compare(const struct alloc *a, const struct alloc *b)
+{
+    int order = strcmp(a->want->group, b->want->group);
+
+    if (order != 0)
+        return order;
+    return alloc_is_per_node(a) ? strcmp(a->want->node, b->want->node)
+                                : a->want->index - b->want->index;
+}
+
+static int alloc_compare(const void *left, const void *right)
+{
+    const struct alloc *a = *(const struct alloc *const *)left;
+    const struct alloc *b = *(const struct alloc *const *)right;
+    int order = slot_compare(a, b);
+
+    if (order != 0)
+        return order;
+    return (a->want->serial > b->want->serial) - (a->want->serial < b->want->serial);
+}
+
+static bool slot_is_wanted(const struct job *job, const struct alloc *alloc)
+{
+    const struct group_intent *group = intent_group(job->intent, alloc->want->group);
+
+    return group && job_has_group(job, group) && alloc->node && alloc->want->index < group->count;
+}
+
+const struct slot_link *job_slot_links(struct arena *arena, const struct job *job, size_t *n_links)
+{
+    const struct alloc **allocs = arena_alloc(arena, job->n_allocs, sizeof *allocs);
+    struct slot_link *links = arena_alloc(arena, job->n_allocs, sizeof *links);
+    size_t n_allocs = 0;
+
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+        allocs[n_allocs++] = alloc;
+    qsort(allocs, n_allocs, sizeof *allocs, alloc_compare);
+
+    *n_links = 0;
+    for (size_t first = 0, i = 0; first < n_allocs; first = i) {
+        struct slot_link link = {.newest = allocs[first]};
+        bool in_use = slot_is_wanted(job, allocs[first]);
+
+        for (; i < n_allocs && slot_compare(allocs[first], allocs[i]) == 0; i++) {
+            link.newest = allocs[i];
+            if (allocs[i]->seen->state == ALLOC_FAILED)
+                link.failed = allocs[i];
+            in_use = in_use || !alloc_is_gone(allocs[i]);
+        }
+        link.name = alloc_slot_name(arena, link.newest);
+        if (in_use)
+            links[(*n_links)++] = link;
+    }
+    return links;
+}
+
+enum node_state node_state(const struct node *node)
+{
+    if (node->facts->silent_since_ms)
+        return NODE_DOWN;
+    if (node->intent->drain.exists)
+        return node->allocs ? NODE_DRAINING : NODE_DRAINED;
+    return node->intent->cordoned.exists ? NODE_CORDONED : NODE_READY;
+}
+
+const char *node_state_word(enum node_state state)
+{
+    static const char *const words[] = {
+        [NODE_READY] = "ready",     [NODE_CORDONED] = "cordoned", [NODE_DRAINING] = "draining",
+        [NODE_DRAINED] = "drained", [NODE_DOWN] = "down",
+    };
+
+    return words[state];
+}
+
+static const char *node_meta(struct arena *arena, const struct node *node, const char *key)
+{
+    for (size_t i = 0; i < node->intent->n_meta; i++) {
+        if (strcmp(node->intent->meta[i].key, key) == 0) {
+            struct bytes value = bytes_trim(node->intent->meta[i].file.text);
+
+            return arena_strndup(arena, value.data, value.length);
+        }
+    }
+    return pairs_find(node->facts->meta, node->facts->n_meta, key);
+}
+
+const char *node_property(struct arena *arena, const struct node *node, const char *name)
+{
+    const struct node_facts *facts = node->facts;
+    const struct pair builtin[] = {
+        {"node.unique.id", facts->id},
+        {"node.unique.name", facts->name},
+        {"node.datacenter", facts->datacenter},
+        {"node.class", facts->node_class},
+        {"node.pool", facts->pool},
+    };
+
+    if (strncmp(name, "attr.", strlen("attr.")) == 0)
+        return pairs_find(facts->attributes, facts->n_attributes, name + strlen("attr."));
+    if (strncmp(name, "meta.", strlen("meta.")) == 0)
+        return node_meta(arena, node, name + strlen("meta."));
+    return pairs_find(builtin, COUNT_OF(builtin), name);
+}
+
+void resources_add(struct resources *total, struct resources amount, int times)
+{
+    total->cpu_mhz += amount.cpu_mhz * times;
+    total->memory_mb += amount.memory_mb * times;
+}

@@ -1,0 +1,18 @@
+/* sched/core/record.h: copies records, and turns them into the store's JSON and back. */
+#pragma once
+
+#include "sched/base/error.h"
+#include "sched/core/records.h"
+
+const char *record_kind_name(enum record_kind kind);
+bool record_kind_parse(const char *name, enum record_kind *kind);
+
+/* A deep copy in one block. Release it with free(). */
+void *record_clone(enum record_kind kind, const void *record);
+
+/* Equal records give equal text. Bytes that are not UTF-8 become {"hex": "..."}. */
+const char *record_encode(struct arena *arena, enum record_kind kind, const void *record);
+
+/* The struct of that kind, in `arena`. Fails with EINVAL on a body that no release wrote. */
+int record_decode(struct arena *arena, enum record_kind kind, const char *body, void **record,
+                  struct error *err);

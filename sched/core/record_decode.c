@@ -1,0 +1,147 @@
+#include <errno.h>
+#include <jansson.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/core/record.h"
+#include "sched/core/record_schema.h"
+
+struct decoder {
+    struct arena *arena;
+    const char *bad_field; /* The innermost one that could not be read. */
+};
+
+static bool hex_decode(struct arena *arena, const char *hex, struct bytes *bytes)
+{
+    if (!hex || strlen(hex) % 2 != 0 || hex[strspn(hex, "0123456789abcdef")] != '\0')
+        return false;
+
+    size_t length = strlen(hex) / 2;
+    char *data = arena_alloc(arena, length + 1, 1);
+    for (size_t i = 0; i < length; i++)
+        data[i] = (char)strtol((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    *bytes = (struct bytes){data, length};
+    return true;
+}
+
+static bool bytes_decode(struct arena *arena, const json_t *json, struct bytes *bytes)
+{
+    if (!json) {
+        *bytes = bytes_of("");
+        return true;
+    }
+    if (!json_is_string(json))
+        return hex_decode(arena, json_string_value(json_object_get(json, "hex")), bytes);
+    bytes->length = json_string_length(json);
+    bytes->data = arena_strndup(arena, json_string_value(json), bytes->length);
+    return true;
+}
+
+static bool string_decode(struct arena *arena, const json_t *json, const char **string)
+{
+    struct bytes bytes = {0};
+    bool ok = bytes_decode(arena, json, &bytes);
+
+    *string = bytes.data;
+    return ok;
+}
+
+static bool number_fits(const json_t *json, int64_t least, int64_t most)
+{
+    return !json || (json_is_integer(json) && json_integer_value(json) >= least &&
+                     json_integer_value(json) <= most);
+}
+
+static bool enum_decode(const struct field *field, const json_t *json, unsigned *value)
+{
+    for (*value = 0; field->words[*value]; ++*value)
+        if (!json || string_equal(field->words[*value], json_string_value(json)))
+            return true;
+    return false;
+}
+
+static bool object_decode(struct decoder *decoder, const struct shape *shape, const json_t *json,
+                          char *object);
+
+static bool array_decode(struct decoder *decoder, const struct field *field, const json_t *json,
+                         char *object)
+{
+    size_t count = json_array_size(json);
+    char *items = count > 0 ? arena_alloc(decoder->arena, count, field->shape->size) : NULL;
+
+    memcpy(object + field->offset, &items, sizeof items);
+    memcpy(object + field->count_offset, &count, sizeof count);
+    for (size_t i = 0; i < count; i++)
+        if (!object_decode(decoder, field->shape, json_array_get(json, i),
+                           items + i * field->shape->size))
+            return false;
+    return !json || json_is_array(json);
+}
+
+/* `json` is NULL for a member that is absent, of which jansson's getters make zero. */
+static bool value_decode(struct decoder *decoder, const struct field *field, const json_t *json,
+                         char *object)
+{
+    void *value = object + field->offset;
+
+    switch (field->type) {
+    case FIELD_BOOL:
+        *(bool *)value = json_is_true(json);
+        return !json || json_is_boolean(json);
+    case FIELD_INT:
+        *(int *)value = (int)json_integer_value(json);
+        return number_fits(json, INT_MIN, INT_MAX);
+    case FIELD_UINT32:
+        *(uint32_t *)value = (uint32_t)json_integer_value(json);
+        return number_fits(json, 0, UINT32_MAX);
+    case FIELD_INT64:
+        *(int64_t *)value = json_integer_value(json);
+        return number_fits(json, INT64_MIN, INT64_MAX);
+    case FIELD_ENUM:
+        return enum_decode(field, json, value);
+    case FIELD_STRING:
+        return string_decode(decoder->arena, json, value);
+    case FIELD_OPTIONAL_STRING:
+        return !json || string_decode(decoder->arena, json, value);
+    case FIELD_BYTES:
+        return bytes_decode(decoder->arena, json, value);
+    case FIELD_STRUCT:
+        return object_decode(decoder, field->shape, json, value);
+    case FIELD_ARRAY:
+        return array_decode(decoder, field, json, object);
+    }
+    return false;
+}
+
+static bool object_decode(struct decoder *decoder, const struct shape *shape, const json_t *json,
+                          char *object)
+{
+    if (json && !json_is_object(json))
+        return false;
+    for (const struct field *field = shape->fields; field->name; field++) {
+        if (value_decode(decoder, field, json_object_get(json, field->name), object))
+            continue;
+        if (!decoder->bad_field)
+            decoder->bad_field = field->name;
+        return false;
+    }
+    return true;
+}
+
+int record_decode(struct arena *arena, enum record_kind kind, const char *body, void **record,
+                  struct error *err)
+{
+    const struct shape *shape = record_types[kind].shape;
+    struct decoder decoder = {.arena = arena};
+    json_t *json = json_loads(body, JSON_ALLOW_NUL, NULL);
+
+    *record = arena_alloc(arena, 1, shape->size);
+    bool ok = json && object_decode(&decoder, shape, json, *record);
+    json_decref(json);
+    if (ok)
+        return 0;
+    if (decoder.bad_field)
+        return error_set(err, EINVAL, "its field %s has a wrong value", decoder.bad_field);
+    return error_set(err, EINVAL, "it is not a JSON object");
+}

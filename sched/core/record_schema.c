@@ -1,0 +1,185 @@
+#include "sched/core/record_schema.h"
+
+/* Each table is written with RECORD defined as its struct. A field is stored under its C name. */
+/* clang-format off */
+#define FIELD(type_, member) .name = #member, .type = (type_), .offset = offsetof(RECORD, member)
+#define BOOL(member) {FIELD(FIELD_BOOL, member)}
+#define INT(member) {FIELD(FIELD_INT, member)}
+#define UINT32(member) {FIELD(FIELD_UINT32, member)}
+#define INT64(member) {FIELD(FIELD_INT64, member)}
+#define STRING(member) {FIELD(FIELD_STRING, member)}
+#define OPTIONAL_STRING(member) {FIELD(FIELD_OPTIONAL_STRING, member)}
+#define BYTES(member) {FIELD(FIELD_BYTES, member)}
+#define ENUM(member, ...) \
+    {FIELD(FIELD_ENUM, member), .words = (const char *const[]){__VA_ARGS__, NULL}}
+#define STRUCT(member, shape_) {FIELD(FIELD_STRUCT, member), .shape = &(shape_)}
+#define ARRAY(member, shape_) \
+    {FIELD(FIELD_ARRAY, member), .count_offset = offsetof(RECORD, n_##member), .shape = &(shape_)}
+#define SHAPE(...) {sizeof(RECORD), (const struct field[]){__VA_ARGS__, {0}}}
+/* clang-format on */
+
+#define RECORD struct pair
+static const struct shape pair_shape = SHAPE(STRING(key), STRING(value));
+#undef RECORD
+
+#define RECORD struct resources
+static const struct shape resources_shape = SHAPE(INT64(cpu_mhz), INT64(memory_mb));
+#undef RECORD
+
+#define RECORD struct tail
+static const struct shape tail_shape = SHAPE(INT64(offset), BYTES(bytes));
+#undef RECORD
+
+#define RECORD struct file_attrs
+static const struct shape file_attrs_shape =
+    SHAPE(UINT32(mode), UINT32(uid), UINT32(gid), INT64(mtime_ns));
+#undef RECORD
+
+#define RECORD struct control_file
+static const struct shape control_file_shape =
+    SHAPE(BOOL(exists), BYTES(text), STRUCT(attrs, file_attrs_shape));
+#undef RECORD
+
+#define RECORD struct text_record
+static const struct shape text_record_shape = SHAPE(BYTES(text));
+#undef RECORD
+
+#define RECORD struct spec_record
+static const struct shape spec_record_shape = SHAPE(STRING(json));
+#undef RECORD
+
+#define RECORD struct name_claim
+static const struct shape name_claim_shape = SHAPE(STRING(job_id));
+#undef RECORD
+
+#define RECORD struct version
+static const struct shape version_shape =
+    SHAPE(INT(number), STRING(key), INT64(created_at_ms), STRING(author), INT64(goal), INT64(run));
+#undef RECORD
+
+#define RECORD struct group_intent
+static const struct shape group_intent_shape =
+    SHAPE(STRING(name), INT(count), STRUCT(file, control_file_shape), INT64(scaled_at_revision));
+#undef RECORD
+
+#define RECORD struct goal
+static const struct shape goal_shape =
+    SHAPE(INT64(number), INT64(revision), INT(version), INT64(run), BOOL(is_revert));
+#undef RECORD
+
+#define RECORD struct request
+static const struct shape request_shape = SHAPE(
+    INT64(serial), ENUM(kind, "promote", "fail", "retry", "supersede", "restart", "signal", "stop"),
+    INT64(goal), OPTIONAL_STRING(group), OPTIONAL_STRING(alloc_id), OPTIONAL_STRING(task),
+    INT(signal));
+#undef RECORD
+
+#define RECORD struct intent
+static const struct shape intent_shape = SHAPE(
+    STRING(id), STRING(name), STRUCT(directory, file_attrs_shape), STRING(owner), INT64(revision),
+    INT64(spec_revision), OPTIONAL_STRING(text_key), STRUCT(spec_attrs, file_attrs_shape),
+    ARRAY(versions, version_shape), STRUCT(goal, goal_shape), ARRAY(groups, group_intent_shape),
+    STRUCT(early_count, control_file_shape), STRUCT(paused, control_file_shape),
+    INT64(paused_at_ms), INT64(paused_total_ms), INT64(held_until_ms),
+    ARRAY(requests, request_shape), INT64(last_request), INT64(restart_round),
+    INT64(removed_at_ms));
+#undef RECORD
+
+#define RECORD struct refusal
+static const struct shape refusal_shape =
+    SHAPE(STRING(file), INT(code), STRING(message), STRING(author), INT64(at_ms));
+#undef RECORD
+
+#define RECORD struct event_batch
+static const struct shape event_batch_shape = SHAPE(OPTIONAL_STRING(job_id), STRING(lines));
+#undef RECORD
+
+#define RECORD struct node_meta
+static const struct shape node_meta_shape = SHAPE(STRING(key), STRUCT(file, control_file_shape));
+#undef RECORD
+
+#define RECORD struct node_intent
+static const struct shape node_intent_shape =
+    SHAPE(ARRAY(meta, node_meta_shape), STRUCT(cordoned, control_file_shape),
+          STRUCT(drain, control_file_shape), INT64(drain_deadline_at_ms));
+#undef RECORD
+
+#define RECORD struct group_progress
+static const struct shape group_progress_shape =
+    SHAPE(STRING(name), INT(count), ENUM(canaries, "unused", "running", "promoted"),
+          INT(base_version), INT64(deadline_at_ms), INT64(last_healthy_at_ms), INT(n_blocked),
+          OPTIONAL_STRING(blocked_reason));
+#undef RECORD
+
+#define RECORD struct outcome
+static const struct shape outcome_shape =
+    SHAPE(INT(version), INT64(goal), OPTIONAL_STRING(failure));
+#undef RECORD
+
+#define RECORD struct deployment
+static const struct shape deployment_shape =
+    SHAPE(INT64(goal), INT(version), INT64(run), ENUM(state, "running", "succeeded", "failed"),
+          BOOL(is_revert), BOOL(failed_by_hand), OPTIONAL_STRING(failure), INT(stable_version),
+          INT64(last_request), ARRAY(groups, group_progress_shape), ARRAY(outcomes, outcome_shape));
+#undef RECORD
+
+#define RECORD struct order
+static const struct shape order_shape =
+    SHAPE(INT64(edition), ENUM(kind, "restart", "signal"), OPTIONAL_STRING(task), INT(signal));
+#undef RECORD
+
+#define RECORD struct reschedule_event
+static const struct shape reschedule_event_shape = SHAPE(INT64(failed_at_ms), INT64(delay_ms));
+#undef RECORD
+
+#define RECORD struct assignment
+static const struct shape assignment_shape =
+    SHAPE(STRING(id), STRING(job_id), STRING(group), INT(index), STRING(node), INT64(serial),
+          INT64(edition), INT64(created_at_ms), INT(version), INT64(goal), INT64(run),
+          STRUCT(resources, resources_shape), STRING(owner), UINT32(uid), UINT32(gid),
+          INT64(min_healthy_time_ms), INT64(healthy_deadline_ms),
+          ENUM(desire, "reserve", "run", "finish", "freeze", "stop"),
+          ENUM(stop_cause, "none", "scaled", "updated", "paused", "removed", "preempted", "drained",
+               "lost", "requested", "superseded", "canary"),
+          OPTIONAL_STRING(stop_note), ARRAY(orders, order_shape), INT64(restart_edition),
+          BOOL(is_canary), BOOL(is_update), BOOL(is_repair), BOOL(is_migration), BOOL(is_forgiven),
+          INT64(last_request), INT64(restart_round), ARRAY(reschedules, reschedule_event_shape));
+#undef RECORD
+
+#define RECORD struct task_report
+static const struct shape task_report_shape = SHAPE(
+    STRING(name), ENUM(state, "pending", "running", "frozen", "restarting", "stopping", "dead"),
+    BOOL(failed), INT(attempt), INT(pid), INT64(started_at_ms), INT(n_failures),
+    INT64(exited_at_ms), INT(exit_code), INT(exit_signal), OPTIONAL_STRING(exit_note),
+    INT64(restart_at_ms), INT64(window_started_at_ms), INT(window_attempts));
+#undef RECORD
+
+#define RECORD struct report
+static const struct shape report_shape =
+    SHAPE(STRING(id), INT64(edition),
+          ENUM(state, "pending", "running", "held", "stopping", "complete", "failed", "stopped"),
+          OPTIONAL_STRING(failure), INT64(started_at_ms), INT64(ended_at_ms), BOOL(healthy),
+          INT64(first_healthy_at_ms), BOOL(overdue), INT64(frozen_at_ms), INT64(frozen_total_ms),
+          ARRAY(tasks, task_report_shape), STRUCT(events, tail_shape));
+#undef RECORD
+
+#define RECORD struct node_facts
+static const struct shape node_facts_shape =
+    SHAPE(STRING(name), STRING(id), STRING(datacenter), STRING(node_class), STRING(pool),
+          STRUCT(capacity, resources_shape), ARRAY(attributes, pair_shape), ARRAY(meta, pair_shape),
+          INT64(silent_since_ms));
+#undef RECORD
+
+const struct record_type record_types[N_RECORD_KINDS] = {
+    [RECORD_NODE_FACTS] = {"node", &node_facts_shape},
+    [RECORD_NODE_INTENT] = {"node-intent", &node_intent_shape},
+    [RECORD_TEXT] = {"text", &text_record_shape},
+    [RECORD_SPEC] = {"spec", &spec_record_shape},
+    [RECORD_NAME_CLAIM] = {"name", &name_claim_shape},
+    [RECORD_INTENT] = {"job", &intent_shape},
+    [RECORD_DEPLOYMENT] = {"deployment", &deployment_shape},
+    [RECORD_ASSIGNMENT] = {"alloc", &assignment_shape},
+    [RECORD_REPORT] = {"report", &report_shape},
+    [RECORD_REFUSAL] = {"refusal", &refusal_shape},
+    [RECORD_EVENTS] = {"events", &event_batch_shape},
+};
