@@ -1,0 +1,23 @@
+/* store/backend.h: what a back end provides, and what back ends share. Private to store/. */
+#pragma once
+
+#include "store/store.h"
+
+/* The functions of store.h that follow an open, with the same promises. */
+struct store_backend {
+    void (*commit)(struct store *store, struct store_transaction transaction, store_done_fn *done,
+                   void *context);
+    void (*close)(struct store *store);
+};
+
+/* The first member of a back end's own state. */
+struct store {
+    const struct store_backend *backend;
+};
+
+/* Fills `err`, cutting a long message short, and returns -code. */
+__attribute__((format(printf, 3, 4))) int store_error_set(struct store_error *err, int code,
+                                                          const char *format, ...);
+
+/* Returns `memory`. Sizes are bounded where input enters, so NULL aborts. */
+__attribute__((returns_nonnull)) void *store_allocated(void *memory);

@@ -1,0 +1,17 @@
+/* store/sqlite_file.h: from a path to a connection that is safe to write. Private to store/. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "store/store.h"
+
+/* Creates the database if there is none; else examines it without changing a byte, and refuses what
+ * is damaged, foreign or newer. The connection is in WAL mode, at the current format. */
+int file_open(const char *path, sqlite3 **connection, struct store_error *err);
+
+/* Describes the call that has just failed as "cannot VERB PATH: cause", with ENOSPC or EIO. */
+int file_error(sqlite3 *connection, const char *verb, struct store_error *err);
+
+void statement_release(sqlite3_stmt **statement);
+
+#define SCOPED_STATEMENT __attribute__((cleanup(statement_release))) sqlite3_stmt *
