@@ -152,6 +152,18 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
     return memcpy(arena_alloc(arena, count * 2, size), items, count * size);
 }
 
+void *arena_append(struct arena *arena, const void *items, size_t *count, const void *item,
+                   size_t size)
+{
+    char *copy = arena_alloc(arena, *count + 1, size);
+
+    if (*count > 0)
+        memcpy(copy, items, *count * size);
+    memcpy(copy + *count * size, item, size);
+    ++*count;
+    return copy;
+}
+
 void arena_release(struct arena *arena)
 {
     while (arena->blocks) {

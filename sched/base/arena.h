@@ -38,6 +38,10 @@ __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *ite
 #define ARENA_PUSH(arena, items, count) \
     ((items) = arena_grow((arena), (items), (count), sizeof *(items)), &(items)[(count)++])
 
+/* A copy of any array with `item` added, for one that ARENA_PUSH did not make. Raises `*count`. */
+__attribute__((returns_nonnull)) void *arena_append(struct arena *arena, const void *items,
+                                                    size_t *count, const void *item, size_t size);
+
 /* calloc, realloc and strdup for what has a lifetime of its own. Release with free(). */
 __attribute__((returns_nonnull)) void *heap_alloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *heap_resize(void *items, size_t count, size_t size);

@@ -148,6 +148,11 @@ const char *alloc_slot_name(struct arena *arena, const struct alloc *alloc)
     return arena_printf(arena, "%s.%d", alloc->want->group, alloc->want->index);
 }
 
+const char *alloc_label(struct arena *arena, const struct alloc *alloc)
+{
+    return arena_printf(arena, "%s (%s)", alloc_slot_name(arena, alloc), alloc->short_id);
+}
+
 static int slot_compare(const struct alloc *a, const struct alloc *b)
 {
     int order = strcmp(a->want->group, b->want->group);
@@ -257,4 +262,12 @@ void resources_add(struct resources *total, struct resources amount, int times)
 {
     total->cpu_mhz += amount.cpu_mhz * times;
     total->memory_mb += amount.memory_mb * times;
+}
+
+const char *resources_shortage(struct resources capacity, struct resources load,
+                               struct resources need)
+{
+    if (load.memory_mb + need.memory_mb > capacity.memory_mb)
+        return "too little memory";
+    return load.cpu_mhz + need.cpu_mhz > capacity.cpu_mhz ? "too little CPU" : NULL;
 }

@@ -43,6 +43,9 @@ const char *alloc_word(const struct alloc *alloc);
 /* "GROUP.INDEX", or "GROUP.NODE" for a system job. */
 const char *alloc_slot_name(struct arena *arena, const struct alloc *alloc);
 
+/* "web.1 (1a2b3c4d)" */
+const char *alloc_label(struct arena *arena, const struct alloc *alloc);
+
 /* A slot's newest alloc, and its last failed one or NULL. The two may be the same. */
 struct slot_link {
     const char *name;
@@ -64,3 +67,8 @@ const char *node_property(struct arena *arena, const struct node *node, const ch
 
 /* Adds `amount` to `total`, `times` times. */
 void resources_add(struct resources *total, struct resources amount, int times);
+
+/* NULL if `need` fits into `capacity` beside `load`; else "too little memory" or "too little CPU".
+ */
+const char *resources_shortage(struct resources capacity, struct resources load,
+                               struct resources need);

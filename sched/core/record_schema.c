@@ -105,10 +105,9 @@ static const struct shape node_intent_shape =
 #undef RECORD
 
 #define RECORD struct group_progress
-static const struct shape group_progress_shape =
-    SHAPE(STRING(name), INT(count), ENUM(canaries, "unused", "running", "promoted"),
-          INT(base_version), INT64(deadline_at_ms), INT64(last_healthy_at_ms), INT(n_blocked),
-          OPTIONAL_STRING(blocked_reason));
+static const struct shape group_progress_shape = SHAPE(
+    STRING(name), INT(count), ENUM(canaries, "unused", "running", "promoted"), INT(base_version),
+    INT64(deadline_at_ms), INT64(renewed_for_ms), INT(n_blocked), OPTIONAL_STRING(blocked_reason));
 #undef RECORD
 
 #define RECORD struct outcome
@@ -141,9 +140,10 @@ static const struct shape assignment_shape =
           ENUM(desire, "reserve", "run", "finish", "freeze", "stop"),
           ENUM(stop_cause, "none", "scaled", "updated", "paused", "removed", "preempted", "drained",
                "lost", "requested", "superseded", "canary"),
-          OPTIONAL_STRING(stop_note), ARRAY(orders, order_shape), INT64(restart_edition),
-          BOOL(is_canary), BOOL(is_update), BOOL(is_repair), BOOL(is_migration), BOOL(is_forgiven),
-          INT64(last_request), INT64(restart_round), ARRAY(reschedules, reschedule_event_shape));
+          OPTIONAL_STRING(stop_note), INT64(stopped_at_ms), ARRAY(orders, order_shape),
+          INT64(restart_edition), BOOL(is_canary), BOOL(is_update), BOOL(is_repair),
+          BOOL(is_migration), BOOL(is_forgiven), INT(failures_excused), INT64(last_request),
+          INT64(restart_round), ARRAY(reschedules, reschedule_event_shape));
 #undef RECORD
 
 #define RECORD struct task_report

@@ -187,7 +187,7 @@ struct group_progress {
     enum canary_phase { CANARIES_UNUSED, CANARIES_RUNNING, CANARIES_PROMOTED } canaries;
     int base_version; /* What other slots run while canaries do. */
     int64_t deadline_at_ms; /* On the job's clock, which stands still in a pause; 0 for none. */
-    int64_t last_healthy_at_ms; /* The newest health verdict that has renewed the deadline. */
+    int64_t renewed_for_ms; /* When the latest thing happened that has renewed the deadline. */
     int n_blocked; /* Slots that could not be placed, */
     const char *blocked_reason; /* and why; NULL if there are none. */
 };
@@ -273,6 +273,7 @@ struct assignment {
     enum desire desire;
     enum stop_cause stop_cause;
     const char *stop_note; /* For people: "replaced by version 4". NULL until it is stopped. */
+    int64_t stopped_at_ms;
     struct order *orders; /* Those that the node may not have carried out, oldest first. */
     size_t n_orders;
     int64_t restart_edition; /* Its health counts only once the node has seen this edition. */
@@ -283,6 +284,7 @@ struct assignment {
     bool is_repair; /* It stands in for an alloc that failed or was taken away. */
     bool is_migration; /* It stands in for an alloc on a draining node. */
     bool is_forgiven; /* It failed, and its slot may go on at once. */
+    int failures_excused; /* Those of its tasks before the last restart that someone asked for. */
     int64_t last_request;
     int64_t restart_round;
     struct reschedule_event *reschedules; /* The recent failures of its slot, oldest first. */

@@ -1,0 +1,220 @@
+/* Registering a spec, and the versions that it makes. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "sched/core/edit.h"
+#include "sched/spec/diff.h"
+
+#define VERSIONS_KEPT 10
+
+int spec_check_users(struct edit *edit, const struct job_spec *spec)
+{
+    const struct intent *intent = edit->intent;
+
+    for (size_t i = 0; i < spec->n_groups && intent->directory.uid != 0; i++) {
+        for (size_t j = 0; j < spec->groups[i].n_tasks; j++) {
+            const struct task_spec *task = &spec->groups[i].tasks[j];
+
+            if (task->user && strcmp(task->user, intent->owner) != 0)
+                return error_set(edit->err, EACCES,
+                                 "task %s names a user other than the job's owner, which only a "
+                                 "job that root owns may do",
+                                 task->name);
+        }
+    }
+    return 0;
+}
+
+/* A group that is only added, or only dropped, leaves the completed slots of the others alone. Both
+ * at once may be a renaming, which must not overlap the old name's run. */
+bool spec_starts_new_run(const struct job_spec *old, const struct job_spec *new)
+{
+    size_t n_shared = 0;
+
+    for (size_t i = 0; i < new->n_groups; i++) {
+        const struct group_spec *before = job_spec_group(old, new->groups[i].name);
+
+        if (before && group_change_is_destructive(before, &new->groups[i]))
+            return true;
+        n_shared += before != NULL;
+    }
+    return n_shared < old->n_groups && n_shared < new->n_groups;
+}
+
+void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert)
+{
+    struct intent *intent = edit->intent;
+    struct goal *goal = &intent->goal;
+    struct version *aimed = (struct version *)intent_version(intent, version);
+
+    goal->number++;
+    goal->revision = intent->revision;
+    goal->version = version;
+    goal->is_revert = is_revert;
+    if (is_new_run && job_type_is_batch(aimed->spec->type))
+        goal->run = goal->number;
+    if (!is_revert) {
+        aimed->goal = goal->number;
+        aimed->run = goal->run;
+    }
+}
+
+static bool version_is_in_use(const struct job *job, int number)
+{
+    const struct deployment *deployment = job->deployment;
+
+    if (number == deployment->version || number == deployment->stable_version)
+        return true;
+    for (size_t i = 0; i < deployment->n_groups; i++)
+        if (deployment->groups[i].canaries == CANARIES_RUNNING &&
+            deployment->groups[i].base_version == number)
+            return true;
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc->want->version == number && !alloc_is_gone(alloc))
+            return true;
+    return false;
+}
+
+static bool group_is_in_a_version(const struct intent *intent, const char *name)
+{
+    for (size_t i = 0; i < intent->n_versions; i++)
+        if (job_spec_group(intent->versions[i].spec, name))
+            return true;
+    return false;
+}
+
+static void versions_prune(struct edit *edit)
+{
+    struct intent *intent = edit->intent;
+    size_t n_kept = 0;
+
+    for (size_t i = 0; i < intent->n_versions; i++) {
+        const struct version *version = &intent->versions[i];
+
+        if (i + VERSIONS_KEPT >= intent->n_versions ||
+            version_is_in_use(edit->job, version->number)) {
+            intent->versions[n_kept++] = *version;
+            continue;
+        }
+        changes_put(edit->changes, RECORD_SPEC, version->key, NULL);
+        changes_put(edit->changes, RECORD_TEXT, version->key, NULL);
+    }
+    intent->n_versions = n_kept;
+
+    n_kept = 0;
+    for (size_t i = 0; i < intent->n_groups; i++)
+        if (group_is_in_a_version(intent, intent->groups[i].name))
+            intent->groups[n_kept++] = intent->groups[i];
+    intent->n_groups = n_kept;
+}
+
+static int version_add(struct edit *edit)
+{
+    struct intent *intent = edit->intent;
+    const struct job_spec *spec = edit->command->spec;
+    const struct version *previous = intent_newest(intent);
+    const struct version *aimed = intent_version(intent, intent->goal.version);
+    struct spec_record *record = arena_alloc(edit->arena, 1, sizeof *record);
+    struct version version = {
+        .number = previous ? previous->number + 1 : 0,
+        .key = intent->text_key,
+        .created_at_ms = edit->changes->now_ms,
+        .author = edit->author,
+        .spec = spec,
+    };
+
+    record->json = spec->json;
+    changes_put(edit->changes, RECORD_SPEC, version.key, record);
+    edit_event(edit, "registered version %d", version.number);
+
+    int rc = counts_follow_spec(edit, previous ? previous->spec : NULL, spec);
+    if (rc < 0)
+        return rc;
+    intent->versions =
+        arena_append(edit->arena, intent->versions, &intent->n_versions, &version, sizeof version);
+    goal_set(edit, version.number, !aimed || spec_starts_new_run(aimed->spec, spec), false);
+    versions_prune(edit);
+    return 0;
+}
+
+static int guard_check(struct edit *edit)
+{
+    const struct intent *intent = edit->intent;
+    int64_t guard = edit->command->guard_revision;
+
+    if (guard == 0 && intent->text_key)
+        return error_set(edit->err, ESTALE, "the job has a spec already");
+    if (guard == 0 || (guard >= intent->spec_revision && guard <= intent->revision))
+        return 0;
+    if (guard > intent->revision)
+        return error_set(edit->err, ESTALE, "revision has only reached %" PRId64, intent->revision);
+    return error_set(edit->err, ESTALE,
+                     "spec has changed since, at revision %" PRId64 "; read it and revision again",
+                     intent->spec_revision);
+}
+
+static int register_check(struct edit *edit)
+{
+    const struct job_spec *spec = edit->command->spec;
+    const struct job_spec *previous = job_spec(edit->job);
+    int rc = edit_require_owner(edit, "change its spec");
+
+    if (rc == 0 && edit->command->is_guarded)
+        rc = guard_check(edit);
+    if (rc < 0)
+        return rc;
+    if (strcmp(spec->id, edit->intent->name) != 0)
+        return error_set(edit->err, EINVAL, "the job's label must be %s, like its directory",
+                         edit->intent->name);
+    if (previous && previous->type != spec->type)
+        return error_set(edit->err, EINVAL,
+                         "a %s job cannot change its type; remove it and make it again",
+                         job_type_name(previous->type));
+    return spec_check_users(edit, spec);
+}
+
+/* The text of a version stays with it; any other goes when `spec` moves on. */
+static void text_replace(struct edit *edit)
+{
+    struct intent *intent = edit->intent;
+    const struct version *newest = intent_newest(intent);
+    struct text_record *record = arena_alloc(edit->arena, 1, sizeof *record);
+
+    if (newest && strcmp(newest->key, intent->text_key) != 0)
+        changes_put(edit->changes, RECORD_TEXT, intent->text_key, NULL);
+    intent->spec_attrs = edit_written_attrs(edit, intent->text_key ? &intent->spec_attrs : NULL);
+    intent->text_key = random_key(edit->changes->random, edit->arena);
+    record->text = edit->command->text;
+    changes_put(edit->changes, RECORD_TEXT, intent->text_key, record);
+}
+
+int job_register(struct edit *edit)
+{
+    const struct command *command = edit->command;
+    struct intent *intent = edit->intent;
+    const struct job_spec *previous = job_spec(edit->job);
+    bool is_same =
+        previous && bytes_equal(model_text(edit->model, intent->text_key), command->text);
+    int rc = register_check(edit);
+
+    if (rc < 0)
+        return rc;
+    if (!is_same || command->is_guarded) {
+        edit_advance(edit);
+        intent->spec_revision = intent->revision;
+        edit_save(edit);
+    }
+    if (is_same) {
+        intent->spec_attrs = edit_attrs(edit, intent->spec_attrs);
+        if (!file_attrs_equal(intent->spec_attrs, edit->job->intent->spec_attrs))
+            edit_save(edit);
+        return 0;
+    }
+    text_replace(edit);
+    if (!previous || strcmp(previous->json, command->spec->json) != 0)
+        return version_add(edit);
+    edit_event(edit, "rewrote spec; it means the same as version %d",
+               intent_newest(intent)->number);
+    return 0;
+}

@@ -1,0 +1,25 @@
+/* sched/core/control.h: the grammars of the small control files. Messages begin "LINE:COL: ". */
+#pragma once
+
+#include <stdint.h>
+
+#include "sched/base/error.h"
+#include "sched/base/text.h"
+
+/* One whole number up to JOB_COUNT_MAX, with blanks around it. EINVAL, or ERANGE. */
+int count_parse(struct bytes text, int *count, struct error *err);
+
+/* Nothing, or "deadline=DURATION". `*deadline_ms` is -1 for none. */
+int drain_parse(struct bytes text, int64_t *deadline_ms, struct error *err);
+
+/* A line of a ctl file. */
+struct words {
+    const char **items;
+    size_t count;
+};
+
+/* Splits at blanks. Unprintable bytes are escaped, so that they match nothing and can be quoted. */
+struct words words_split(struct arena *arena, struct bytes line);
+
+/* A number without sign that fits an int. */
+bool number_parse(struct bytes digits, int *number);

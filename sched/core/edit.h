@@ -1,0 +1,84 @@
+/* sched/core/edit.h: a command being judged. Private to the command_*.c files.
+ *
+ * A handler alters `intent` or `node_intent`, calls edit_save(), and returns zero or a negative
+ * errno. What it has added to the changes is thrown away if it fails. */
+#pragma once
+
+#include "sched/core/command.h"
+#include "sched/core/query.h"
+
+struct edit {
+    const struct model *model;
+    const struct command *command;
+    struct changes *changes;
+    struct arena *arena;
+    struct error *err;
+    const char *author; /* The caller's name, printable. */
+
+    const struct job *job; /* For commands on a job, */
+    struct intent *intent; /* with a copy of its intent, whose arrays are copies too. */
+    const struct node *node; /* Likewise for a node. */
+    struct node_intent *node_intent;
+};
+
+/* Puts the altered record, guarded by what it was judged against. */
+void edit_save(struct edit *edit);
+
+/* A control file of the job changes. */
+void edit_advance(struct edit *edit);
+
+/* Adds "AUTHOR TEXT" to the events of the job or node. */
+__attribute__((format(printf, 2, 3))) void edit_event(struct edit *edit, const char *format, ...);
+
+/* EACCES unless the caller owns the job or is root. `action` completes "only ... may ". */
+int edit_require_owner(struct edit *edit, const char *action);
+
+/* `attrs` with those that the command gives. */
+struct file_attrs edit_attrs(const struct edit *edit, struct file_attrs attrs);
+
+/* The attributes of a file that the command writes; `old` is NULL if it creates it. */
+struct file_attrs edit_written_attrs(const struct edit *edit, const struct file_attrs *old);
+
+/* Writes the command's text and attributes into the file; true if its text or existence changed. */
+bool edit_write(const struct edit *edit, struct control_file *file);
+
+bool file_attrs_equal(struct file_attrs a, struct file_attrs b);
+
+/* command_job.c */
+int job_create(struct edit *edit);
+int job_remove(struct edit *edit);
+int job_restore(struct edit *edit);
+int job_pause(struct edit *edit);
+int job_resume(struct edit *edit);
+int job_hold(struct edit *edit);
+int job_set_attrs(struct edit *edit);
+
+/* command_spec.c */
+int job_register(struct edit *edit);
+int spec_check_users(struct edit *edit, const struct job_spec *spec);
+
+/* Aims the job at a version. A batch job begins another run if `is_new_run`. */
+void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert);
+
+/* Whether going from one to the other makes a batch job run again. */
+bool spec_starts_new_run(const struct job_spec *old, const struct job_spec *new);
+
+/* command_count.c */
+int job_scale(struct edit *edit);
+int job_add_group(struct edit *edit);
+
+/* The group whose count the command names; NULL if there is none, or for an early `count`. */
+struct group_intent *edit_group(struct edit *edit);
+
+/* Gives each group of `spec` its count. `previous` is the version before, or NULL. */
+int counts_follow_spec(struct edit *edit, const struct job_spec *previous,
+                       const struct job_spec *spec);
+
+/* command_verb.c */
+int verb_run(struct edit *edit);
+
+/* command_node.c */
+int node_write(struct edit *edit);
+int node_unlink(struct edit *edit);
+int node_remove(struct edit *edit);
+int node_set_attrs(struct edit *edit);

@@ -1,0 +1,144 @@
+#include "sched/core/feasible.h"
+
+#include <string.h>
+
+#include "sched/core/query.h"
+#include "sched/spec/constraint.h"
+
+static bool pattern_matches(const char *pattern, const char *text)
+{
+    const char *star = NULL;
+    const char *resume = NULL;
+
+    while (*text) {
+        if (*pattern == '*') {
+            star = ++pattern;
+            resume = text;
+        } else if (*pattern == *text) {
+            pattern++;
+            text++;
+        } else if (star) {
+            pattern = star;
+            text = ++resume;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}
+
+static bool datacenter_matches(const struct node *node, const struct job_spec *spec)
+{
+    for (size_t i = 0; i < spec->n_datacenters; i++)
+        if (pattern_matches(spec->datacenters[i], node->facts->datacenter))
+            return true;
+    return false;
+}
+
+static bool node_has_driver(const struct node *node, const char *driver)
+{
+    const char prefix[] = "driver.";
+
+    for (size_t i = 0; i < node->facts->n_attributes; i++) {
+        const char *key = node->facts->attributes[i].key;
+
+        if (strncmp(key, prefix, strlen(prefix)) == 0 && strcmp(key + strlen(prefix), driver) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_reference(const char *operand)
+{
+    return strncmp(operand, "${", 2) == 0 && operand[strlen(operand) - 1] == '}';
+}
+
+const char *operand_value(struct arena *arena, const struct node *node, const char *operand)
+{
+    if (!is_reference(operand))
+        return operand;
+    return node_property(arena, node, arena_strndup(arena, operand + 2, strlen(operand) - 3));
+}
+
+bool node_satisfies(struct arena *arena, const struct node *node,
+                    const struct constraint *constraint)
+{
+    if (constraint->op == CONSTRAINT_DISTINCT_HOSTS)
+        return true;
+    if (constraint->op == CONSTRAINT_DISTINCT_PROPERTY)
+        return operand_value(arena, node, constraint->left) != NULL;
+    return constraint_holds(constraint->op, operand_value(arena, node, constraint->left),
+                            operand_value(arena, node, constraint->right));
+}
+
+const char *constraint_phrase(struct arena *arena, const struct constraint *constraint)
+{
+    const char *op = constraint_operator_name(constraint->op);
+    const char *reference = is_reference(constraint->left) ? constraint->left : constraint->right;
+
+    if (constraint->op == CONSTRAINT_DISTINCT_HOSTS || !is_reference(reference))
+        return arena_printf(arena, "the constraint %s", op);
+    return arena_printf(arena, "the constraint on %s (%s)",
+                        printable(arena, bytes_of(reference), NAME_MAX_BYTES), op);
+}
+
+const char *node_mismatch(struct arena *arena, const struct node *node, const struct job_spec *spec,
+                          const struct group_spec *group)
+{
+    if (!datacenter_matches(node, spec))
+        return "the datacenter";
+    if (strcmp(spec->node_pool, "all") != 0 && strcmp(spec->node_pool, node->facts->pool) != 0)
+        return "the node pool";
+    for (size_t i = 0; i < group->n_tasks; i++)
+        if (!node_has_driver(node, group->tasks[i].driver))
+            return arena_printf(arena, "the missing driver %s", group->tasks[i].driver);
+    for (size_t i = 0; i < group->n_constraints; i++)
+        if (!node_satisfies(arena, node, &group->constraints[i]))
+            return constraint_phrase(arena, &group->constraints[i]);
+    return NULL;
+}
+
+const char *node_unreadiness(const struct node *node)
+{
+    switch (node_state(node)) {
+    case NODE_READY:
+        break;
+    case NODE_CORDONED:
+        return "being cordoned";
+    case NODE_DRAINING:
+    case NODE_DRAINED:
+        return "being drained";
+    case NODE_DOWN:
+        return "being down";
+    }
+    return NULL;
+}
+
+size_t census_index(struct arena *arena, struct census *census, const char *text)
+{
+    for (size_t i = 0; i < census->n_entries; i++)
+        if (strcmp(census->entries[i].text, text) == 0)
+            return i;
+    *ARENA_PUSH(arena, census->entries, census->n_entries) = (struct census_entry){text, 0};
+    return census->n_entries - 1;
+}
+
+void census_add(struct arena *arena, struct census *census, const char *text)
+{
+    size_t index = census_index(arena, census, text);
+
+    census->entries[index].count++;
+}
+
+const char *obstacles_format(struct arena *arena, const struct census *obstacles)
+{
+    const char *text = NULL;
+
+    for (size_t i = 0; i < obstacles->n_entries; i++) {
+        const struct census_entry *entry = &obstacles->entries[i];
+
+        text = arena_printf(arena, "%s%s%s rules out %d node%s", text ? text : "", text ? "; " : "",
+                            entry->text, entry->count, plural(entry->count));
+    }
+    return text ? text : "there is no node";
+}

@@ -1,0 +1,36 @@
+/* sched/core/feasible.h: whether a node may run a group at all, whatever else runs there. */
+#pragma once
+
+#include "sched/core/model.h"
+
+/* NULL if the node's datacenter, pool, drivers and properties suit the group. Otherwise what rules
+ * it out, as a phrase that quotes no spec value: "the constraint on ${meta.rack}". */
+const char *node_mismatch(struct arena *arena, const struct node *node, const struct job_spec *spec,
+                          const struct group_spec *group);
+
+/* NULL if the node is ready for new allocs; otherwise such a phrase. */
+const char *node_unreadiness(const struct node *node);
+
+/* An operand of a constraint: a literal, or what the node has for `${...}`, which may be NULL. */
+const char *operand_value(struct arena *arena, const struct node *node, const char *operand);
+
+bool node_satisfies(struct arena *arena, const struct node *node,
+                    const struct constraint *constraint);
+
+const char *constraint_phrase(struct arena *arena, const struct constraint *constraint);
+
+/* Counts by text: how many nodes each cause ruled out, or how many allocs have each value. */
+struct census {
+    struct census_entry {
+        const char *text;
+        int count;
+    } * entries;
+    size_t n_entries;
+};
+
+/* The entry's index; a new entry counts 0. */
+size_t census_index(struct arena *arena, struct census *census, const char *text);
+void census_add(struct arena *arena, struct census *census, const char *text);
+
+/* "too little memory rules out 2 nodes; the datacenter rules out 1 node" */
+const char *obstacles_format(struct arena *arena, const struct census *obstacles);

@@ -1,0 +1,22 @@
+/* sched/core/health_text.h: puts a job's health into words. Private to health.c. */
+#pragma once
+
+#include "sched/core/slot.h"
+
+/* What job_health() has found out. For a job without a spec, the roster has only an arena and a
+ * job. */
+struct survey {
+    struct roster roster;
+    const struct model *model;
+    int64_t now_ms;
+    const struct job *predecessor;
+    bool is_auto_promoted;
+    int n_in_repair;
+    int n_awaiting_restart;
+    int n_executing;
+    int n_started;
+    int n_held;
+};
+
+/* Fills in the headline, groups, notes, problems and hints. */
+void health_explain(struct health *health, const struct survey *survey);

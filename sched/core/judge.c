@@ -1,0 +1,300 @@
+/* Decides how a rollout or a run stands. It alters only the deployment, never an alloc. */
+#include <sys/param.h>
+
+#include "sched/core/planner.h"
+
+static void roster_rebuild(struct planner *planner)
+{
+    planner->roster =
+        roster_build(planner->arena, planner->model, planner->job, planner->rollout.deployment);
+}
+
+/* ---- Batch runs ---- */
+
+static bool has_pending_retry(const struct planner *planner)
+{
+    const struct intent *intent = planner->job->intent;
+
+    for (size_t i = 0; i < intent->n_requests; i++)
+        if (intent->requests[i].kind == REQUEST_RETRY &&
+            intent->requests[i].serial > planner->rollout.deployment->last_request)
+            return true;
+    return false;
+}
+
+/* The first slot that has failed for good, provided that the run will start nothing more. */
+static const struct alloc *run_find_failure(const struct roster *roster)
+{
+    const struct alloc *failed = NULL;
+    bool is_halted = false;
+    bool has_gradual_work = false;
+
+    EACH_CREW (roster, crew) {
+        bool is_gradual = crew->spec->update.max_parallel > 0;
+
+        EACH_SLOT (crew, slot) {
+            enum slot_condition condition = slot_condition(roster, crew, slot);
+
+            if (!slot->is_wanted || condition == SLOT_COMPLETE)
+                continue;
+            if (condition == SLOT_FAILED) {
+                failed = failed ? failed : slot->last;
+                is_halted |= is_gradual;
+            } else if (slot->current || !is_gradual) {
+                return NULL;
+            } else {
+                has_gradual_work = true;
+            }
+        }
+    }
+    return has_gradual_work && !is_halted ? NULL : failed;
+}
+
+static void run_judge(struct planner *planner)
+{
+    struct deployment *deployment = planner->rollout.deployment;
+    struct tally tally = roster_tally(&planner->roster);
+    enum deployment_state before = deployment->state;
+    const struct alloc *failed = run_find_failure(&planner->roster);
+
+    if (deployment->failed_by_hand || has_pending_retry(planner))
+        return;
+    deployment->failure = NULL;
+    if (tally.stopping > 0 || roster_lacks_nodes(&planner->roster) ||
+        (tally.complete < tally.wanted && !failed)) {
+        deployment->state = DEPLOYMENT_RUNNING;
+        return;
+    }
+    deployment->state = failed ? DEPLOYMENT_FAILED : DEPLOYMENT_SUCCEEDED;
+    if (failed)
+        deployment->failure =
+            arena_printf(planner->arena, "version %d failed at %s: %s", deployment->version,
+                         alloc_slot_name(planner->arena, failed),
+                         failed->seen->failure ? failed->seen->failure : "a task failed");
+    rollout_record_outcome(&planner->rollout, deployment->failure);
+    if (failed && before != DEPLOYMENT_FAILED)
+        changes_event(planner->changes, planner->job, "%s", deployment->failure);
+    if (!failed && tally.wanted > 0 && before != DEPLOYMENT_SUCCEEDED)
+        changes_event(planner->changes, planner->job, "the run of version %d is complete",
+                      deployment->version);
+}
+
+/* ---- Canaries ---- */
+
+/* Canaries are due when the rollout would replace a running alloc. The phase is then kept, so that
+ * neither a scale to 0 nor a pause can get round the promotion. */
+static bool crew_begin_canaries(const struct roster *roster, const struct crew *crew)
+{
+    const struct deployment *deployment = roster->deployment;
+    const struct version *stable = intent_version(roster->job->intent, deployment->stable_version);
+    int newest = VERSION_NONE;
+
+    if (crew->progress->canaries != CANARIES_UNUSED || crew->spec->update.canary == 0 ||
+        crew->spec->update.max_parallel == 0 || deployment->is_revert)
+        return false;
+    EACH_SLOT (crew, slot)
+        if (slot->current && slot->current->want->version != deployment->version &&
+            alloc_needs_replacing(roster, crew, slot->current))
+            newest = MAX(newest, slot->current->want->version);
+    if (newest == VERSION_NONE)
+        return false;
+    crew->progress->canaries = CANARIES_RUNNING;
+    crew->progress->base_version = stable && stable->number != deployment->version &&
+                                           job_spec_group(stable->spec, crew->spec->name)
+                                       ? stable->number
+                                       : newest;
+    return true;
+}
+
+static bool rollout_begin_canaries(struct planner *planner)
+{
+    bool has_begun = false;
+
+    for (size_t i = 0; i < planner->roster.n_crews; i++)
+        has_begun |= crew_begin_canaries(&planner->roster, &planner->roster.crews[i]);
+    return has_begun;
+}
+
+/* All groups at once, as with the verb. */
+static bool rollout_auto_promote(struct planner *planner)
+{
+    const struct roster *roster = &planner->roster;
+    struct tally tally = roster_tally(roster);
+
+    if (tally.canaries_wanted == 0 || tally.canaries_healthy < tally.canaries_wanted ||
+        !roster_promotes_itself(roster))
+        return false;
+    EACH_CREW (roster, crew)
+        if (crew->progress->canaries == CANARIES_RUNNING)
+            rollout_promote(&planner->rollout, crew->progress);
+    return true;
+}
+
+/* ---- Deadlines ---- */
+
+/* When an alloc of this rollout last got healthy for the first time, or was taken away. */
+static int64_t crew_progressed_at_ms(const struct roster *roster, const struct crew *crew)
+{
+    int64_t at_ms = 0;
+
+    EACH_SLOT (crew, slot) {
+        const struct alloc *alloc = slot->last;
+
+        if (!alloc || alloc->want->version != roster->deployment->version)
+            continue;
+        if (!alloc->seen->overdue)
+            at_ms = MAX(at_ms, alloc->seen->first_healthy_at_ms);
+        if (alloc_was_taken_away(alloc))
+            at_ms = MAX(at_ms, alloc->want->stopped_at_ms);
+    }
+    return at_ms;
+}
+
+/* An alloc of this rollout that has lost its chance to get healthy. */
+static const struct alloc *crew_find_unhealthy(const struct roster *roster, const struct crew *crew)
+{
+    EACH_SLOT (crew, slot) {
+        const struct alloc *alloc = slot->last;
+
+        if (!slot->is_wanted || !alloc || alloc->want->goal != roster->deployment->goal ||
+            alloc->want->version != roster->deployment->version ||
+            alloc->want->desire == DESIRE_STOP || alloc->want->is_forgiven)
+            continue;
+        if (alloc->seen->overdue ||
+            (alloc->seen->state == ALLOC_FAILED && !alloc->seen->first_healthy_at_ms))
+            return alloc;
+    }
+    return NULL;
+}
+
+static bool crew_is_at_rest(const struct roster *roster, const struct crew *crew)
+{
+    struct tally tally = crew_tally(roster, crew);
+
+    if (crew_lacks_nodes(roster, crew))
+        return false;
+    if (crew->progress->canaries == CANARIES_RUNNING)
+        return tally.canaries_healthy == tally.canaries_wanted;
+    return tally.healthy == tally.wanted;
+}
+
+static bool crew_deadline_has_passed(struct planner *planner, const struct crew *crew)
+{
+    const struct intent *intent = planner->job->intent;
+    struct group_progress *progress = crew->progress;
+    int64_t progressed_at_ms = crew_progressed_at_ms(&planner->roster, crew);
+    int64_t clock_ms = intent_clock_ms(intent, planner->now_ms);
+    int64_t offset_ms = planner->now_ms - clock_ms;
+
+    if (progress->deadline_at_ms == 0 || progressed_at_ms > progress->renewed_for_ms ||
+        progress->deadline_at_ms + offset_ms < planner->options->leader_since_ms)
+        progress->deadline_at_ms = clock_ms + crew->spec->update.progress_deadline_ms;
+    progress->renewed_for_ms = MAX(progress->renewed_for_ms, progressed_at_ms);
+    return plan_is_due(planner, progress->deadline_at_ms + offset_ms);
+}
+
+/* Why the group fails the rollout now, or NULL. */
+static const char *crew_failure(struct planner *planner, const struct crew *crew)
+{
+    const struct update_policy *update = &crew->spec->update;
+    const char *blocked = crew->progress->blocked_reason;
+
+    if (update->max_parallel == 0 || crew_is_at_rest(&planner->roster, crew)) {
+        crew->progress->deadline_at_ms = 0;
+        return NULL;
+    }
+    if (update->progress_deadline_ms == 0) {
+        const struct alloc *alloc = crew_find_unhealthy(&planner->roster, crew);
+
+        if (!alloc)
+            return NULL;
+        return arena_printf(planner->arena, "%s %s", alloc_slot_name(planner->arena, alloc),
+                            alloc->seen->overdue ? "missed its healthy_deadline"
+                                                 : "failed before it got healthy");
+    }
+    if (!crew_deadline_has_passed(planner, crew))
+        return NULL;
+    return arena_printf(planner->arena, "group %s missed its progress_deadline%s%s",
+                        crew->spec->name, blocked ? " while blocked: " : "",
+                        blocked ? blocked : "");
+}
+
+static bool rollout_check_deadlines(struct planner *planner)
+{
+    for (size_t i = 0; i < planner->roster.n_crews; i++) {
+        const struct crew *crew = &planner->roster.crews[i];
+        const char *failure = crew_failure(planner, crew);
+
+        if (failure) {
+            rollout_fail(&planner->rollout, failure, crew->spec->update.auto_revert);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Success ---- */
+
+/* Allocs that a scale is stopping do not hold up the verdict; those of other versions do. */
+static bool rollout_is_settled(const struct planner *planner, const struct tally *tally)
+{
+    if (tally->healthy < tally->wanted || tally->canaries_wanted > 0 ||
+        roster_lacks_nodes(&planner->roster))
+        return false;
+    for (const struct alloc *alloc = planner->job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc_is_present(alloc) && alloc->want->version != planner->roster.deployment->version)
+            return false;
+    return true;
+}
+
+/* With no allocs nothing is proven, so the rollout stays open for when the job is scaled up. */
+static void rollout_check_success(struct planner *planner)
+{
+    struct deployment *deployment = planner->rollout.deployment;
+    struct tally tally = roster_tally(&planner->roster);
+    bool has_failed = deployment->state == DEPLOYMENT_FAILED;
+
+    if (!rollout_is_settled(planner, &tally) || (has_failed && deployment->failed_by_hand))
+        return;
+    rollout_record_outcome(&planner->rollout, NULL);
+    for (size_t i = 0; i < deployment->n_groups; i++)
+        if (deployment->groups[i].canaries == CANARIES_RUNNING && !has_failed)
+            return;
+    if (tally.wanted == 0)
+        return;
+    for (size_t i = 0; i < deployment->n_groups; i++)
+        if (deployment->groups[i].canaries == CANARIES_RUNNING)
+            deployment->groups[i].canaries = CANARIES_UNUSED;
+    if (has_failed)
+        deployment->failure = NULL;
+    deployment->state = DEPLOYMENT_SUCCEEDED;
+    deployment->stable_version = deployment->version;
+    changes_event(planner->changes, planner->job, "version %d is healthy%s", deployment->version,
+                  has_failed ? " after all" : "");
+}
+
+static void rollout_judge(struct planner *planner)
+{
+    const struct deployment *deployment = planner->rollout.deployment;
+
+    if (deployment->state == DEPLOYMENT_RUNNING && rollout_begin_canaries(planner))
+        roster_rebuild(planner);
+    if (planner->job->intent->paused.exists)
+        return;
+    if (deployment->state == DEPLOYMENT_RUNNING && !deployment->is_revert) {
+        if (rollout_auto_promote(planner))
+            roster_rebuild(planner);
+        if (rollout_check_deadlines(planner))
+            roster_rebuild(planner);
+    }
+    if (deployment->state != DEPLOYMENT_SUCCEEDED)
+        rollout_check_success(planner);
+}
+
+void plan_judge(struct planner *planner)
+{
+    if (planner->roster.is_batch)
+        run_judge(planner);
+    else
+        rollout_judge(planner);
+}

@@ -1,0 +1,32 @@
+/* sched/core/place.h: chooses the node for an alloc. Private to the reconciler. */
+#pragma once
+
+#include "sched/core/planner.h"
+
+struct placement {
+    const struct crew *crew;
+    const struct refill *refill;
+    const struct node *only; /* These three may be NULL. */
+    const struct node *avoid; /* Where the slot just failed. */
+    const struct alloc *replaces; /* Counts as gone. */
+};
+
+/* The best node with room. Failing that, and if the job may preempt, one where the plan now evicts
+ * enough. Failing that NULL, and `obstacles` says what ruled out how many nodes. The caller must
+ * create the alloc on the node that it is given. */
+const struct node *placement_choose(struct planner *planner, const struct placement *placement,
+                                    struct census *obstacles);
+
+/* preempt.c */
+
+struct eviction {
+    const struct alloc **victims;
+    size_t n_victims; /* 0 if no eviction makes enough room. */
+    int top_priority;
+};
+
+/* The allocs of other jobs to evict so that `need` fits on the node beside `load`. */
+struct eviction eviction_find(struct planner *planner, const struct job_spec *spec,
+                              const struct node *node, struct resources load,
+                              struct resources need);
+void eviction_carry_out(struct planner *planner, const struct eviction *eviction);

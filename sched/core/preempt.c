@@ -1,0 +1,122 @@
+/* Victims are taken by rising priority, and within one priority by how closely they match what is
+ * still needed. Those that turn out to be unnecessary are then spared. */
+#include <math.h>
+#include <string.h>
+
+#include "sched/core/place.h"
+
+#define PRIORITY_GAP 10
+#define SPREADING_PENALTY 50
+
+static bool alloc_may_be_evicted(const struct planner *planner, const struct job_spec *spec,
+                                 const struct alloc *alloc)
+{
+    const struct intent *intent = planner->job->intent;
+    uint32_t uid = intent->directory.uid;
+
+    if (alloc->want->desire == DESIRE_STOP || !alloc->spec ||
+        alloc->spec->priority > spec->priority - PRIORITY_GAP ||
+        strcmp(alloc->want->job_id, intent->id) == 0 ||
+        (uid != 0 && uid != alloc->job->intent->directory.uid))
+        return false;
+    /* This plan may have evicted it already. */
+    for (size_t i = 0; i < planner->changes->n_items; i++)
+        if (strcmp(planner->changes->items[i].key, alloc->want->id) == 0)
+            return false;
+    return true;
+}
+
+static double relative_gap(int64_t needed, int64_t offered)
+{
+    return needed > 0 ? (double)(needed - offered) / (double)needed : 0;
+}
+
+static double victim_distance(const struct eviction *eviction, const struct alloc *alloc,
+                              struct resources missing)
+{
+    struct resources offered = alloc->want->resources;
+    int limit = alloc->group->migrate.max_parallel;
+    int n_fellows = 0;
+
+    for (size_t i = 0; i < eviction->n_victims; i++)
+        n_fellows += eviction->victims[i]->job == alloc->job &&
+                     strcmp(eviction->victims[i]->want->group, alloc->want->group) == 0;
+    return hypot(relative_gap(missing.cpu_mhz, offered.cpu_mhz),
+                 relative_gap(missing.memory_mb, offered.memory_mb)) +
+           (limit > 0 && n_fellows >= limit ? (n_fellows + 1 - limit) * SPREADING_PENALTY : 0);
+}
+
+/* The eligible allocs follow the victims in the same array; this moves the best one across. */
+static const struct alloc *eviction_take_next(struct eviction *eviction, size_t n_eligible,
+                                              struct resources missing)
+{
+    const struct alloc **allocs = eviction->victims;
+    size_t best = eviction->n_victims;
+
+    for (size_t i = best + 1; i < n_eligible; i++) {
+        int gap = allocs[i]->spec->priority - allocs[best]->spec->priority;
+
+        if (gap < 0 || (gap == 0 && victim_distance(eviction, allocs[i], missing) <
+                                        victim_distance(eviction, allocs[best], missing)))
+            best = i;
+    }
+
+    const struct alloc *victim = allocs[best];
+    allocs[best] = allocs[eviction->n_victims];
+    allocs[eviction->n_victims++] = victim;
+    return victim;
+}
+
+static void eviction_spare(struct eviction *eviction, struct resources capacity,
+                           struct resources load, struct resources need)
+{
+    for (size_t i = eviction->n_victims; i-- > 0;) {
+        const struct alloc *victim = eviction->victims[i];
+        struct resources with = load;
+
+        resources_add(&with, victim->want->resources, 1);
+        if (!resources_shortage(capacity, with, need)) {
+            load = with;
+            eviction->victims[i] = eviction->victims[--eviction->n_victims];
+        } else if (victim->spec->priority > eviction->top_priority) {
+            eviction->top_priority = victim->spec->priority;
+        }
+    }
+}
+
+struct eviction eviction_find(struct planner *planner, const struct job_spec *spec,
+                              const struct node *node, struct resources load, struct resources need)
+{
+    struct resources capacity = node->facts->capacity;
+    struct eviction eviction = {0};
+    size_t n_eligible = 0;
+
+    for (const struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
+        if (alloc_may_be_evicted(planner, spec, alloc))
+            *ARENA_PUSH(planner->arena, eviction.victims, n_eligible) = alloc;
+    while (resources_shortage(capacity, load, need)) {
+        struct resources missing = load;
+
+        if (eviction.n_victims == n_eligible)
+            return (struct eviction){0};
+        resources_add(&missing, need, 1);
+        resources_add(&missing, capacity, -1);
+        resources_add(&load, eviction_take_next(&eviction, n_eligible, missing)->want->resources,
+                      -1);
+    }
+    eviction_spare(&eviction, capacity, load, need);
+    return eviction;
+}
+
+void eviction_carry_out(struct planner *planner, const struct eviction *eviction)
+{
+    for (size_t i = 0; i < eviction->n_victims; i++) {
+        struct alloc *victim = arena_copy(planner->arena, eviction->victims[i], 1, sizeof *victim);
+
+        changes_event(planner->changes, planner->job, "preempting %s of job %s on %s",
+                      alloc_label(planner->arena, victim), victim->job->intent->name,
+                      victim->want->node);
+        plan_stop(planner, NULL, victim, STOP_PREEMPTED,
+                  arena_printf(planner->arena, "preempted by job %s", planner->job->intent->name));
+    }
+}

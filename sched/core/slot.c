@@ -1,0 +1,261 @@
+#include "sched/core/slot.h"
+
+#include "sched/base/times.h"
+#include "sched/core/reschedule.h"
+#include "sched/spec/diff.h"
+
+/* For a revert of a job whose own policy never reschedules. */
+#define REVERT_RETRY_DELAY_MS (30 * SECOND_MS)
+
+bool alloc_needs_replacing(const struct roster *roster, const struct crew *crew,
+                           const struct alloc *alloc)
+{
+    if (roster->is_batch)
+        return false;
+    if (alloc->want->uid != roster->job->intent->directory.uid)
+        return true;
+    if (alloc->want->version == roster->deployment->version)
+        return false;
+    return !alloc->group || group_change_is_destructive(alloc->group, crew->spec) ||
+           node_mismatch(roster->arena, alloc->node, roster->spec, crew->spec);
+}
+
+bool alloc_was_taken_away(const struct alloc *alloc)
+{
+    enum stop_cause cause = alloc->want->stop_cause;
+
+    return cause == STOP_PREEMPTED || cause == STOP_DRAINED || cause == STOP_LOST;
+}
+
+bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc)
+{
+    return alloc->want->restart_round < roster->job->intent->restart_round &&
+           alloc->want->desire != DESIRE_RESERVE;
+}
+
+int alloc_count_failures(const struct alloc *alloc)
+{
+    int n_failures = 0;
+
+    for (size_t i = 0; i < alloc->seen->n_tasks; i++)
+        n_failures += alloc->seen->tasks[i].n_failures;
+    return n_failures;
+}
+
+bool alloc_is_troubled(const struct alloc *alloc)
+{
+    if (alloc_is_healthy(alloc))
+        return false;
+    return alloc_is_unknown(alloc) || alloc->seen->failure ||
+           (alloc->seen->overdue && !alloc->seen->first_healthy_at_ms) ||
+           alloc_count_failures(alloc) > alloc->want->failures_excused;
+}
+
+/* A service alloc that failed on its way out was leaving anyway; a batch slot's work still failed.
+ */
+bool slot_has_failed(const struct roster *roster, const struct slot *slot)
+{
+    const struct alloc *last = slot->last;
+
+    return last && last->seen->state == ALLOC_FAILED && !last->want->is_forgiven &&
+           (roster->is_batch || last->want->stop_cause == STOP_NONE);
+}
+
+bool slot_is_pinned(const struct roster *roster, const struct crew *crew, const struct slot *slot)
+{
+    return roster->is_batch && crew->spec->update.max_parallel > 0 && slot->last &&
+           slot->last->want->is_forgiven && slot->last->node;
+}
+
+bool slot_is_in_repair(const struct slot *slot)
+{
+    const struct alloc *last = slot->last;
+
+    if (slot->current)
+        return slot->current->want->is_repair && !slot->current->seen->first_healthy_at_ms &&
+               !slot->outgoing;
+    if (!last || last->want->is_forgiven)
+        return false;
+    return alloc_was_taken_away(last) ||
+           (last->seen->state == ALLOC_FAILED && last->want->stop_cause == STOP_NONE);
+}
+
+bool slot_may_update(const struct roster *roster, const struct crew *crew, const struct slot *slot)
+{
+    if (roster->is_batch)
+        return true;
+    return roster->deployment->state != DEPLOYMENT_FAILED &&
+           (crew->progress->canaries != CANARIES_RUNNING || slot->is_canary);
+}
+
+static void refill_set_version(const struct roster *roster, const struct crew *crew, int number,
+                               struct refill *refill)
+{
+    const struct version *version = intent_version(roster->job->intent, number);
+    const struct group_spec *group =
+        version ? job_spec_group(version->spec, crew->spec->name) : NULL;
+
+    if (group)
+        *refill = (struct refill){.version = number, .spec = version->spec, .group = group};
+}
+
+static void refill_schedule(const struct roster *roster, const struct alloc *failed,
+                            struct refill *refill)
+{
+    refill->is_reschedule = true;
+    refill->policy = refill->group->reschedule;
+    if (roster->deployment->is_revert && !roster->is_batch) {
+        refill->policy.unlimited = true;
+        if (refill->policy.delay_ms == 0)
+            refill->policy.delay_ms = REVERT_RETRY_DELAY_MS;
+    }
+    refill->delay_ms =
+        reschedule_delay_ms(&refill->policy, failed->want, failed->seen->ended_at_ms);
+    refill->at_ms =
+        refill->delay_ms == TIME_NEVER ? TIME_NEVER : failed->seen->ended_at_ms + refill->delay_ms;
+}
+
+struct refill slot_refill(const struct roster *roster, const struct crew *crew,
+                          const struct slot *slot)
+{
+    const struct deployment *deployment = roster->deployment;
+    bool has_failed = deployment->state == DEPLOYMENT_FAILED && !roster->is_batch;
+    struct refill refill = {deployment->version, roster->spec, crew->spec, .at_ms = 0};
+
+    if (!slot_may_update(roster, crew, slot))
+        refill_set_version(roster, crew,
+                           has_failed ? deployment->stable_version : crew->progress->base_version,
+                           &refill);
+    if (!slot_has_failed(roster, slot))
+        return refill;
+
+    const struct alloc *last = slot->last;
+    /* What failed the rollout stays as it is, for someone to look at. */
+    if (has_failed && last->want->version == deployment->version &&
+        !last->seen->first_healthy_at_ms)
+        refill.at_ms = TIME_NEVER;
+    else if (roster->is_batch || last->want->version == refill.version)
+        refill_schedule(roster, last, &refill);
+    return refill;
+}
+
+static enum slot_condition service_condition(const struct roster *roster, const struct alloc *alloc)
+{
+    const struct deployment *deployment = roster->deployment;
+
+    if (alloc->want->version != deployment->version ||
+        alloc->want->uid != roster->job->intent->directory.uid)
+        return SLOT_OUTDATED;
+    /* Getting healthy too late does not count for the rollout that set the deadline. */
+    if (alloc->seen->overdue && alloc->want->goal == deployment->goal &&
+        deployment->state == DEPLOYMENT_RUNNING && !deployment->is_revert)
+        return SLOT_UNHEALTHY;
+    if (alloc_is_healthy(alloc))
+        return SLOT_HEALTHY;
+    return alloc_is_troubled(alloc) ? SLOT_UNHEALTHY : SLOT_STARTING;
+}
+
+static enum slot_condition batch_condition(const struct alloc *alloc)
+{
+    if (alloc_is_unknown(alloc))
+        return SLOT_UNHEALTHY;
+    return alloc->seen->state == ALLOC_PENDING ? SLOT_STARTING : SLOT_WORKING;
+}
+
+enum slot_condition slot_condition(const struct roster *roster, const struct crew *crew,
+                                   const struct slot *slot)
+{
+    if (slot->current && roster->is_batch)
+        return batch_condition(slot->current);
+    if (slot->current)
+        return service_condition(roster, slot->current);
+    if (roster->is_batch && slot->last && slot->last->seen->state == ALLOC_COMPLETE)
+        return SLOT_COMPLETE;
+    if (!slot_has_failed(roster, slot))
+        return SLOT_EMPTY;
+
+    int64_t at_ms = slot_refill(roster, crew, slot).at_ms;
+    return at_ms == TIME_NEVER ? SLOT_FAILED : at_ms == 0 ? SLOT_EMPTY : SLOT_UNHEALTHY;
+}
+
+static void tally_count(struct tally *tally, enum slot_condition condition)
+{
+    tally->wanted++;
+    switch (condition) {
+    case SLOT_EMPTY:
+        break;
+    case SLOT_STARTING:
+        tally->starting++;
+        break;
+    case SLOT_HEALTHY:
+        tally->healthy++;
+        break;
+    case SLOT_OUTDATED:
+        tally->outdated++;
+        break;
+    case SLOT_WORKING:
+        tally->running++;
+        break;
+    case SLOT_COMPLETE:
+        tally->complete++;
+        break;
+    case SLOT_UNHEALTHY:
+        tally->unhealthy++;
+        break;
+    case SLOT_FAILED:
+        tally->failed++;
+        break;
+    }
+}
+
+struct tally crew_tally(const struct roster *roster, const struct crew *crew)
+{
+    struct tally tally = {.blocked = crew->progress->n_blocked};
+
+    EACH_SLOT (crew, slot) {
+        tally.stopping += slot->n_leaving + (slot->outgoing != NULL);
+        if (!slot->is_wanted) {
+            tally.stopping += slot->current != NULL;
+            continue;
+        }
+
+        enum slot_condition condition = slot_condition(roster, crew, slot);
+        if (slot->is_canary) {
+            tally.canaries_wanted++;
+            tally.canaries_healthy += condition == SLOT_HEALTHY;
+        }
+        if (!slot->is_canary || roster->is_per_node)
+            tally_count(&tally, condition);
+    }
+    return tally;
+}
+
+void tally_add(struct tally *total, const struct tally *part)
+{
+    total->wanted += part->wanted;
+    total->healthy += part->healthy;
+    total->starting += part->starting;
+    total->running += part->running;
+    total->complete += part->complete;
+    total->unhealthy += part->unhealthy;
+    total->failed += part->failed;
+    total->outdated += part->outdated;
+    total->blocked += part->blocked;
+    total->stopping += part->stopping;
+    total->canaries_wanted += part->canaries_wanted;
+    total->canaries_healthy += part->canaries_healthy;
+}
+
+struct tally roster_tally(const struct roster *roster)
+{
+    struct tally total = {0};
+
+    for (size_t i = 0; i < roster->n_crews; i++) {
+        struct tally part = crew_tally(roster, &roster->crews[i]);
+
+        tally_add(&total, &part);
+    }
+    for (size_t i = 0; i < roster->n_strays; i++)
+        total.stopping += alloc_is_present(roster->strays[i]);
+    return total;
+}

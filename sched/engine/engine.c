@@ -1,0 +1,218 @@
+/* The engine's life: opening, starting and closing. */
+#include "sched/engine/engine.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "sched/base/times.h"
+#include "sched/core/preview.h"
+#include "sched/engine/internal.h"
+#include "sched/node/fingerprint.h"
+
+#define DATABASE_NAME "jobfs.db"
+
+int64_t engine_now_ms(void)
+{
+    struct timespec now = {0};
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * SECOND_MS + now.tv_nsec / NS_PER_MS;
+}
+
+static void engine_free(struct engine *engine)
+{
+    if (engine->runner)
+        runner_close(engine->runner);
+    if (engine->store)
+        store_close(engine->store);
+    if (engine->lock_fd >= 0)
+        close(engine->lock_fd);
+    model_free(engine->model);
+    arena_release(&engine->arena);
+    free(engine);
+}
+
+/* ---- Opening ---- */
+
+static int engine_open_store(struct engine *engine, struct error *err)
+{
+    const char *path = arena_printf(&engine->arena, "%s/" DATABASE_NAME, engine->state_dir);
+    struct store_error fault = {0};
+
+    if (store_open_sqlite(engine->loop, path, engine_feed, engine, &engine->store, &fault) < 0)
+        return error_set(err, fault.code, "%s", fault.message);
+    if (engine->load_fault.code)
+        return error_set(err, EINVAL, "the database %s is damaged: %s", path,
+                         engine->load_fault.message);
+    return 0;
+}
+
+/* The allocs in this state folder carry the node's name, so a new host name does not change it, and
+ * a new --node-name is taken only when none of them is left running. */
+static int engine_name_node(struct engine *engine, struct error *err)
+{
+    const struct node *known = engine->model->nodes;
+
+    if (known && !engine->node.name)
+        engine->node.name = arena_strdup(&engine->arena, known->name);
+    node_fingerprint(&engine->arena, &engine->node);
+    if (!known || !known->allocs || strcmp(known->name, engine->node.name) == 0)
+        return 0;
+    return error_set(err, EBUSY,
+                     "the state folder %s belongs to the node %s, which still has allocs; start "
+                     "under that name and drain it before renaming it",
+                     engine->state_dir, known->name);
+}
+
+static void runner_has_reports(void *context)
+{
+    struct engine *engine = context;
+
+    engine->has_reports = true;
+    engine_wake(engine);
+}
+
+static int engine_open_parts(struct engine *engine, const struct engine_config *config,
+                             struct error *err)
+{
+    if (getrandom(&engine->random, sizeof engine->random, 0) < 0)
+        return error_from_errno(err, "cannot get random bytes");
+
+    int rc = state_dir_open(&engine->arena, config->state_dir, &engine->state_dir, &engine->lock_fd,
+                            err);
+    rc = rc < 0 ? rc : engine_open_store(engine, err);
+    rc = rc < 0 ? rc : engine_name_node(engine, err);
+    if (rc < 0)
+        return rc;
+
+    struct runner_config runner = {engine->state_dir, config->shim_path, runner_has_reports,
+                                   engine};
+    return runner_open(engine->loop, &runner, &engine->runner, err);
+}
+
+int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engine **opened,
+                struct error *err)
+{
+    struct engine *engine = heap_alloc(1, sizeof *engine);
+
+    engine->loop = loop;
+    engine->lock_fd = -1;
+    engine->node = config->node;
+    engine->options = (struct reconcile_options){config->preempt_types, 0, PLAN_CHANGES_DEFAULT};
+    engine->model = model_new();
+
+    int rc = engine_open_parts(engine, config, err);
+    if (rc < 0) {
+        engine_free(engine);
+        return rc;
+    }
+    uv_timer_init(loop, &engine->timer);
+    uv_idle_init(loop, &engine->idle);
+    engine->timer.data = engine->idle.data = engine;
+    engine->n_open_handles = 2;
+    *opened = engine;
+    return 0;
+}
+
+/* ---- Starting ---- */
+
+void engine_finish_joining(struct engine *engine)
+{
+    engine->phase = PHASE_ADOPTING;
+    engine->options.leader_since_ms = engine_now_ms();
+    for (const struct alloc *alloc = engine->model->allocs; alloc; alloc = alloc->hh.next)
+        if (strcmp(alloc->want->node, engine->node.name) == 0)
+            runner_sync(engine->runner, alloc);
+    runner_sweep(engine->runner);
+}
+
+/* A store that cannot be written must not keep the mount from showing why. */
+void engine_start(struct engine *engine)
+{
+    engine->phase = PHASE_JOINING;
+    engine_wake(engine);
+    while (engine->phase < PHASE_RUNNING && !engine->store_fault.code)
+        uv_run(engine->loop, UV_RUN_ONCE);
+}
+
+/* ---- Closing ---- */
+
+static void handle_closed(uv_handle_t *handle)
+{
+    struct engine *engine = handle->data;
+
+    if (--engine->n_open_handles > 0)
+        return;
+
+    void (*done)(void *, size_t) = engine->on_closed;
+    void *context = engine->closed_context;
+    size_t n_running = runner_count_tasks(engine->runner);
+    engine_free(engine);
+    done(context, n_running);
+}
+
+void engine_finish_closing(struct engine *engine)
+{
+    engine->phase = PHASE_CLOSED;
+    uv_close((uv_handle_t *)&engine->timer, handle_closed);
+    uv_close((uv_handle_t *)&engine->idle, handle_closed);
+}
+
+static void runner_has_halted(void *context)
+{
+    struct engine *engine = context;
+
+    engine->is_halting = false;
+    engine_wake(engine);
+}
+
+void engine_close(struct engine *engine, bool stop_tasks,
+                  void (*done)(void *context, size_t n_running), void *context)
+{
+    engine->is_halting = stop_tasks && engine->phase >= PHASE_ADOPTING;
+    engine->phase = PHASE_CLOSING;
+    engine->listener = NULL;
+    engine->on_closed = done;
+    engine->closed_context = context;
+    if (engine->is_halting)
+        runner_halt(engine->runner, runner_has_halted, engine);
+    engine_wake(engine);
+}
+
+/* ---- For front ends ---- */
+
+const struct model *engine_model(const struct engine *engine)
+{
+    return engine->model;
+}
+
+const char *engine_state_dir(const struct engine *engine)
+{
+    return engine->state_dir;
+}
+
+const char *engine_node_name(const struct engine *engine)
+{
+    return engine->node.name;
+}
+
+const struct error *engine_store_fault(const struct engine *engine)
+{
+    return engine->store_fault.code ? &engine->store_fault : NULL;
+}
+
+void engine_listen(struct engine *engine, engine_listener_fn *listener, void *context)
+{
+    engine->listener = listener;
+    engine->listener_context = context;
+}
+
+void engine_preview(const struct engine *engine, const struct job *job, const struct job_spec *spec,
+                    struct text *out)
+{
+    job_preview(out, engine->model, job, spec, &engine->options, engine_now_ms());
+}

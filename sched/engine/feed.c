@@ -1,0 +1,129 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/core/apply.h"
+#include "sched/core/record.h"
+#include "sched/engine/internal.h"
+
+/* Whom a commit concerns. */
+struct audience {
+    const char **job_ids;
+    size_t n_job_ids;
+    bool has_others;
+};
+
+/* A store that contradicts itself is refused at the start. Later it can only be our own mistake,
+ * and going on from a model that differs from the store would make it worse. */
+static void feed_fail(struct engine *engine, const char *kind, const char *key,
+                      const struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+
+    error_set(&engine->load_fault, EINVAL, "its record %s/%s cannot be read: %s",
+              printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
+              printable(&arena, bytes_of(key), NAME_MAX_BYTES), err->message);
+    if (engine->phase == PHASE_LOADING)
+        return;
+    (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", engine->load_fault.message);
+    abort();
+}
+
+static int record_read(struct arena *arena, const struct store_record *record,
+                       struct committed_change *committed, struct error *err)
+{
+    void *decoded = NULL;
+
+    if (!record_kind_parse(record->kind, &committed->change.kind))
+        return error_set(err, EINVAL, "there is no such kind");
+
+    int rc = record->body
+                 ? record_decode(arena, committed->change.kind, record->body, &decoded, err)
+                 : 0;
+    committed->change.key = record->key;
+    committed->change.record = decoded;
+    committed->revision = record->revision;
+    return rc;
+}
+
+static void audience_add(struct arena *arena, struct audience *audience, const char *job_id)
+{
+    audience->has_others |= job_id == NULL;
+    for (size_t i = 0; job_id && i < audience->n_job_ids; i++)
+        if (strcmp(audience->job_ids[i], job_id) == 0)
+            return;
+    if (job_id)
+        *ARENA_PUSH(arena, audience->job_ids, audience->n_job_ids) = job_id;
+}
+
+/* A node's state shows in the health of the jobs that it runs. */
+static void audience_note(struct arena *arena, struct audience *audience, const struct model *model,
+                          const struct change *change)
+{
+    bool is_node = change->kind == RECORD_NODE_FACTS || change->kind == RECORD_NODE_INTENT;
+    const struct node *node = is_node ? model_node(model, change->key) : NULL;
+
+    if (change->kind != RECORD_TEXT && change->kind != RECORD_SPEC &&
+        change->kind != RECORD_NAME_CLAIM)
+        audience_add(arena, audience, change_job_id(arena, model, change));
+    for (const struct alloc *alloc = node ? node->allocs : NULL; alloc; alloc = alloc->node_next)
+        audience_add(arena, audience, arena_strdup(arena, alloc->job->id));
+}
+
+/* The alloc that an assignment names, if it is this node's to run. */
+static const struct alloc *local_alloc(const struct engine *engine, const struct change *change)
+{
+    if (change->kind != RECORD_ASSIGNMENT || engine->phase < PHASE_ADOPTING)
+        return NULL;
+
+    const struct alloc *alloc = model_alloc(engine->model, change->key);
+    return alloc && strcmp(alloc->want->node, engine->node.name) == 0 ? alloc : NULL;
+}
+
+static void audience_tell(struct engine *engine, const struct audience *audience)
+{
+    for (size_t i = 0; engine->listener && i < audience->n_job_ids; i++)
+        engine->listener(engine->listener_context, audience->job_ids[i]);
+    if (engine->listener && audience->has_others)
+        engine->listener(engine->listener_context, NULL);
+}
+
+void engine_feed(void *context, int64_t revision, const struct store_record *records,
+                 size_t n_records)
+{
+    SCOPED_ARENA arena = {0};
+    struct engine *engine = context;
+    struct committed_change *changes = arena_alloc(&arena, n_records, sizeof *changes);
+    struct audience audience = {0};
+    struct error err = {0};
+
+    for (size_t i = 0; i < n_records; i++) {
+        if (record_read(&arena, &records[i], &changes[i], &err) < 0) {
+            feed_fail(engine, records[i].kind, records[i].key, &err);
+            return;
+        }
+    }
+    committed_changes_sort(changes, n_records);
+    for (size_t i = 0; i < n_records; i++) {
+        const struct change *change = &changes[i].change;
+
+        if (engine->listener)
+            audience_note(&arena, &audience, engine->model, change);
+        if (!change->record && local_alloc(engine, change))
+            runner_forget(engine->runner, change->key);
+        if (model_apply(engine->model, &changes[i], &err) < 0) {
+            feed_fail(engine, record_kind_name(change->kind), change->key, &err);
+            return;
+        }
+    }
+    engine->model->revision = revision;
+
+    for (size_t i = 0; i < n_records; i++) {
+        const struct alloc *alloc = local_alloc(engine, &changes[i].change);
+
+        if (alloc)
+            runner_sync(engine->runner, alloc);
+    }
+    audience_tell(engine, &audience);
+}

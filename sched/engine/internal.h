@@ -1,0 +1,82 @@
+/* sched/engine/internal.h: the engine's state, shared by its own files alone. */
+#pragma once
+
+#include "sched/core/reconcile.h"
+#include "sched/engine/engine.h"
+#include "sched/node/runner.h"
+#include "store/store.h"
+
+/* A command, from engine_submit() until it is answered. */
+struct submission {
+    const struct command *command;
+    const char *subject; /* The job's or node's name: commands that share one are serial. */
+    engine_done_fn *done;
+    void *context;
+    struct error refusal; /* Its code is 0 for a command that was accepted. */
+    struct submission *prev, *next;
+};
+
+/* One transaction on its way through the store. */
+struct flight {
+    struct engine *engine;
+    struct arena arena;
+    struct changes changes;
+    struct submission *submission; /* Or NULL. */
+    const char *subject; /* What it keeps busy, or NULL. */
+    const char *planned_job_id; /* Set if it carries a plan. */
+    bool has_reports;
+    struct flight *prev, *next;
+};
+
+struct engine {
+    uv_loop_t *loop;
+    struct arena arena;
+    const char *state_dir;
+    int lock_fd;
+    struct node_facts node;
+    struct reconcile_options options;
+    struct random random;
+
+    struct model *model;
+    struct store *store;
+    struct runner *runner;
+    engine_listener_fn *listener;
+    void *listener_context;
+
+    enum phase {
+        PHASE_LOADING,
+        PHASE_JOINING, /* This node's facts are being committed, */
+        PHASE_ADOPTING, /* and then what became of its tasks. */
+        PHASE_RUNNING,
+        PHASE_CLOSING,
+        PHASE_CLOSED,
+    } phase;
+    struct error load_fault; /* Its code is 0 unless the store held a record that makes no sense. */
+    struct error store_fault; /* Likewise, unless the latest commit failed. */
+    int64_t retry_at_ms; /* When the engine's own commits may try a failing store again. */
+
+    struct submission *queue;
+    struct flight *flights;
+    bool has_reports; /* The runner may have some. */
+    uv_timer_t timer;
+    uv_idle_t idle;
+    int n_open_handles;
+
+    bool is_halting; /* Closing waits for the runner to stop the tasks. */
+    void (*on_closed)(void *context, size_t n_running);
+    void *closed_context;
+};
+
+/* engine.c: called by the pump when a phase has nothing left to do. */
+void engine_finish_joining(struct engine *engine);
+void engine_finish_closing(struct engine *engine);
+
+/* feed.c: takes committed records into the model, and tells the runner and the listener. */
+store_feed_fn engine_feed;
+
+/* pump.c: sends the store whatever can go now. engine_wake() has the loop do so. */
+void engine_wake(struct engine *engine);
+
+/* state_dir.c: creates the folder, makes its path absolute and takes its lock. */
+int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,
+                   struct error *err);

@@ -1,0 +1,53 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sched/engine/internal.h"
+
+/* Tasks of other users must get through to their own folders, and see nothing else. */
+#define STATE_DIR_MODE 0711
+
+static int folders_make(struct arena *arena, const char *path, struct error *err)
+{
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (slash[strspn(slash, "/")] != '\0')
+            mkdir(arena_strndup(arena, path, (size_t)(slash - path)), 0755);
+    if (mkdir(path, STATE_DIR_MODE) == 0)
+        chmod(path, STATE_DIR_MODE);
+    else if (errno != EEXIST)
+        return error_from_errno(err, "cannot create the state folder %s", path);
+    return 0;
+}
+
+/* The folder itself is locked, so a start that is refused leaves nothing behind in it. */
+int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,
+                   struct error *err)
+{
+    char resolved[PATH_MAX];
+
+    if (*path == '\0')
+        return error_set(err, EINVAL, "the state folder's path is empty");
+
+    int rc = folders_make(arena, path, err);
+    if (rc < 0)
+        return rc;
+    if (!realpath(path, resolved))
+        return error_from_errno(err, "cannot use the state folder %s", path);
+    *absolute = arena_strdup(arena, resolved);
+    *lock_fd = open(resolved, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock_fd < 0)
+        return error_from_errno(err, "cannot use the state folder %s", path);
+    if (flock(*lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return 0;
+    if (errno != EWOULDBLOCK)
+        return error_from_errno(err, "cannot lock the state folder %s", path);
+    return error_set(err, EBUSY,
+                     "the state folder %s is in use by another jobfs; stop that one, or give this "
+                     "one another --state-dir",
+                     path);
+}
