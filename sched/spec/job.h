@@ -142,6 +142,7 @@ struct group_spec {
     int64_t shutdown_delay_ms;
     int64_t max_run_duration_ms; /* 0 for no limit. */
     int64_t lost_after_ms; /* How long its allocs on a silent node keep their slots. */
+    const char *fingerprint; /* For group_change_is_destructive(); never stored. */
 };
 
 struct job_spec {

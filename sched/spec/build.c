@@ -1,0 +1,296 @@
+#include "sched/spec/build.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "sched/base/signals.h"
+#include "sched/spec/constraint.h"
+#include "sched/spec/fingerprint.h"
+
+#define BYTES_PER_MB (INT64_C(1024) * 1024)
+
+struct builder {
+    struct arena *arena;
+    struct view job;
+    bool has_unknown_word;
+    const char **warnings;
+    size_t n_warnings;
+};
+
+static const char *string_build(struct builder *builder, struct view view, const char *name)
+{
+    return arena_strdup(builder->arena, view_string(view, name));
+}
+
+static const char *null_if_empty(const char *string)
+{
+    return *string ? string : NULL;
+}
+
+static const char *const *strings_build(struct builder *builder, struct view view, const char *name,
+                                        size_t *n_strings)
+{
+    const json_t *array = view_get(view, name);
+    const char *fallback = block_field(view.block, name)->fallback;
+    const char **strings = arena_alloc(builder->arena, json_array_size(array) + 1, sizeof *strings);
+
+    for (*n_strings = 0; *n_strings < json_array_size(array); ++*n_strings)
+        strings[*n_strings] = scalar_string(builder->arena, json_array_get(array, *n_strings));
+    if (*n_strings == 0 && fallback)
+        strings[(*n_strings)++] = fallback;
+    return strings;
+}
+
+static struct restart_policy restart_build(struct view restart)
+{
+    return (struct restart_policy){
+        .attempts = view_int(restart, "attempts"),
+        .interval_ms = view_ms(restart, "interval"),
+        .delay_ms = view_ms(restart, "delay"),
+        .mode = (enum restart_mode)view_choice(restart, "mode"),
+    };
+}
+
+static struct reschedule_policy reschedule_build(struct view reschedule, struct view update)
+{
+    /* A gradual batch run stops at a failed slot, unless the file asks for more. */
+    bool is_gradual = update.type == JOB_BATCH && view_exists(update) && !view_exists(reschedule);
+
+    if (job_type_is_system(reschedule.type) || is_gradual)
+        return (struct reschedule_policy){0};
+
+    enum delay_function function = (enum delay_function)view_choice(reschedule, "delay_function");
+    return (struct reschedule_policy){
+        .attempts = view_int(reschedule, "attempts"),
+        .unlimited = view_int(reschedule, "unlimited"),
+        .interval_ms = view_ms(reschedule, "interval"),
+        .delay_ms = view_ms(reschedule, "delay"),
+        .max_delay_ms = function == DELAY_CONSTANT ? 0 : view_ms(reschedule, "max_delay"),
+        .delay_function = function,
+    };
+}
+
+struct update_policy update_build(struct view update)
+{
+    struct update_policy policy = {
+        .max_parallel = view_int(update, "max_parallel"),
+        .reject_scale = strcmp(view_string(update, "on_scale"), "reject") == 0,
+    };
+
+    if (job_type_is_batch(update.type)) {
+        policy.stagger_ms = view_ms(update, "stagger");
+        return view_exists(update) ? policy : (struct update_policy){0};
+    }
+    policy.min_healthy_time_ms = view_ms(update, "min_healthy_time");
+    policy.healthy_deadline_ms = view_ms(update, "healthy_deadline");
+    policy.progress_deadline_ms = view_ms(update, "progress_deadline");
+    policy.canary = view_int(update, "canary");
+    policy.auto_promote = view_int(update, "auto_promote");
+    policy.auto_revert = view_int(update, "auto_revert");
+    return policy;
+}
+
+static struct migrate_policy migrate_build(struct view migrate)
+{
+    return (struct migrate_policy){
+        .max_parallel = view_int(migrate, "max_parallel"),
+        .min_healthy_time_ms = view_ms(migrate, "min_healthy_time"),
+        .healthy_deadline_ms = view_ms(migrate, "healthy_deadline"),
+    };
+}
+
+void counts_build(struct group_spec *spec, struct view group)
+{
+    struct view scaling = view_block(group, "scaling");
+    bool has_min = view_get(scaling, "min") != NULL;
+
+    spec->has_count = view_get(group, "count") != NULL;
+    spec->count = !spec->has_count && has_min ? view_int(scaling, "min") : view_int(group, "count");
+    spec->count_min = 0;
+    spec->count_max = job_type_is_system(group.type) ? 1 : JOB_COUNT_MAX;
+    if (view_exists(scaling)) {
+        spec->count_min = has_min ? view_int(scaling, "min") : spec->count;
+        spec->count_max = MIN(spec->count_max, view_int(scaling, "max"));
+    }
+}
+
+int kill_signal_build(struct view task)
+{
+    const char *name = view_string(task, "kill_signal");
+
+    return *name ? signal_parse(name) : SIGINT;
+}
+
+static struct constraint match_build(struct builder *builder, struct view match, struct view owner)
+{
+    struct constraint constraint = {
+        .left = string_build(builder, match, "attribute"),
+        .right = string_build(builder, match, "value"),
+        .is_job_wide = owner.block == &job_block,
+    };
+
+    if (!constraint_operator_parse(view_string(match, "operator"), &constraint.op))
+        builder->has_unknown_word = true;
+    if (constraint.op == CONSTRAINT_DISTINCT_PROPERTY)
+        constraint.limit = *constraint.right ? (int)strtol(constraint.right, NULL, 10) : 1;
+    return constraint;
+}
+
+static struct spread spread_build(struct builder *builder, struct view spread)
+{
+    size_t n_targets = view_count(spread, "target");
+    struct spread_target *targets = arena_alloc(builder->arena, n_targets, sizeof *targets);
+
+    for (size_t i = 0; i < n_targets; i++) {
+        struct view target = view_item(spread, "target", i);
+
+        targets[i].value = arena_strdup(builder->arena, view_label(target));
+        targets[i].percent = view_int(target, "percent");
+    }
+    return (struct spread){string_build(builder, spread, "attribute"), view_int(spread, "weight"),
+                           targets, n_targets};
+}
+
+struct placement {
+    struct constraint *constraints;
+    size_t n_constraints;
+    struct affinity *affinities;
+    size_t n_affinities;
+    struct spread *spreads;
+    size_t n_spreads;
+};
+
+static void placement_add(struct builder *builder, struct placement *all, struct view owner)
+{
+    for (size_t i = 0; i < view_count(owner, "constraint"); i++) {
+        struct constraint match = match_build(builder, view_item(owner, "constraint", i), owner);
+
+        if (match.op != CONSTRAINT_DISTINCT_HOSTS || strcmp(match.right, "false") != 0)
+            *ARENA_PUSH(builder->arena, all->constraints, all->n_constraints) = match;
+    }
+    for (size_t i = 0; i < view_count(owner, "affinity"); i++) {
+        struct view view = view_item(owner, "affinity", i);
+        struct affinity affinity = {match_build(builder, view, owner), view_int(view, "weight")};
+
+        *ARENA_PUSH(builder->arena, all->affinities, all->n_affinities) = affinity;
+    }
+    for (size_t i = 0; owner.block != &task_block && i < view_count(owner, "spread"); i++) {
+        struct spread spread = spread_build(builder, view_item(owner, "spread", i));
+
+        *ARENA_PUSH(builder->arena, all->spreads, all->n_spreads) = spread;
+    }
+}
+
+static struct task_spec task_build(struct builder *builder, struct view task, struct view group)
+{
+    struct arena *arena = builder->arena;
+    struct view config = view_block(task, "config");
+    struct view resources = view_block(task, "resources");
+    struct view logs = view_block(task, "logs");
+    json_t *env = view_get(task, "env");
+    json_t *metas[] = {view_get(builder->job, "meta"), view_get(group, "meta"),
+                       view_get(task, "meta")};
+    struct task_spec spec = {
+        .name = arena_strdup(arena, view_label(task)),
+        .driver = string_build(builder, task, "driver"),
+        .user = null_if_empty(string_build(builder, task, "user")),
+        .command = scalar_string(arena, view_get(config, "command")),
+        .work_dir = null_if_empty(scalar_string(arena, view_get(config, "work_dir"))),
+        .resources = {view_number(resources, "cpu"), view_number(resources, "memory")},
+        .restart = restart_build(view_inherit(task, group, "restart")),
+        .kill_signal = kill_signal_build(task),
+        .kill_timeout_ms = view_ms(task, "kill_timeout"),
+        .shutdown_delay_ms = view_ms(task, "shutdown_delay"),
+        .logs_disabled = view_int(logs, "disabled") || !view_int(logs, "enabled"),
+        .log_max_files = view_int(logs, "max_files"),
+        .log_max_file_bytes = view_int(logs, "max_file_size") * BYTES_PER_MB,
+    };
+
+    spec.args = strings_build(builder, config, "args", &spec.n_args);
+    spec.env = maps_merge(arena, &env, 1, &spec.n_env);
+    spec.meta = maps_merge(arena, metas, COUNT_OF(metas), &spec.n_meta);
+    if (!spec.kill_signal)
+        builder->has_unknown_word = true;
+    return spec;
+}
+
+static struct group_spec group_build(struct builder *builder, struct view group)
+{
+    struct view job = builder->job;
+    struct view update = view_inherit(group, job, "update");
+    struct placement placement = {0};
+    struct group_spec spec = {
+        .name = arena_strdup(builder->arena, view_label(group)),
+        .n_tasks = view_count(group, "task"),
+        .reschedule = reschedule_build(view_inherit(group, job, "reschedule"), update),
+        .update = update_build(update),
+        .migrate = migrate_build(view_inherit(group, job, "migrate")),
+        .shutdown_delay_ms = view_ms(group, "shutdown_delay"),
+        .max_run_duration_ms = view_ms(group, "max_run_duration"),
+        .lost_after_ms = view_ms(view_block(group, "disconnect"), "lost_after"),
+    };
+    struct task_spec *tasks = arena_alloc(builder->arena, spec.n_tasks, sizeof *tasks);
+
+    counts_build(&spec, group);
+    placement_add(builder, &placement, job);
+    placement_add(builder, &placement, group);
+    for (size_t i = 0; i < spec.n_tasks; i++) {
+        tasks[i] = task_build(builder, view_item(group, "task", i), group);
+        spec.resources.cpu_mhz += tasks[i].resources.cpu_mhz;
+        spec.resources.memory_mb += tasks[i].resources.memory_mb;
+        placement_add(builder, &placement, view_item(group, "task", i));
+    }
+    spec.tasks = tasks;
+    spec.constraints = placement.constraints;
+    spec.n_constraints = placement.n_constraints;
+    spec.affinities = placement.affinities;
+    spec.n_affinities = placement.n_affinities;
+    spec.spreads = placement.spreads;
+    spec.n_spreads = placement.n_spreads;
+    spec.fingerprint = group_fingerprint(builder->arena, group, &spec);
+    return spec;
+}
+
+static void warning_add(void *context, struct view view, const struct field *field,
+                        const char *path)
+{
+    struct builder *builder = context;
+
+    (void)view;
+    *ARENA_PUSH(builder->arena, builder->warnings, builder->n_warnings) =
+        arena_printf(builder->arena, "%s%s has no effect%s%s", path, field->name,
+                     field->why ? ": " : "", field->why ? field->why : "");
+}
+
+const struct job_spec *job_build(struct arena *arena, json_t *file)
+{
+    struct view job = view_of_job(file);
+    struct builder builder = {.arena = arena, .job = job};
+    struct job_spec *spec = arena_alloc(arena, 1, sizeof *spec);
+    struct group_spec *groups = arena_alloc(arena, view_count(job, "group"), sizeof *groups);
+    SCOPED_ARENA scratch = {0};
+
+    *spec = (struct job_spec){
+        .id = string_build(&builder, job, "id"),
+        .name = string_build(&builder, job, *view_string(job, "name") ? "name" : "id"),
+        .region = string_build(&builder, job, "region"),
+        .namespace_name = string_build(&builder, job, "namespace"),
+        .type = job.type,
+        .priority = view_int(job, "priority"),
+        .node_pool = string_build(&builder, job, "node_pool"),
+        .on_pause = (enum pause_mode)view_choice(job, "on_pause"),
+        .supersedes = strcmp(view_string(job, "on_new_version"), "supersede") == 0,
+        .groups = groups,
+        .n_groups = view_count(job, "group"),
+        .json = json_canonical(arena, file),
+    };
+    spec->datacenters = strings_build(&builder, job, "datacenters", &spec->n_datacenters);
+    for (size_t i = 0; i < spec->n_groups; i++)
+        groups[i] = group_build(&builder, view_item(job, "group", i));
+    view_visit_unhonoured(&scratch, job, "", warning_add, &builder);
+    spec->warnings = builder.warnings;
+    spec->n_warnings = builder.n_warnings;
+    return builder.has_unknown_word ? NULL : spec;
+}

@@ -1,0 +1,208 @@
+#include "sched/spec/diff.h"
+
+#include <string.h>
+
+#include "sched/spec/view.h"
+
+#define SHOWN_MAX_BYTES 4096
+
+struct differ {
+    struct text *out;
+    struct arena *arena;
+    json_t *replaced; /* The names of the groups whose allocs are replaced, as keys. */
+};
+
+/* The same block in both versions. It may be missing from either. */
+struct sides {
+    struct view old;
+    struct view new;
+    const char *path;
+    bool replaces; /* Whether the allocs that it concerns are replaced. */
+};
+
+static void block_diff(struct differ *differ, const struct sides *sides);
+
+bool group_change_is_destructive(const struct group_spec *old, const struct group_spec *new)
+{
+    return old != new &&strcmp(old->fingerprint, new->fingerprint) != 0;
+}
+
+static const char *shown(struct differ *differ, const char *text)
+{
+    return printable(differ->arena, bytes_of(text), SHOWN_MAX_BYTES);
+}
+
+/* Either value is NULL where it is not given. */
+static void line_add(struct differ *differ, const char *path, const char *name, const char *old,
+                     const char *new, bool replaces)
+{
+    const char *sign = !old ? "+" : !new ? "-" : "~";
+
+    if (string_equal(old, new))
+        return;
+    text_printf(differ->out, "%s %s%s = %s%s%s%s\n", sign, path, shown(differ, name),
+                shown(differ, old), old && new ? " -> " : "", shown(differ, new),
+                replaces ? " (replaces allocs)" : "");
+}
+
+static const char *setting_text(struct differ *differ, struct view view, const struct field *field)
+{
+    SCOPED_TEXT text = {0};
+
+    if (field->type == FIELD_OPAQUE)
+        return json_canonical(differ->arena, view_get(view, field->name));
+    view_print(&text, view, field);
+    return arena_strdup(differ->arena, text_string(&text));
+}
+
+/* The JSON cannot tell a PRINTED default from one that the file gave. */
+static bool is_given(struct view view, const struct field *field)
+{
+    const json_t *value = view_get(view, field->name);
+    SCOPED_JSON *filler = field->flags & PRINTED ? field_default(field, view.type) : NULL;
+
+    return value && !json_equal(value, filler);
+}
+
+static void setting_diff(struct differ *differ, const struct sides *sides,
+                         const struct field *field)
+{
+    bool had = is_given(sides->old, field);
+    bool has = is_given(sides->new, field);
+    bool is_type = field == block_field(&job_block, "type");
+
+    if (!had && !has)
+        return;
+
+    const char *old = setting_text(differ, sides->old, field);
+    const char *new = setting_text(differ, sides->new, field);
+    line_add(differ, sides->path, field->name, had ? old : NULL, has ? new : NULL,
+             sides->replaces && (field->flags & REPLACES || is_type) && strcmp(old, new) != 0);
+}
+
+static const char *entry_text(struct differ *differ, const json_t *map, const char *key)
+{
+    const char *value = json_string_value(json_object_get(map, key));
+    SCOPED_TEXT text = {0};
+
+    if (value)
+        string_print(&text, value);
+    return arena_strdup(differ->arena, text.data);
+}
+
+static void map_diff(struct differ *differ, const struct sides *sides, const struct field *field)
+{
+    json_t *maps[] = {view_get(sides->old, field->name), view_get(sides->new, field->name)};
+    const char *path = arena_printf(differ->arena, "%s%s.", sides->path, field->name);
+    size_t n_pairs = 0;
+    const struct pair *pairs = maps_merge(differ->arena, maps, COUNT_OF(maps), &n_pairs);
+
+    for (size_t i = 0; i < n_pairs; i++)
+        line_add(differ, path, pairs[i].key, entry_text(differ, maps[0], pairs[i].key),
+                 entry_text(differ, maps[1], pairs[i].key),
+                 sides->replaces && field->flags & REPLACES);
+}
+
+static void inner_diff(struct differ *differ, const struct sides *outer, const struct field *field,
+                       struct view old, struct view new)
+{
+    struct view present = view_exists(new) ? new : old;
+    struct sides sides = {old, new, path_enter(differ->arena, outer->path, field, present),
+                          outer->replaces};
+    bool comes_or_goes = view_exists(old) != view_exists(new);
+
+    if (field->block == &group_block)
+        sides.replaces = json_object_get(differ->replaced, view_label(present)) != NULL;
+    if (comes_or_goes && (field->type == FIELD_BLOCKS || json_object_size(present.object) == 0)) {
+        text_printf(differ->out, "%s %.*s%s\n", view_exists(new) ? "+" : "-",
+                    (int)strlen(sides.path) - 1, sides.path,
+                    field->block == &task_block && sides.replaces ? " (replaces allocs)" : "");
+        sides.replaces = false;
+    }
+    if (!json_equal(old.object, new.object) && view_exists(present))
+        block_diff(differ, &sides);
+}
+
+/* A block is known by its label, or else by all that it holds. */
+static const char *block_identity(struct differ *differ, struct view view)
+{
+    return view.block->label_key ? view_label(view) : json_canonical(differ->arena, view.object);
+}
+
+static json_t *blocks_index(struct differ *differ, struct view owner, const char *name)
+{
+    json_t *index = json_object();
+
+    for (size_t i = 0; i < view_count(owner, name); i++) {
+        struct view item = view_item(owner, name, i);
+
+        json_object_set(index, block_identity(differ, item), item.object);
+    }
+    return index;
+}
+
+static void blocks_diff(struct differ *differ, const struct sides *sides, const struct field *field)
+{
+    SCOPED_JSON *olds = blocks_index(differ, sides->old, field->name);
+    SCOPED_JSON *news = blocks_index(differ, sides->new, field->name);
+    struct view old = {.block = field->block, .type = sides->old.type};
+    struct view new = {.block = field->block, .type = sides->new.type};
+    const char *identity = NULL;
+
+    json_object_foreach (olds, identity, old.object)
+        if (!json_object_get(news, identity))
+            inner_diff(differ, sides, field, old, new);
+    json_object_foreach (news, identity, new.object) {
+        old.object = json_object_get(olds, identity);
+        inner_diff(differ, sides, field, old, new);
+    }
+}
+
+static void block_diff(struct differ *differ, const struct sides *sides)
+{
+    for (size_t i = 0; i < sides->new.block->n_fields; i++) {
+        const struct field *field = &sides->new.block->fields[i];
+
+        if (!field->name || field->flags & SHORTHAND || field->type == FIELD_UNREAD)
+            continue;
+        if (field->type == FIELD_BLOCKS)
+            blocks_diff(differ, sides, field);
+        else if (field->type == FIELD_BLOCK)
+            inner_diff(differ, sides, field, view_block(sides->old, field->name),
+                       view_block(sides->new, field->name));
+        else if (field->type == FIELD_MAP)
+            map_diff(differ, sides, field);
+        else
+            setting_diff(differ, sides, field);
+    }
+}
+
+static json_t *replaced_groups(const struct job_spec *old, const struct job_spec *new)
+{
+    SCOPED_JSON *indexes = json_object();
+    json_t *replaced = json_object();
+
+    for (size_t i = 0; old && i < old->n_groups; i++)
+        json_object_set_new(indexes, old->groups[i].name, json_integer((json_int_t)i));
+    for (size_t i = 0; old && i < new->n_groups; i++) {
+        const struct group_spec *group = &new->groups[i];
+        const json_t *index = json_object_get(indexes, group->name);
+
+        if (index && group_change_is_destructive(&old->groups[json_integer_value(index)], group))
+            json_object_set_new(replaced, group->name, json_true());
+    }
+    return replaced;
+}
+
+void spec_diff(struct text *out, const struct job_spec *old, const struct job_spec *new)
+{
+    SCOPED_ARENA arena = {0};
+    SCOPED_JSON *old_file = old ? json_loads(old->json, 0, NULL) : NULL;
+    SCOPED_JSON *new_file = json_loads(new->json, 0, NULL);
+    SCOPED_JSON *replaced = replaced_groups(old, new);
+    struct differ differ = {out, &arena, replaced};
+    struct sides sides = {view_of_job(old_file), view_of_job(new_file), "",
+                          json_object_size(replaced) > 0};
+
+    block_diff(&differ, &sides);
+}

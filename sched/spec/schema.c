@@ -1,0 +1,299 @@
+#include "sched/spec/schema.h"
+
+#include <string.h>
+
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define BLOCK_OF(rows, label) ((const struct block[]){{(rows), COUNT_OF(rows), (label)}})
+#define ONE(rows) FIELD_BLOCK, .block = BLOCK_OF(rows, NULL)
+#define MANY(rows) FIELD_BLOCKS, .block = BLOCK_OF(rows, NULL)
+#define REFUSED .fate = FATE_REFUSED
+#define REFUSED_IN(types) .fate = FATE_REFUSED, .fate_in = (types)
+#define WARNING(reason) .fate = FATE_WARNING, .why = (reason)
+#define NOT_IN_BATCH REFUSED_IN(JOBS_BATCH), .why = "a batch run has no health and no canaries"
+#define NOT_IN_SYSTEM REFUSED_IN(JOBS_SYSTEM), .why = "its allocs stay on their nodes"
+#define ONLY_IN_SERVICE REFUSED_IN(~JOBS_SERVICE), .why = "only a service's allocs migrate"
+
+/* A shorthand sets `operator` to its own name. */
+/* clang-format off */
+#define MATCH_FIELDS                                                                         \
+    {"attribute", "LTarget", FIELD_STRING, .flags = PRINTED},                                \
+    {"operator", "Operand", FIELD_STRING, .flags = PRINTED, .fallback = "="},                \
+    {"value", "RTarget", FIELD_STRING, .flags = PRINTED},                                    \
+    {"regexp", "RTarget", FIELD_STRING, .flags = SHORTHAND},                                 \
+    {"version", "RTarget", FIELD_STRING, .flags = SHORTHAND},                                \
+    {"semver", "RTarget", FIELD_STRING, .flags = SHORTHAND},                                 \
+    {"set_contains", "RTarget", FIELD_STRING, .flags = SHORTHAND},                           \
+    {"set_contains_all", "RTarget", FIELD_STRING, .flags = SHORTHAND},                       \
+    {"set_contains_any", "RTarget", FIELD_STRING, .flags = SHORTHAND}
+/* clang-format on */
+
+static const struct field constraint_fields[] = {
+    MATCH_FIELDS,
+    {"distinct_hosts", "RTarget", FIELD_STRING, .flags = SHORTHAND, CHOICES("true", "false")},
+    {"distinct_property", "LTarget", FIELD_STRING, .flags = SHORTHAND},
+};
+
+static const struct field affinity_fields[] = {
+    MATCH_FIELDS,
+    {"weight", "Weight", FIELD_INT, .fallback = "50", .min = -100, .max = 100},
+};
+
+static const struct field target_fields[] = {
+    {"percent", "Percent", FIELD_INT, .flags = PRINTED, .max = 100},
+};
+
+static const struct field spread_fields[] = {
+    {"attribute", "Attribute", FIELD_STRING, .flags = REQUIRED},
+    {"weight", "Weight", FIELD_INT, .fallback = "50", .min = 1, .max = 100},
+    {"target", "SpreadTarget", FIELD_BLOCKS, .block = BLOCK_OF(target_fields, "Value")},
+};
+
+static const struct field restart_fields[] = {
+    {"attempts", "Attempts", FIELD_INT, .fallback = "2", .batch_fallback = "3"},
+    {"interval", "Interval", FIELD_DURATION, .fallback = "30m", .batch_fallback = "24h"},
+    {"delay", "Delay", FIELD_DURATION, .fallback = "15s"},
+    {"mode", "Mode", FIELD_STRING, .fallback = "fail", CHOICES("fail", "delay")},
+    {"render_templates", "RenderTemplates", FIELD_BOOL, .flags = REPLACES, .fallback = "false",
+     WARNING("the job has no templates")},
+};
+
+static const struct field reschedule_fields[] = {
+    {"attempts", "Attempts", FIELD_INT, .fallback = "0", .batch_fallback = "1"},
+    {"interval", "Interval", FIELD_DURATION, .fallback = "0s", .batch_fallback = "24h"},
+    {"delay", "Delay", FIELD_DURATION, .fallback = "30s", .batch_fallback = "5s"},
+    {"delay_function", "DelayFunction", FIELD_STRING, .fallback = "exponential",
+     .batch_fallback = "constant", CHOICES("constant", "exponential", "fibonacci")},
+    {"max_delay", "MaxDelay", FIELD_DURATION, .fallback = "1h", .batch_fallback = "0s"},
+    {"unlimited", "Unlimited", FIELD_BOOL, .fallback = "true", .batch_fallback = "false"},
+};
+
+static const struct field update_fields[] = {
+    {"max_parallel", "MaxParallel", FIELD_INT, .fallback = "1"},
+    {"stagger", "Stagger", FIELD_DURATION, .fate_in = ~JOBS_BATCH,
+     WARNING("min_healthy_time paces a rollout")},
+    {"health_check", "HealthCheck", FIELD_STRING, .fallback = "checks",
+     CHOICES("checks", "task_states"), .unknown_choice = "\"manual\" is not supported by jobfs",
+     NOT_IN_BATCH},
+    {"min_healthy_time", "MinHealthyTime", FIELD_DURATION, .fallback = "10s", NOT_IN_BATCH},
+    {"healthy_deadline", "HealthyDeadline", FIELD_DURATION, .fallback = "5m", NOT_IN_BATCH},
+    {"progress_deadline", "ProgressDeadline", FIELD_DURATION, .fallback = "10m", NOT_IN_BATCH},
+    {"canary", "Canary", FIELD_INT, .max = JOB_COUNT_MAX, NOT_IN_BATCH},
+    {"auto_promote", "AutoPromote", FIELD_BOOL, NOT_IN_BATCH},
+    {"auto_revert", "AutoRevert", FIELD_BOOL, NOT_IN_BATCH},
+    {"on_scale", "OnScale", FIELD_STRING, .fallback = "adjust", CHOICES("adjust", "reject")},
+};
+
+static const struct field migrate_fields[] = {
+    {"max_parallel", "MaxParallel", FIELD_INT, .fallback = "1"},
+    {"health_check", "HealthCheck", FIELD_STRING, .fallback = "checks",
+     CHOICES("checks", "task_states")},
+    {"min_healthy_time", "MinHealthyTime", FIELD_DURATION, .fallback = "10s"},
+    {"healthy_deadline", "HealthyDeadline", FIELD_DURATION, .fallback = "5m"},
+};
+
+static const struct field raw_exec_fields[] = {
+    {"command", "command", FIELD_STRING, .flags = REQUIRED | REPLACES | UNCONVERTED},
+    {"args", "args", FIELD_STRINGS, .flags = REPLACES | UNCONVERTED},
+    {"work_dir", "work_dir", FIELD_STRING, .flags = REPLACES | UNCONVERTED},
+    {"cgroup_v1_override", "cgroup_v1_override", REFUSED},
+    {"cgroup_v2_override", "cgroup_v2_override", REFUSED},
+    {"denied_envvars", "denied_envvars", REFUSED},
+    {"oom_score_adj", "oom_score_adj", REFUSED},
+};
+
+static const struct field resources_fields[] = {
+    {"cpu", "CPU", FIELD_INT, .flags = REPLACES, .fallback = "100", .min = 1},
+    {"memory", "MemoryMB", FIELD_INT, .flags = REPLACES, .fallback = "300", .min = 10},
+    {"iops", "IOPS", FIELD_INT, WARNING("Nomad ignores it too")},
+    {"cores", "Cores", REFUSED, .why = "use cpu"},
+    {"device", "Devices", REFUSED},
+    {"disk", "DiskMB", FIELD_INT, WARNING("Nomad ignores it too")},
+    {"memory_max", "MemoryMaxMB", REFUSED},
+    {"network", "Networks", REFUSED},
+    {"numa", "NUMA", REFUSED},
+    {"secrets", "SecretsMB", REFUSED},
+};
+
+static const struct field logs_fields[] = {
+    {"max_files", "MaxFiles", FIELD_INT, .fallback = "10", .min = 1},
+    {"max_file_size", "MaxFileSizeMB", FIELD_INT, .fallback = "10", .min = 1},
+    {"disabled", "Disabled", FIELD_BOOL, .flags = REPLACES},
+    {"enabled", "Enabled", FIELD_BOOL, .flags = REPLACES, .fallback = "true"},
+};
+
+static const struct field task_fields[] = {
+    {"driver", "Driver", FIELD_STRING, .flags = REQUIRED | REPLACES, CHOICES("raw_exec"),
+     .unknown_choice = "other drivers are not supported by jobfs"},
+    {"user", "User", FIELD_STRING, .flags = PRINTED | REPLACES},
+    {"config", "Config", ONE(raw_exec_fields), .flags = REQUIRED},
+    {"env", "Env", FIELD_MAP, .flags = REPLACES},
+    {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
+    {"resources", "Resources", ONE(resources_fields)},
+    {"constraint", "Constraints", MANY(constraint_fields)},
+    {"affinity", "Affinities", MANY(affinity_fields), NOT_IN_SYSTEM},
+    {"restart", "RestartPolicy", ONE(restart_fields)},
+    {"kill_signal", "KillSignal", FIELD_STRING, .flags = PRINTED},
+    {"kill_timeout", "KillTimeout", FIELD_DURATION, .fallback = "5s"},
+    {"shutdown_delay", "ShutdownDelay", FIELD_DURATION, .flags = PRINTED},
+    {"logs", "LogConfig", ONE(logs_fields)},
+    {"kind", "Kind", FIELD_STRING, .flags = PRINTED, .fallback = "", REFUSED},
+    {"leader", "Leader", FIELD_BOOL, .flags = PRINTED, .fallback = "false", REFUSED},
+    {"action", "Actions", REFUSED},
+    {"artifact", "Artifacts", REFUSED},
+    {"consul", "Consul", REFUSED},
+    {"csi_plugin", "CSIPluginConfig", REFUSED},
+    {"dispatch_payload", "DispatchPayload", REFUSED},
+    {"identity", "Identities", REFUSED},
+    {"lifecycle", "Lifecycle", REFUSED},
+    {"scaling", "ScalingPolicies", REFUSED, .why = "a group's scaling block bounds its count"},
+    {"schedule", "Schedule", REFUSED},
+    {"secret", "Secrets", REFUSED},
+    {"service", "Services", REFUSED},
+    {"template", "Templates", REFUSED},
+    {"vault", "Vault", REFUSED},
+    {"volume_mount", "VolumeMounts", REFUSED},
+};
+
+const struct block task_block = {task_fields, COUNT_OF(task_fields), "Name"};
+
+static const struct field scaling_fields[] = {
+    {"min", "Min", FIELD_INT, .flags = COUNTS_ALLOCS, .max = JOB_COUNT_MAX},
+    {"max", "Max", FIELD_INT, .flags = REQUIRED},
+    {"type", "Type", FIELD_STRING, .flags = PRINTED, .fallback = "horizontal",
+     CHOICES("horizontal")},
+    {"enabled", "Enabled", FIELD_BOOL, .fallback = "true",
+     WARNING("it is for an autoscaler to read; min and max hold either way")},
+    {"policy", "Policy", FIELD_OPAQUE, WARNING("it is for an autoscaler to read")},
+    {NULL, "ID", FIELD_STRING, .flags = PRINTED},
+    {NULL, "Namespace", FIELD_STRING, .flags = PRINTED},
+    {NULL, "CreateIndex", FIELD_INT, .flags = PRINTED},
+    {NULL, "ModifyIndex", FIELD_INT, .flags = PRINTED},
+};
+
+static const struct field disconnect_fields[] = {
+    {"lost_after", "LostAfter", FIELD_DURATION, .fallback = "60s", .fate_in = JOBS_BATCH,
+     WARNING("a batch alloc on a silent node is replaced only once it is stopped")},
+    {"replace", "Replace", FIELD_BOOL, .fallback = "true", REFUSED},
+    {"reconcile", "Reconcile", REFUSED},
+    {"stop_on_client_after", "StopOnClientAfter", REFUSED},
+};
+
+static const struct field ephemeral_disk_fields[] = {
+    {"size", "SizeMB", FIELD_INT, .flags = REPLACES, .fallback = "300",
+     WARNING("disk space is neither reserved nor limited")},
+    {"sticky", "Sticky", FIELD_BOOL, .flags = REPLACES, .fallback = "false", REFUSED},
+    {"migrate", "Migrate", FIELD_BOOL, .flags = REPLACES, .fallback = "false", REFUSED},
+};
+
+static const struct field group_fields[] = {
+    {"count", "Count", FIELD_INT, .flags = COUNTS_ALLOCS, .fallback = "1", .max = JOB_COUNT_MAX},
+    {"scaling", "Scaling", ONE(scaling_fields)},
+    {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
+    {"constraint", "Constraints", MANY(constraint_fields)},
+    {"affinity", "Affinities", MANY(affinity_fields), NOT_IN_SYSTEM},
+    {"spread", "Spreads", MANY(spread_fields), NOT_IN_SYSTEM},
+    {"restart", "RestartPolicy", ONE(restart_fields)},
+    {"reschedule", "ReschedulePolicy", ONE(reschedule_fields), NOT_IN_SYSTEM},
+    {"update", "Update", ONE(update_fields)},
+    {"migrate", "Migrate", ONE(migrate_fields), ONLY_IN_SERVICE},
+    {"disconnect", "Disconnect", ONE(disconnect_fields)},
+    {"ephemeral_disk", "EphemeralDisk", ONE(ephemeral_disk_fields)},
+    {"shutdown_delay", "ShutdownDelay", .type = FIELD_DURATION},
+    {"max_run_duration", "MaxRunDuration", FIELD_DURATION, REFUSED_IN(~JOBS_BATCH),
+     .why = "only batch and sysbatch jobs run to an end"},
+    {"task", "Tasks", FIELD_BLOCKS, .flags = REQUIRED, .block = &task_block},
+    {"consul", "Consul", REFUSED},
+    {"max_client_disconnect", "MaxClientDisconnect", REFUSED, .why = "use disconnect.lost_after"},
+    {"network", "Networks", REFUSED},
+    {"prevent_reschedule_on_lost", "PreventRescheduleOnLost", REFUSED},
+    {"service", "Services", REFUSED},
+    {"stop_after_client_disconnect", "StopAfterClientDisconnect", REFUSED},
+    {"vault", "Vault", REFUSED},
+    {"secret", "Secrets", REFUSED},
+    {"volume", "Volumes", REFUSED},
+};
+
+const struct block group_block = {group_fields, COUNT_OF(group_fields), "Name"};
+
+static const struct field link_fields[] = {
+    {"label", "Label", FIELD_STRING, .flags = PRINTED},
+    {"url", "URL", FIELD_STRING, .flags = PRINTED},
+};
+
+static const struct field ui_fields[] = {
+    {"description", "Description", FIELD_STRING, .flags = PRINTED},
+    {"link", "Links", MANY(link_fields)},
+};
+
+static const struct field job_fields[] = {
+    {"id", "ID", .type = FIELD_STRING},
+    {"name", "Name", .type = FIELD_STRING},
+    {"type", "Type", FIELD_STRING, .fallback = "service",
+     CHOICES("service", "batch", "system", "sysbatch")},
+    {"region", "Region", FIELD_STRING, .fallback = "global"},
+    {"namespace", "Namespace", FIELD_STRING, .fallback = "default"},
+    {"priority", "Priority", FIELD_INT, .fallback = "50", .min = 1, .max = 100},
+    {"datacenters", "Datacenters", FIELD_STRINGS, .fallback = "*"},
+    {"node_pool", "NodePool", FIELD_STRING, .fallback = "default"},
+    {"on_pause", "OnPause", FIELD_STRING, .fallback = "stop", .batch_fallback = "freeze",
+     CHOICES("stop", "freeze", "finish")},
+    {"on_new_version", "OnNewVersion", FIELD_STRING, .fallback = "wait",
+     CHOICES("wait", "supersede"), REFUSED_IN(~JOBS_BATCH)},
+    {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
+    {"constraint", "Constraints", MANY(constraint_fields)},
+    {"affinity", "Affinities", MANY(affinity_fields), NOT_IN_SYSTEM},
+    {"spread", "Spreads", MANY(spread_fields), NOT_IN_SYSTEM},
+    {"reschedule", "Reschedule", ONE(reschedule_fields), NOT_IN_SYSTEM},
+    {"update", "Update", ONE(update_fields)},
+    {"migrate", "Migrate", ONE(migrate_fields), ONLY_IN_SERVICE},
+    {"group", "TaskGroups", FIELD_BLOCKS, .flags = REQUIRED, .block = &group_block},
+    {"task", "Tasks", FIELD_BLOCKS, .flags = SHORTHAND, .block = &task_block},
+    {"all_at_once", "AllAtOnce", FIELD_BOOL, .fallback = "false",
+     WARNING("there is one scheduler, so plans never conflict")},
+    {"ui", "UI", ONE(ui_fields), WARNING("jobfs has no web interface")},
+    {"consul_token", "ConsulToken", REFUSED},
+    {"multiregion", "Multiregion", REFUSED},
+    {"parameterized", "ParameterizedJob", REFUSED},
+    {"periodic", "Periodic", REFUSED},
+    {"secret", "Secrets", REFUSED},
+    {"vault", "Vault", REFUSED},
+    {"vault_token", "VaultToken", REFUSED},
+    {NULL, "Dispatched", FIELD_BOOL, .flags = PRINTED},
+};
+
+const struct block job_block = {job_fields, COUNT_OF(job_fields), "ID"};
+
+static const struct field file_fields[] = {
+    {"job", "Job", FIELD_BLOCK, .block = &job_block},
+    {"locals", "Locals", REFUSED, .why = "write the values out"},
+    {"variable", "Variable", REFUSED, .why = "write the values out"},
+    {"variables", "Variables", REFUSED, .why = "write the values out"},
+};
+
+const struct block file_block = {file_fields, COUNT_OF(file_fields), NULL};
+
+const struct field *block_field(const struct block *block, const char *name)
+{
+    for (size_t i = 0; i < block->n_fields; i++)
+        if (string_equal(block->fields[i].name, name))
+            return &block->fields[i];
+    return NULL;
+}
+
+bool field_is_block(const struct field *field)
+{
+    return field->block || field->type == FIELD_OPAQUE;
+}
+
+int field_choice(const struct field *field, const char *word)
+{
+    for (int i = 0; field->choices[i]; i++)
+        if (strcmp(field->choices[i], word) == 0)
+            return i;
+    return -1;
+}
+
+enum fate field_fate(const struct field *field, enum job_type type)
+{
+    return field->fate_in == 0 || (field->fate_in & 1U << type) ? field->fate : FATE_HONOURED;
+}

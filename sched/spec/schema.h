@@ -1,0 +1,73 @@
+/* sched/spec/schema.h: every name of a job file, as one table.
+ *
+ * Decoding, defaults, warnings, loading, diffs and the choice between updating an alloc and
+ * replacing it all follow these rows. A key and a default are for ever: stored jobs hold the keys,
+ * and leave out the defaults. */
+#pragma once
+
+#include "sched/spec/job.h"
+
+enum field_type {
+    FIELD_UNREAD, /* Refused whatever it holds. */
+    FIELD_STRING,
+    FIELD_BOOL,
+    FIELD_INT,
+    FIELD_DURATION, /* Nanoseconds in JSON. */
+    FIELD_STRINGS,
+    FIELD_MAP, /* Of strings; written as a block or as an object. */
+    FIELD_OPAQUE, /* A block of any content. */
+    FIELD_BLOCK,
+    FIELD_BLOCKS,
+};
+
+enum fate { FATE_HONOURED, FATE_WARNING, FATE_REFUSED };
+
+enum field_flag {
+    REQUIRED = 1 << 0,
+    REPLACES = 1 << 1, /* A change replaces allocs. */
+    PRINTED = 1 << 2, /* Nomad's JSON has its default even when the file says nothing. */
+    UNCONVERTED = 1 << 3, /* Nomad's JSON keeps a number or a bool that stands for a string. */
+    SHORTHAND = 1 << 4, /* Another spelling of other fields, which the JSON has instead. */
+    COUNTS_ALLOCS = 1 << 5, /* Too large a value is ERANGE. */
+};
+
+#define JOBS_SERVICE (1U << JOB_SERVICE)
+#define JOBS_BATCH (1U << JOB_BATCH | 1U << JOB_SYSBATCH)
+#define JOBS_SYSTEM (1U << JOB_SYSTEM | 1U << JOB_SYSBATCH)
+
+struct field {
+    const char *name; /* NULL for a constant that only Nomad's JSON has. */
+    const char *key; /* In Nomad's JSON. */
+    enum field_type type;
+    unsigned flags;
+    const char *fallback; /* The default as a file would spell it; NULL is "", 0 or false. */
+    const char *batch_fallback; /* For batch and sysbatch jobs, where it differs. */
+    const char *const *choices; /* Up to a NULL, in the order of the enum that they become. */
+    const char *unknown_choice; /* The end of the message about any other word, or NULL. */
+    int min; /* Of a FIELD_INT. A `max` of 0 is no bound. */
+    int max;
+    const struct block *block;
+    /* In the job types of `fate_in`. If that is 0: in all, but a file may spell out the default. */
+    enum fate fate;
+    unsigned fate_in;
+    const char *why; /* The end of a message about the fate. */
+};
+
+struct block {
+    const struct field *fields;
+    size_t n_fields;
+    const char *label_key; /* Where its one label goes, or NULL if it takes none. */
+};
+
+extern const struct block file_block, job_block, group_block, task_block;
+
+/* NULL if there is none. */
+const struct field *block_field(const struct block *block, const char *name);
+
+/* Whether it is written with braces and no `=`. A map may be written either way. */
+bool field_is_block(const struct field *field);
+
+/* -1 if `word` is none of them. */
+int field_choice(const struct field *field, const char *word);
+
+enum fate field_fate(const struct field *field, enum job_type type);

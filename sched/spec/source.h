@@ -1,0 +1,28 @@
+/* sched/spec/source.h: where in the text each part of an evaluated job came from, so that a fault
+ * found in the JSON can point there. */
+#pragma once
+
+#include "sched/spec/hcl/eval.h"
+#include "sched/spec/view.h"
+
+struct source {
+    struct evaluator evaluator;
+    json_t *places; /* Starts as an empty object. */
+};
+
+/* `name` is a field of the block `object`, or "" for the block itself. */
+void source_place(struct source *source, const json_t *object, const char *name, uint32_t at);
+
+/* Some setting of this block could not be read, so rules that relate its settings would mislead. */
+void source_mark_unsure(struct source *source, const json_t *object);
+bool source_is_unsure(const struct source *source, struct view view);
+
+/* A fault at the field `name`, or at the block if the file does not give that field. It carries the
+ * field's value if that is a string. */
+__attribute__((format(printf, 4, 5))) void source_fault(struct source *source, struct view view,
+                                                        const char *name, const char *format, ...);
+
+/* The same with an errno other than EINVAL. */
+__attribute__((format(printf, 5, 6))) void source_fault_as(struct source *source, int code,
+                                                           struct view view, const char *name,
+                                                           const char *format, ...);

@@ -1,0 +1,194 @@
+#include "sched/spec/validate.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "sched/spec/build.h"
+
+/* Each task gets its own copy of what it inherits, so a small text could describe a huge job. */
+#define INHERITED_MAX_BYTES ((size_t)16 * 1024 * 1024)
+
+static void refusal_add(void *context, struct view view, const struct field *field,
+                        const char *path)
+{
+    struct source *source = context;
+    const char *where = "";
+
+    (void)path;
+    if (field_fate(field, view.type) != FATE_REFUSED)
+        return;
+    if (field->fate_in)
+        where = arena_printf(source->evaluator.arena, " in a %s job", job_type_name(view.type));
+    source_fault(source, view, field->name, "%s is not supported by jobfs%s%s%s", field->name,
+                 where, field->why ? "; " : "", field->why ? field->why : "");
+}
+
+void labels_validate(struct source *source, struct view owner, const char *name)
+{
+    SCOPED_JSON *seen = json_object();
+
+    for (size_t i = 0; i < view_count(owner, name); i++) {
+        struct view item = view_item(owner, name, i);
+
+        if (*view_label(item) && json_object_get(seen, view_label(item)))
+            source_fault(source, item, "", "another %s already has this name", name);
+        json_object_set_new(seen, view_label(item), json_true());
+    }
+}
+
+static void directory_name_validate(struct source *source, struct view view, const char *kind)
+{
+    const char *name = view_label(view);
+    size_t length = strlen(name);
+
+    if (!json_object_get(view.object, view.block->label_key))
+        return;
+    if (length == 0 || length > NAME_MAX_BYTES)
+        source_fault(source, view, "", "a %s's name must have 1 to %d bytes", kind, NAME_MAX_BYTES);
+    else if (strchr(name, '/') || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+             strcmp(printable(source->evaluator.arena, bytes_of(name), length), name) != 0)
+        source_fault(source, view, "",
+                     "a %s's name becomes a directory's: it cannot hold / or a control character, "
+                     "or be . or ..",
+                     kind);
+    else if (view.block == &task_block && strcmp(name, "alloc") == 0)
+        source_fault(source, view, "",
+                     "a task cannot be named \"alloc\", the folder that a group's tasks share");
+}
+
+static void env_validate(struct source *source, struct view task)
+{
+    json_t *env = view_get(task, "env");
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    json_object_foreach (env, key, value)
+        if (!*key || strchr(key, '='))
+            source_fault(source, task, "env", "a name in env cannot be empty or hold \"=\"");
+}
+
+static void task_validate(struct source *source, struct view task, struct view group,
+                          struct view update)
+{
+    struct view config = view_block(task, "config");
+    const char *work_dir = scalar_string(source->evaluator.arena, view_get(config, "work_dir"));
+    struct update_policy policy = update_build(update);
+
+    directory_name_validate(source, task, "task");
+    placement_validate(source, task);
+    env_validate(source, task);
+    if (view_get(task, "restart"))
+        restart_validate(source, view_inherit(task, group, "restart"));
+    if (*work_dir && *work_dir != '/' && strncmp(work_dir, "${", 2) != 0)
+        source_fault(source, config, "work_dir", "work_dir must be an absolute path");
+    if (!kill_signal_build(task))
+        source_fault(source, task, "kill_signal", "kill_signal must be a name such as \"SIGTERM\"");
+    if (policy.max_parallel > 0 && policy.progress_deadline_ms > 0 &&
+        view_number(task, "kill_timeout") > view_number(update, "progress_deadline") &&
+        !source_is_unsure(source, update))
+        source_fault(source, task, "kill_timeout",
+                     "kill_timeout (by default 5s) is longer than update's progress_deadline (by "
+                     "default 10m), so a rollout could fail while this task stops");
+}
+
+static void count_validate(struct source *source, struct view group)
+{
+    struct view scaling = view_block(group, "scaling");
+    struct group_spec counts = {0};
+
+    if (source_is_unsure(source, scaling))
+        return;
+    counts_build(&counts, group);
+    if (view_get(scaling, "min") && counts.count_min > view_int(scaling, "max"))
+        source_fault(source, scaling, "min", "scaling's min cannot be above its max");
+    else if (job_type_is_system(group.type) && counts.count > 1)
+        source_fault_as(source, ERANGE, group, "count",
+                        "count must be 0 or 1 in a %s job, which runs once on each node",
+                        job_type_name(group.type));
+    else if (counts.count < counts.count_min || counts.count > counts.count_max)
+        source_fault_as(source, ERANGE, group, "count",
+                        "count%s is outside the min and max of this group's scaling block",
+                        counts.has_count ? "" : " (by default 1)");
+}
+
+static void group_validate(struct source *source, struct view group, struct view job)
+{
+    struct view update = view_inherit(group, job, "update");
+
+    directory_name_validate(source, group, "group");
+    count_validate(source, group);
+    placement_validate(source, group);
+    restart_validate(source, view_block(group, "restart"));
+    update_validate(source, update);
+    if (!job_type_is_system(job.type))
+        reschedule_validate(source, view_inherit(group, job, "reschedule"));
+    if (job.type == JOB_SERVICE)
+        migrate_validate(source, view_inherit(group, job, "migrate"));
+    labels_validate(source, group, "task");
+    for (size_t i = 0; i < view_count(group, "task"); i++)
+        task_validate(source, view_item(group, "task", i), group, update);
+}
+
+static size_t field_bytes(struct view view, const char *name)
+{
+    const json_t *value = view_get(view, name);
+
+    return value ? json_dumpb(value, NULL, 0, JSON_COMPACT) : 0;
+}
+
+static void totals_validate(struct source *source, struct view job)
+{
+    size_t meta_bytes = field_bytes(job, "meta");
+    size_t placement_bytes =
+        field_bytes(job, "constraint") + field_bytes(job, "affinity") + field_bytes(job, "spread");
+    uint64_t inherited_bytes = 0;
+    int64_t count = 0;
+
+    for (size_t i = 0; i < view_count(job, "group"); i++) {
+        struct view group = view_item(job, "group", i);
+        uint64_t n_tasks = view_count(group, "task");
+        struct group_spec counts = {0};
+
+        counts_build(&counts, group);
+        count += counts.count;
+        inherited_bytes += placement_bytes + n_tasks * (meta_bytes + field_bytes(group, "meta"));
+    }
+    if (count > JOB_COUNT_MAX)
+        source_fault_as(source, ERANGE, job, "", "the groups' counts add up to more than %d",
+                        JOB_COUNT_MAX);
+    if (inherited_bytes > INHERITED_MAX_BYTES)
+        source_fault_as(source, EFBIG, job, "",
+                        "the meta and constraints that its groups and tasks inherit add up to more "
+                        "than 16 MiB; split the job");
+}
+
+static void label_validate(struct source *source, struct view job, const char *job_name)
+{
+    if (!view_get(job, "id"))
+        return;
+    if (job_name && strcmp(view_label(job), job_name) != 0)
+        source_fault(source, job, "id",
+                     "this is another job's spec: the label must be \"%s\", the directory's name",
+                     printable(source->evaluator.arena, bytes_of(job_name), NAME_MAX_BYTES));
+    else if (!job_name_is_valid(view_label(job)))
+        source_fault(source, job, "id",
+                     "a job's label has 1 to %d letters, digits, \"_\", \".\" and \"-\", and "
+                     "begins with neither of the last two",
+                     NAME_MAX_BYTES);
+}
+
+void job_validate(struct source *source, struct view job, const char *job_name)
+{
+    const json_t *datacenters = view_get(job, "datacenters");
+
+    label_validate(source, job, job_name);
+    view_visit_unhonoured(source->evaluator.arena, job, "", refusal_add, source);
+    for (size_t i = 0; i < json_array_size(datacenters); i++)
+        if (json_string_length(json_array_get(datacenters, i)) == 0)
+            source_fault(source, job, "datacenters", "a datacenter's name cannot be empty");
+    placement_validate(source, job);
+    labels_validate(source, job, "group");
+    for (size_t i = 0; i < view_count(job, "group"); i++)
+        group_validate(source, view_item(job, "group", i), job);
+    totals_validate(source, job);
+}

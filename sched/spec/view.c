@@ -1,0 +1,269 @@
+#include "sched/spec/view.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/base/times.h"
+
+static const struct field *view_field(struct view view, const char *name)
+{
+    const struct field *field = block_field(view.block, name);
+
+    assert(field);
+    return field;
+}
+
+struct view view_of_job(json_t *file)
+{
+    struct view job = {.block = &job_block, .object = json_object_get(file, "Job")};
+
+    job.type = (enum job_type)view_choice(job, "type");
+    return job;
+}
+
+json_t *view_get(struct view view, const char *name)
+{
+    const char *key = view_field(view, name)->key;
+    json_t *own = json_object_get(view.object, key);
+
+    return own ? own : json_object_get(view.inherited, key);
+}
+
+struct view view_block(struct view view, const char *name)
+{
+    return (struct view){view_field(view, name)->block, view_get(view, name), NULL, view.type};
+}
+
+struct view view_inherit(struct view inner, struct view outer, const char *name)
+{
+    struct view view = view_block(inner, name);
+
+    view.inherited = view_get(outer, name);
+    return view;
+}
+
+bool view_exists(struct view view)
+{
+    return view.object || view.inherited;
+}
+
+size_t view_count(struct view view, const char *name)
+{
+    return json_array_size(view_get(view, name));
+}
+
+struct view view_item(struct view view, const char *name, size_t index)
+{
+    struct view item = view_block(view, name);
+
+    item.object = json_array_get(item.object, index);
+    return item;
+}
+
+const char *view_label(struct view view)
+{
+    const char *key = view.block->label_key;
+    const char *label = key ? json_string_value(json_object_get(view.object, key)) : NULL;
+
+    return label ? label : "";
+}
+
+static const char *fallback_string(const struct field *field, enum job_type type)
+{
+    if (field->batch_fallback && job_type_is_batch(type))
+        return field->batch_fallback;
+    return field->fallback ? field->fallback : "";
+}
+
+static int64_t fallback_number(const struct field *field, enum job_type type)
+{
+    const char *fallback = fallback_string(field, type);
+    int64_t duration_ns = 0;
+
+    if (field->type == FIELD_BOOL)
+        return strcmp(fallback, "true") == 0;
+    if (field->type == FIELD_DURATION && duration_parse(fallback, &duration_ns))
+        return duration_ns;
+    return strtoll(fallback, NULL, 10);
+}
+
+json_t *field_default(const struct field *field, enum job_type type)
+{
+    if (field->type == FIELD_STRING)
+        return json_string(fallback_string(field, type));
+    if (field->type == FIELD_BOOL)
+        return json_boolean(fallback_number(field, type));
+    return json_integer(fallback_number(field, type));
+}
+
+int64_t view_number(struct view view, const char *name)
+{
+    const json_t *value = view_get(view, name);
+
+    if (!value)
+        return fallback_number(view_field(view, name), view.type);
+    return json_is_true(value) ? 1 : json_integer_value(value);
+}
+
+int view_int(struct view view, const char *name)
+{
+    return (int)view_number(view, name);
+}
+
+int64_t view_ms(struct view view, const char *name)
+{
+    int64_t duration_ns = view_number(view, name);
+
+    return duration_ns / NS_PER_MS + (duration_ns % NS_PER_MS > 0);
+}
+
+const char *view_string(struct view view, const char *name)
+{
+    const char *string = json_string_value(view_get(view, name));
+
+    return string && *string ? string : fallback_string(view_field(view, name), view.type);
+}
+
+int view_choice(struct view view, const char *name)
+{
+    return field_choice(view_field(view, name), view_string(view, name));
+}
+
+const char *scalar_string(struct arena *arena, const json_t *value)
+{
+    if (json_is_integer(value))
+        return arena_printf(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
+        return arena_printf(arena, "%.*g", REAL_DIGITS, json_real_value(value));
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    return json_is_string(value) ? arena_strdup(arena, json_string_value(value)) : "";
+}
+
+const char *json_canonical(struct arena *arena, const json_t *value)
+{
+    const size_t flags = JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(REAL_DIGITS);
+    size_t length = json_dumpb(value, NULL, 0, flags);
+    char *text = arena_alloc(arena, length + 1, 1);
+
+    json_dumpb(value, text, length, flags);
+    return text;
+}
+
+static int pair_compare(const void *a, const void *b)
+{
+    return strcmp(((const struct pair *)a)->key, ((const struct pair *)b)->key);
+}
+
+const struct pair *maps_merge(struct arena *arena, json_t *const *maps, size_t n_maps,
+                              size_t *n_pairs)
+{
+    SCOPED_JSON *merged = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    for (size_t i = 0; i < n_maps; i++)
+        json_object_update(merged, maps[i]);
+
+    struct pair *pairs = arena_alloc(arena, json_object_size(merged), sizeof *pairs);
+    *n_pairs = 0;
+    json_object_foreach (merged, key, value)
+        pairs[(*n_pairs)++] = (struct pair){arena_strdup(arena, key), scalar_string(arena, value)};
+    qsort(pairs, *n_pairs, sizeof *pairs, pair_compare);
+    return pairs;
+}
+
+/* In the largest unit that keeps it exact. */
+static void duration_print(struct text *out, int64_t duration_ns)
+{
+    static const char *const units[] = {"1h", "1m", "1s", "1ms", "1ns"};
+    int64_t unit_ns = 1;
+    size_t i = duration_ns == 0 ? 2 : 0;
+
+    while (duration_parse(units[i], &unit_ns) && duration_ns % unit_ns != 0)
+        i++;
+    text_printf(out, "\"%" PRId64 "%s\"", duration_ns / unit_ns, units[i] + 1);
+}
+
+void string_print(struct text *out, const char *string)
+{
+    text_puts(out, "\"");
+    for (; *string; string++) {
+        if (*string == '"' || *string == '\\')
+            text_puts(out, "\\");
+        text_append(out, string, 1);
+    }
+    text_puts(out, "\"");
+}
+
+void view_print(struct text *out, struct view view, const struct field *field)
+{
+    const json_t *value = view_get(view, field->name);
+    SCOPED_ARENA arena = {0};
+
+    if (field->type == FIELD_INT) {
+        text_printf(out, "%" PRId64, view_number(view, field->name));
+    } else if (field->type == FIELD_BOOL) {
+        text_puts(out, view_number(view, field->name) ? "true" : "false");
+    } else if (field->type == FIELD_DURATION) {
+        duration_print(out, view_number(view, field->name));
+    } else if (field->type == FIELD_STRING) {
+        bool is_other = value && !json_is_string(value);
+
+        string_print(out, is_other ? scalar_string(&arena, value) : view_string(view, field->name));
+    } else {
+        text_puts(out, "[");
+        if (json_array_size(value) == 0 && field->fallback)
+            string_print(out, field->fallback);
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            text_puts(out, i > 0 ? ", " : "");
+            string_print(out, scalar_string(&arena, json_array_get(value, i)));
+        }
+        text_puts(out, "]");
+    }
+}
+
+const char *path_enter(struct arena *arena, const char *path, const struct field *field,
+                       struct view block)
+{
+    if (!field->block->label_key)
+        return arena_printf(arena, "%s%s.", path, field->name);
+    return arena_printf(arena, "%s%s \"%s\" ", path, field->name,
+                        printable(arena, bytes_of(view_label(block)), NAME_MAX_BYTES));
+}
+
+static bool is_harmless_default(const struct field *field, const json_t *value, enum job_type type)
+{
+    SCOPED_JSON *fallback = field->fallback ? field_default(field, type) : NULL;
+
+    return field->fate_in == 0 && json_equal(value, fallback);
+}
+
+void view_visit_unhonoured(struct arena *arena, struct view view, const char *path,
+                           fate_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < view.block->n_fields; i++) {
+        const struct field *field = &view.block->fields[i];
+        const json_t *value = json_object_get(view.object, field->key);
+
+        if (!value || !field->name)
+            continue;
+        if (field_fate(field, view.type) != FATE_HONOURED) {
+            if (!is_harmless_default(field, value, view.type))
+                visit(context, view, field, path);
+            continue;
+        }
+        size_t n_blocks = field->type == FIELD_BLOCK ? 1
+                          : field->block             ? json_array_size(value)
+                                                     : 0;
+        for (size_t j = 0; j < n_blocks; j++) {
+            struct view inner = field->type == FIELD_BLOCK ? view_block(view, field->name)
+                                                           : view_item(view, field->name, j);
+
+            view_visit_unhonoured(arena, inner, path_enter(arena, path, field, inner), visit,
+                                  context);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+/* sched/spec/view.h: a block of an evaluated job, read by the names of the job file.
+ *
+ * A setting comes from the block itself, else from the block that it inherits from, else from the
+ * schema. Strings are borrowed from the JSON unless an arena is given. */
+#pragma once
+
+#include <jansson.h>
+
+#include "sched/spec/schema.h"
+
+#define SCOPED_JSON __attribute__((cleanup(json_decrefp))) json_t
+
+/* Reals survive a round trip through text with this many digits. */
+#define REAL_DIGITS 15
+
+struct view {
+    const struct block *block;
+    json_t *object; /* NULL if the file has no such block. */
+    json_t *inherited; /* Likewise. */
+    enum job_type type;
+};
+
+/* The job in `{"Job": ...}`. */
+struct view view_of_job(json_t *file);
+
+struct view view_block(struct view view, const char *name);
+/* The block `name` of `inner`, falling back field by field on that of `outer`. */
+struct view view_inherit(struct view inner, struct view outer, const char *name);
+bool view_exists(struct view view);
+
+/* Of a repeated block. Past the last, a view that does not exist. */
+size_t view_count(struct view view, const char *name);
+struct view view_item(struct view view, const char *name, size_t index);
+const char *view_label(struct view view); /* "" if it has none. */
+
+json_t *view_get(struct view view, const char *name); /* NULL if the file does not give it. */
+int64_t view_number(struct view view, const char *name); /* An integer, a bool or nanoseconds. */
+int view_int(struct view view, const char *name);
+int64_t view_ms(struct view view, const char *name); /* Rounded up. */
+int view_choice(struct view view, const char *name);
+const char *view_string(struct view view, const char *name); /* Empty stands for the default. */
+
+/* A string, a number or a bool as a string in `arena`. */
+const char *scalar_string(struct arena *arena, const json_t *value);
+
+/* With sorted keys and no blanks, so that equal values give equal texts. */
+const char *json_canonical(struct arena *arena, const json_t *value);
+
+/* The pairs of all the maps, sorted by key; the later map wins. A map may be NULL. */
+const struct pair *maps_merge(struct arena *arena, json_t *const *maps, size_t n_maps,
+                              size_t *n_pairs);
+
+/* A scalar field's default, as a new reference. */
+json_t *field_default(const struct field *field, enum job_type type);
+
+/* A scalar or a list, given or default, spelt as in a file. Equal settings give equal texts. */
+void view_print(struct text *out, struct view view, const struct field *field);
+void string_print(struct text *out, const char *string);
+
+/* Where a field is, for people: `group "web" task "api" logs.max_files`. This extends `path`, which
+ * starts empty, by a block; a field's name can follow directly. */
+const char *path_enter(struct arena *arena, const char *path, const struct field *field,
+                       struct view block);
+
+/* Calls `visit` for each field that the file gives, in `view` and below, and that jobfs does not
+ * honour there. */
+typedef void fate_visitor(void *context, struct view view, const struct field *field,
+                          const char *path);
+void view_visit_unhonoured(struct arena *arena, struct view view, const char *path,
+                           fate_visitor *visit, void *context);
