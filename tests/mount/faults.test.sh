@@ -1,0 +1,108 @@
+# shellcheck shell=bash disable=SC2016 # The inner shell expands its own command.
+# A host that is not as the daemon needs it.
+
+database() {
+    find "$STATE" -maxdepth 1 -name '*.db'
+}
+
+state_digest() {
+    find "$STATE" -maxdepth 1 -type f -name '*.db*' -exec cksum {} + | sort
+}
+
+# start_is_refused PATTERN [PREFIX...]: one message, exit status 1, and nothing mounted.
+start_is_refused() {
+    local status=0
+    timeout 20 "${@:2}" "$JOBFS" mount "$WORK/second" --state-dir "$STATE" >"$WORK/complaint" 2>&1 ||
+        status=$?
+    mentions "$WORK/complaint" "$1"
+    prints_lines 1 cat "$WORK/complaint"
+    test $status -eq 1
+    not grep -F " $WORK/second " /proc/self/mountinfo
+}
+
+# database_is_refused PATTERN COMMAND...: after COMMAND has harmed it. The task never notices.
+database_is_refused() {
+    deploy web idle
+    local pid file digest
+    pid=$(job_pids web)
+    daemon_stop
+    file=$(database)
+    cp "$file" "$WORK/intact.db"
+    "${@:2}" "$file"
+    digest=$(state_digest)
+
+    start_is_refused "$file.*$1"
+    prints "$digest" state_digest
+    cp "$WORK/intact.db" "$file"
+    daemon_start
+    prints "$pid" task_pid web main.0
+}
+
+test_a_database_of_garbage_is_refused() {
+    database_is_refused damaged cp /bin/sh
+}
+
+test_a_truncated_database_is_refused() {
+    database_is_refused damaged truncate -s 8192
+}
+
+test_a_newer_database_is_refused() {
+    database_is_refused newer sqlite3 -cmd 'PRAGMA user_version = 999'
+}
+
+test_a_state_folder_in_use_is_refused() {
+    deploy web idle
+    start_is_refused "$STATE"
+    not timeout 20 "$JOBFS" mount "$MOUNT" --state-dir "$STATE"
+    prints 1 grep -cF " $MOUNT " /proc/self/mountinfo
+    health_is web healthy
+}
+
+test_a_mount_point_in_use_is_refused() {
+    not timeout 20 "$JOBFS" mount "$MOUNT" --state-dir "$WORK/other-state"
+    prints 1 grep -cF " $MOUNT " /proc/self/mountinfo
+}
+
+test_a_missing_fuse_device_is_named() {
+    needs_namespace
+    daemon_stop
+    local digest
+    digest=$(state_digest)
+    start_is_refused /dev/fuse unshare --mount sh -c 'mount -t tmpfs none /dev && exec "$@"' -
+    prints "$digest" state_digest
+}
+
+test_a_full_disk_refuses_writes_until_there_is_room() {
+    needs_namespace
+    daemon_stop
+    mount -t tmpfs -o size=1500k,mode=755 none "$STATE"
+    daemon_start
+    deploy web idle
+    local pid
+    pid=$(job_pids web)
+    not dd if=/dev/zero of="$STATE/ballast" bs=4k
+
+    { cat "$WORK/web.hcl" && seq -f '# %0100.0f' 2000; } >"$WORK/large.hcl"
+    refused ENOSPC cp "$WORK/large.hcl" web/spec
+    cmp web/spec "$WORK/web.hcl"
+    prints "$pid" job_pids web
+
+    rm "$STATE/ballast"
+    eventually cp "$WORK/large.hcl" web/spec
+    echo 2 >web/count
+    settle web
+    rmdir web
+    eventually prints '' state_pids
+    daemon_stop
+    umount "$STATE"
+}
+
+test_the_sqlite_shell_reads_beside_the_daemon() {
+    deploy web idle group.count=2
+    local query=(sqlite3 -readonly "$(database)")
+    prints 'web|0' "${query[@]}" 'SELECT name, version FROM jobs'
+    prints $'web|main|0\nweb|main|1' "${query[@]}" \
+        'SELECT job, task_group, slot FROM allocs ORDER BY slot'
+    echo 3 >web/count
+    settle web
+}

@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# tests/mount/lib/daemon.sh: the case's daemon, and the processes that it starts.
+
+# daemon_start [FLAG...]: mounts, and goes to jobs/. Unless told otherwise, there is room for all.
+daemon_start() {
+    local flags=("$@")
+    [[ $* == *--cpu* ]] || flags+=(--cpu 1000000)
+    [[ $* == *--memory* ]] || flags+=(--memory 1000000)
+    cd "$WORK" || return
+    rm -f daemon.pid daemon.status
+    # In a session of its own, so that it is still there to be asked when a case has timed out.
+    # shellcheck disable=SC2016 # The inner shell expands them.
+    setsid --fork sh -c '"$@" & echo $! >daemon.pid; wait $!; echo $? >daemon.status' - \
+        "$JOBFS" mount "$MOUNT" --state-dir "$STATE" "${flags[@]}" >>daemon.log 2>&1
+    eventually daemon_has_settled
+    daemon_is_running || fail "the daemon exited with $(cat daemon.status)"
+    cd "$MOUNT/jobs" || return
+}
+
+daemon_has_settled() {
+    [[ -s $WORK/daemon.status || (-s $WORK/daemon.pid && -d $MOUNT/jobs) ]]
+}
+
+daemon_pid() {
+    cat "$WORK/daemon.pid"
+}
+
+daemon_is_running() {
+    [[ -s $WORK/daemon.pid && ! -s $WORK/daemon.status ]]
+}
+
+# daemon_exits STATUS
+daemon_exits() {
+    eventually test -s "$WORK/daemon.status"
+    holds "$WORK/daemon.status" "$1"
+}
+
+daemon_stop() {
+    cd "$WORK" || return
+    kill -TERM "$(daemon_pid)"
+    daemon_exits 0
+    not is_mounted
+}
+
+# kill -9, which leaves a stale mount behind.
+daemon_kill() {
+    cd "$WORK" || return
+    kill -KILL "$(daemon_pid)"
+    daemon_exits 137
+}
+
+# daemon_restart [FLAG...]
+daemon_restart() {
+    daemon_stop
+    daemon_start "$@"
+}
+
+is_mounted() {
+    grep -qF " $MOUNT " /proc/self/mountinfo
+}
+
+# is_alive PID: a zombie is not.
+is_alive() {
+    grep -qs '^State:.[^ZX]' "/proc/$1/status"
+}
+
+parent_pid() {
+    sed -n 's/^PPid:.//p' "/proc/$1/status"
+}
+
+# task_pid JOB SLOT [TASK]: as the mount tells it.
+task_pid() {
+    grep . "$MOUNT/jobs/$1/allocs/$2/tasks/${3:-app}/pid"
+}
+
+# alloc_id JOB SLOT
+alloc_id() {
+    basename "$(realpath -e "$MOUNT/jobs/$1/allocs/$2")"
+}
+
+# job_pids JOB: every process of its tasks, as the kernel tells it. Needs no daemon.
+job_pids() {
+    local file
+    grep -lszF "NOMAD_ALLOC_DIR=$STATE/" /proc/[0-9]*/environ | while read -r file; do
+        if grep -qszxF "NOMAD_JOB_NAME=$1" "$file" && ! grep -qs ^jobfs "${file%/*}/comm"; then
+            echo "${file//[^0-9]/}"
+        fi
+    done | sort -n
+}
+
+# runs JOB N: it has exactly N processes.
+runs() {
+    prints_lines "$2" job_pids "$1"
+}
+
+# Tasks and shims: what has its environment or a descriptor in the state folder, but the daemon.
+state_pids() {
+    {
+        grep -lszF "NOMAD_ALLOC_DIR=$STATE/" /proc/[0-9]*/environ || true
+        find /proc/[0-9]*/fd -lname "$STATE/*" 2>/dev/null || true
+    } | cut -d / -f 3 | sort -nu | sed "/^$(daemon_pid)\$/d"
+}

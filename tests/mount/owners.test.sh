@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2016 # Tasks expand their own scripts.
+# Whose tasks they are, and who may change them. The mount is open to the group of `nobody`.
+
+readonly WHOAMI='note "$(id -un) $(id -Gn)"; touch local/mine "$NOMAD_ALLOC_DIR/ours" || exit; idle'
+
+open_mount() {
+    needs_root
+    daemon_restart --group "$(id -gn nobody)"
+}
+
+test_tasks_run_as_the_owner_of_the_directory() {
+    needs_root
+    mkdir web
+    chown daemon web
+    deploy web "$WHOAMI"
+    eventually prints "daemon $(id -Gn daemon)" notes
+    eventually test -e web/allocs/main.0/tasks/app/dir/local/mine
+}
+
+test_a_member_of_the_group_runs_jobs_as_itself() {
+    open_mount
+    spec web "$WHOAMI" >"$WORK/web.hcl"
+    as nobody mkdir web
+    as nobody cp "$WORK/web.hcl" web/spec
+    settle web
+    eventually prints "nobody $(id -Gn nobody)" notes
+    not as nobody chown root web
+    as nobody rm -r web
+}
+
+test_only_a_root_owned_job_may_name_another_user() {
+    open_mount
+    deploy roots "$WHOAMI" task.user=daemon
+    eventually prints "daemon $(id -Gn daemon)" notes
+
+    spec web idle task.user=root >"$WORK/web.hcl"
+    as nobody mkdir web
+    not as nobody cp "$WORK/web.hcl" web/spec
+    mentions web/error user
+    health_is web empty
+}
+
+test_others_cannot_use_the_mount() {
+    open_mount
+    as nobody cat ../summary >/dev/null
+    refused EACCES as daemon cat "$MOUNT/summary"
+    refused EACCES as daemon mkdir "$MOUNT/jobs/web"
+}
+
+test_no_mode_lets_another_user_change_the_spec_or_remove_the_job() {
+    open_mount
+    deploy web idle
+    chmod 777 web
+    chmod 666 web/spec
+    spec web idle env.RELEASE=v2 >"$WORK/other.hcl"
+    not as nobody cp "$WORK/other.hcl" web/spec
+    as nobody cp "$WORK/other.hcl" web/other.tmp
+    not as nobody mv web/other.tmp web/spec
+    not mv web/other.tmp web/spec
+    not as nobody rmdir web
+    cmp web/spec "$WORK/web.hcl"
+}
+
+test_chown_of_count_delegates_only_scaling() {
+    open_mount
+    deploy web idle
+    refused EACCES as nobody bash -c 'echo 2 >web/count'
+    chown nobody web/count
+    as nobody bash -c 'echo 2 >web/count'
+    holds web/count 2
+    mentions web/events nobody
+    not as nobody touch web/paused
+    not as nobody bash -c 'echo restart >web/ctl'
+}
+
+test_what_quotes_the_spec_is_as_private_as_the_spec() {
+    open_mount
+    deploy web idle
+    chmod 600 web/spec
+    local file
+    for file in spec versions/0/spec error deployment/cause allocs/main.0/stdout; do
+        refused EACCES as nobody cat "web/$file"
+    done
+    prints healthy as nobody head -n 1 web/deployment/status
+}
+
+test_a_task_owns_nothing_in_the_state_folder_but_its_own_folders() {
+    needs_root
+    mkdir web
+    chown nobody web
+    deploy web 'echo output; note "$PWD"; note "$NOMAD_ALLOC_DIR"; idle'
+    eventually noted 2 /
+    local folders
+    mapfile -t folders < <(notes)
+    prints '' find "$STATE" \( -path "${folders[0]}" -o -path "${folders[1]}" \) -prune -o \
+        ! -type l \( -user nobody -o -perm /022 \) -print
+}
