@@ -97,12 +97,24 @@ test_a_full_disk_refuses_writes_until_there_is_room() {
     umount "$STATE"
 }
 
-test_the_sqlite_shell_reads_beside_the_daemon() {
+query() {
+    sqlite3 -readonly "$(database)" "$1"
+}
+
+test_the_sqlite_shell_reads_every_view_beside_the_daemon() {
+    daemon_restart --node-name host1 --memory 4000
+    mkdir unwritten
+    touch unwritten/paused
     deploy web idle group.count=2
-    local query=(sqlite3 -readonly "$(database)")
-    prints 'web|0' "${query[@]}" 'SELECT name, version FROM jobs'
-    prints $'web|main|0\nweb|main|1' "${query[@]}" \
-        'SELECT job, task_group, slot FROM allocs ORDER BY slot'
-    echo 3 >web/count
-    settle web
+    deploy web idle group.count=2 job.priority=70
+
+    prints $'unwritten||1\nweb|1|0' query 'SELECT name, version, is_paused FROM jobs ORDER BY 1'
+    prints 'web|main|2' query 'SELECT job, name, count FROM task_groups'
+    eventually prints '1|succeeded|1' query \
+        "SELECT version, state, stable_version FROM deployments WHERE job = 'web'"
+    prints $'web|main|0|host1|run|running|1\nweb|main|1|host1|run|running|1' query \
+        'SELECT job, task_group, slot, node, desired, state, is_healthy FROM allocs ORDER BY slot'
+    prints "$(job_pids web)" query "SELECT pid FROM tasks WHERE state = 'running' ORDER BY 1"
+    prints 'host1|4000' query 'SELECT name, memory_mb FROM nodes'
+    holds web/events "$(query "SELECT lines FROM events WHERE job = 'web'")"
 }
