@@ -72,7 +72,7 @@ static struct reschedule_policy reschedule_build(struct view reschedule, struct 
     };
 }
 
-struct update_policy update_build(struct view update)
+static struct update_policy update_build(struct view update)
 {
     struct update_policy policy = {
         .max_parallel = view_int(update, "max_parallel"),

@@ -10,5 +10,4 @@ const struct job_spec *job_build(struct arena *arena, json_t *file);
 
 /* The parts that validation looks at. */
 void counts_build(struct group_spec *spec, struct view group); /* has_count to count_max. */
-struct update_policy update_build(struct view update);
 int kill_signal_build(struct view task); /* 0 if unknown. */

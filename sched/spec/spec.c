@@ -10,12 +10,18 @@
 
 #define JOB_FILE_HINT "a job file holds one job \"NAME\" { ... }"
 
-/* Only so many are worth it: after the job, any other item at the top level is a fault. */
-#define SCANNER_ITEMS_MAX 2
-
 static bool text_starts_with(struct bytes text, const char *prefix)
 {
     return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+/* Such a text is one long line, and often one long comment. */
+static const char *bare_returns_fault(struct bytes text)
+{
+    if (text.length > 0 && memchr(text.data, '\r', text.length - 1) &&
+        !memchr(text.data, '\n', text.length))
+        return "the lines of this file end in CR alone; save it with LF or CRLF";
+    return NULL;
 }
 
 /* For a text that is not HCL at all, a better message than its first syntax error; else NULL. */
@@ -36,7 +42,7 @@ static const char *foreign_format(struct bytes text, const struct hcl_file *file
     if ((at_start && text_starts_with(rest, "-")) ||
         (begun.end == file->fault_at && text_starts_with(rest, ":")))
         return "this looks like YAML, but " JOB_FILE_HINT " in HCL";
-    return NULL;
+    return bare_returns_fault(text);
 }
 
 /* Whether the unfinished item at the top level could still turn out to be one of a job file. */
@@ -95,6 +101,8 @@ static bool syntax_judge(struct faults *faults, struct bytes text, const struct 
     }
     if (file->progress.state == HCL_CUT_OFF)
         faults_add(faults, file->fault_at, NULL, "%s", file->fault);
+    else if (file->progress.n_items == 0 && bare_returns_fault(text))
+        faults_add(faults, 0, NULL, "%s", bare_returns_fault(text));
     else if (file->progress.n_items == 0)
         faults_add(faults, 0, NULL, "there is no job here: " JOB_FILE_HINT);
     return false;
@@ -180,6 +188,6 @@ bool spec_scanner_advance(struct spec_scanner *scanner, struct bytes text)
     scanner->n_items = progress.n_items;
     scanner->was_whole |= became_whole;
     scanner->was_hopeless = progress.state == HCL_BROKEN || !begun_is_hopeful(text, &progress) ||
-                            progress.n_items >= SCANNER_ITEMS_MAX;
+                            progress.n_items > 1; /* Whatever stands beside the job is a fault. */
     return has_new_item || became_whole || scanner->was_hopeless;
 }

@@ -48,5 +48,6 @@ void spec_scanner_free(struct spec_scanner *scanner);
 
 /* `text` is all that has arrived: it begins with what the previous call was given. True when
  * spec_parse() is worth calling, because the text may have become whole, or broken for good. Both
- * together cost time linear in the text, however it is cut. */
+ * together cost time linear in the text, however it is cut. So it tells of each turn only once:
+ * remember a refusal, and parse again at the end if more has arrived since. */
 bool spec_scanner_advance(struct spec_scanner *scanner, struct bytes text);

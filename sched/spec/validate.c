@@ -72,7 +72,6 @@ static void task_validate(struct source *source, struct view task, struct view g
 {
     struct view config = view_block(task, "config");
     const char *work_dir = scalar_string(source->evaluator.arena, view_get(config, "work_dir"));
-    struct update_policy policy = update_build(update);
 
     directory_name_validate(source, task, "task");
     placement_validate(source, task);
@@ -83,12 +82,7 @@ static void task_validate(struct source *source, struct view task, struct view g
         source_fault(source, config, "work_dir", "work_dir must be an absolute path");
     if (!kill_signal_build(task))
         source_fault(source, task, "kill_signal", "kill_signal must be a name such as \"SIGTERM\"");
-    if (policy.max_parallel > 0 && policy.progress_deadline_ms > 0 &&
-        view_number(task, "kill_timeout") > view_number(update, "progress_deadline") &&
-        !source_is_unsure(source, update))
-        source_fault(source, task, "kill_timeout",
-                     "kill_timeout (by default 5s) is longer than update's progress_deadline (by "
-                     "default 10m), so a rollout could fail while this task stops");
+    kill_timeout_validate(source, task, update);
 }
 
 static void count_validate(struct source *source, struct view group)

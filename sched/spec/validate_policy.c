@@ -141,6 +141,21 @@ void update_validate(struct source *source, struct view update)
                      "a system job's canary is a percentage of its nodes, so at most 100");
 }
 
+void kill_timeout_validate(struct source *source, struct view task, struct view update)
+{
+    int64_t deadline_ns = view_number(update, "progress_deadline");
+
+    /* Nomad has this rule only for services, so a system job that never set it keeps working. */
+    if (job_type_is_batch(task.type) || source_is_unsure(source, update) ||
+        (task.type == JOB_SYSTEM && !view_get(task, "kill_timeout")))
+        return;
+    if (deadline_ns > 0 && view_number(task, "kill_timeout") > deadline_ns)
+        source_fault(source, task, "kill_timeout",
+                     "%s is longer than update's %s, so a rollout could fail while this task stops",
+                     setting(source, task, "kill_timeout"),
+                     setting(source, update, "progress_deadline"));
+}
+
 void migrate_validate(struct source *source, struct view migrate)
 {
     if (is_judged(source, migrate))

@@ -184,8 +184,12 @@ static struct value template_evaluate(const struct evaluator *evaluator,
     SCOPED_TEXT out = {0};
 
     /* A lone interpolation keeps its value's type. */
-    if (node->n_children == 1 && node->children->kind == HCL_INTERPOLATION)
-        return hcl_evaluate(evaluator, node->children);
+    if (node->n_children == 1 && node->children->kind == HCL_INTERPOLATION) {
+        struct value value = hcl_evaluate(evaluator, node->children);
+
+        value.at = node->span.at;
+        return value;
+    }
     for (size_t i = 0; i < node->n_children; i++) {
         const struct hcl_node *part = &node->children[i];
 

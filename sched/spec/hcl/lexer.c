@@ -31,6 +31,11 @@ static bool looking_at(struct lexer *lexer, uint32_t at, const char *string)
     return true;
 }
 
+static bool is_blank(int byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
 static bool must_wait(const struct lexer *lexer)
 {
     return lexer->saw_end && !lexer->is_final;
@@ -120,11 +125,13 @@ static uint32_t heredoc_open(struct lexer *lexer, uint32_t at, struct hcl_span *
 {
     marker->at = at + (peek(lexer, at + 2) == '-' ? 3 : 2);
     marker->end = name_read(lexer, marker->at);
-    if (marker->end > marker->at && looking_at(lexer, marker->end, "\n"))
-        return marker->end + 1;
-    if (marker->end > marker->at && looking_at(lexer, marker->end, "\r\n"))
-        return marker->end + 2;
-    return fail(lexer, at, "a heredoc begins with <<NAME or <<-NAME, directly before a line's end");
+
+    uint32_t end = marker->end;
+    while (end > marker->at && end - marker->end < WORD_MAX_BYTES && is_blank(peek(lexer, end)))
+        end++;
+    if (end > marker->at && peek(lexer, end) == '\n')
+        return end + 1;
+    return fail(lexer, at, "a heredoc begins with <<NAME or <<-NAME, at the end of a line");
 }
 
 static const char *stray_character_fault(uint32_t code)
@@ -202,7 +209,7 @@ static bool blank_skip(struct lexer *lexer)
             length = 2;
         } else if (at == 0 && looking_at(lexer, at, "\xef\xbb\xbf")) {
             length = 3;
-        } else if (byte != ' ' && byte != '\t' && byte != '\r') {
+        } else if (!is_blank(byte)) {
             return false;
         }
     }

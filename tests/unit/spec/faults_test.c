@@ -1,0 +1,258 @@
+/* What is refused, where, and in which words. */
+#include <errno.h>
+
+#include "tests/unit/spec/rows.h"
+
+struct row {
+    const char *name;
+    const char *text;
+    const char *faults; /* How each line begins. */
+};
+
+static const struct row invalid[] = {
+    {"a slip gets a hint, and no second fault", IN_GROUP(TASK("u", "comand = \"x\"")),
+     "7:1: unknown attribute \"comand\" in config; did you mean \"command\"?"},
+    {"a name in the wrong block", IN_GROUP("env {}"),
+     "4:1: unknown block \"env\" in group; it belongs in task"},
+    {"a block as an attribute", IN_TASK("resources = {}"), "6:1: resources is a block"},
+    {"an attribute as a block", IN_GROUP("count {}"), "4:1: count is an attribute"},
+    {"a block that jobfs cannot run", IN_GROUP("network { any = 1 }"),
+     "4:1: network is not supported by jobfs"},
+    {"a flag that jobfs cannot honour", IN_TASK("leader = true"), "6:10: leader is not supported"},
+    {"a variable block", "variable \"a\" {}\n" IN_JOB(""), "1:1: variable is not supported"},
+    {"a dynamic block", "job \"web\" {\ndynamic \"group\" {}\n}", "2:1: dynamic is not supported"},
+    {"another driver, whose config is not judged",
+     IN_GROUP("task u {\ndriver = \"docker\"\nconfig { image = 1 }\n}"),
+     "5:10: driver must be \"raw_exec\"; other drivers are not supported by jobfs (found "
+     "\"docker\")"},
+    {"every fault, in order",
+     JOB("priority = 101", "count = \"x\"", "kill_signal = \"NO\"\nfoo = 1"),
+     "2:12: priority must be from 1 to 100\n4:9: count must be a whole number\n"
+     "6:15: kill_signal must be\n7:1: unknown attribute \"foo\" in task"},
+    {"columns count characters", IN_TASK("env = { \"\xc3\xa9\" = [] }"), "6:15: each item of env"},
+    {"a byte order mark takes no column", "\xef\xbb\xbfjob {}",
+     "1:1: job takes one\n1:1: this job"},
+    {"an attribute twice", IN_GROUP("count = 1\ncount = 1"), "5:1: count is given twice"},
+    {"a map twice", IN_TASK("env = {}\nenv {}"), "7:1: env is given twice"},
+    {"a key twice", IN_TASK("env {\nA = 1\nA = 2\n}"), "8:1: A is given twice"},
+    {"a job twice", IN_JOB("") IN_JOB(""), "12:1: job is given twice"},
+    {"a task twice", IN_GROUP(TASK("t", "command = 1")), "10:1: another task already"},
+    {"a loose task named like a group", IN_JOB(TASK("g", "command = 1")), "8:1: another group"},
+    {"no group", "job \"web\" {}", "1:1: this job needs a group block"},
+    {"no task", IN_JOB("group h {}"), "2:1: this group needs a task block"},
+    {"no command", IN_GROUP(TASK("u", "command = null")), "6:1: this config needs command"},
+    {"an empty command", IN_GROUP(TASK("u", "command = \"\"")), "7:11: command cannot be empty"},
+    {"another job's label", "job db {\n" TASK("t", "command = 1") "\n}", "1:5: this is another"},
+    {"another id", IN_JOB("id = \"db\""), "2:6: id must equal the job's label"},
+    {"a slash in a name", IN_GROUP(TASK("a/b", "command = 1")), "4:1: a task's name becomes"},
+    {"two dots as a name", IN_GROUP(TASK("..", "command = 1")), "4:1: a task's name becomes"},
+    {"a newline in a name", IN_GROUP(TASK("a\\n", "command = 1")), "4:1: a task's name becomes"},
+    {"an empty name", IN_GROUP(TASK("", "command = 1")), "4:1: a task's name must have 1 to 128"},
+    {"a task named alloc", IN_GROUP(TASK("alloc", "command = 1")), "4:1: a task cannot be named"},
+    {"a word without quotes", IN_JOB("type = batch"),
+     "2:8: type must be \"service\", \"batch\", "
+     "\"system\" or \"sysbatch\"; a word without quotes"},
+    {"a fraction", IN_GROUP("count = 2.5"), "4:9: count must be a whole number"},
+    {"a negative count", IN_GROUP("count = -1"), "4:9: count must be from 0 to 50000"},
+    {"a duration without a unit", IN_TASK("kill_timeout = \"5\""), "6:16: kill_timeout must be a"},
+    {"a string for a list", IN_JOB("datacenters = \"a\""), "2:15: datacenters must be a list"},
+    {"too little memory", IN_TASK("resources { memory = 9 }"), "6:22: memory must be at least 10"},
+    {"an equals sign in a name", IN_TASK("env = { \"A=B\" = 1 }"), "6:7: a name in env"},
+    {"a relative work_dir", IN_GROUP(TASK("u", "command = 1\nwork_dir = \"a\"")), "8:12: work_dir"},
+    {"manual health", IN_JOB("update { health_check = \"manual\" }"), "2:25: health_check must be"},
+    {"canaries in a batch job", TYPED("batch", "update { canary = 1 }"),
+     "4:19: canary is not supported by jobfs in a batch job"},
+    {"reschedule in a system job", TYPED("system", "reschedule {}"), "4:1: reschedule is not"},
+    {"migrate in a batch job", TYPED("batch", "migrate {}"), "4:1: migrate is not"},
+    {"a run's limit in a service", IN_GROUP("max_run_duration = \"1h\""), "4:20: max_run_duration"},
+    {"a deadline as short as the healthy time", IN_JOB("update { healthy_deadline = \"10s\" }"),
+     "2:29: min_healthy_time (by default \"10s\") must be shorter than healthy_deadline"},
+    {"an inherited fault is told once",
+     IN_JOB("update { auto_promote = true }\n" TASK("u", "command = 1")), "2:25: auto_promote"},
+    {"a kill_timeout past the deadline", IN_TASK("kill_timeout = \"601s\""),
+     "6:16: kill_timeout is longer than update's progress_deadline"},
+    {"restarts that do not fit",
+     JOB("", "restart { interval = \"1m\" }", "restart { attempts = 5 }"),
+     "6:22: attempts, each after delay (by default \"15s\"), do not fit in interval"},
+    {"no restarts, yet delay", IN_GROUP("restart {\nattempts = 0\nmode = \"delay\"\n}"),
+     "5:12: attempts = 0 needs"},
+    {"attempts inherit unlimited", IN_GROUP("reschedule { attempts = 1 }"),
+     "4:25: attempts contradicts unlimited (by default true)"},
+    {"a quick reschedule", IN_GROUP("reschedule { delay = \"4s\" }"),
+     "4:22: delay must be at least"},
+    {"growing delays that do not fit",
+     IN_GROUP("reschedule {\nattempts = 3\nunlimited = false\ninterval = \"2m\"\n}"),
+     "5:12: attempts, each after"},
+    {"bounds the wrong way round", IN_GROUP("scaling {\nmin = 3\nmax = 2\n}"),
+     "5:7: scaling's min"},
+    {"an unknown operator", IN_JOB("constraint { operator = \"~\" }"), "2:25: operator must be"},
+    {"two operators", IN_JOB("constraint {\nregexp = \"1\"\nversion = \"1\"\n}"),
+     "4:1: version contradicts"},
+    {"a broken pattern", IN_JOB("constraint {\nattribute = meta.a\nregexp = \"(\"\n}"),
+     "4:10: this is not a regular expression"},
+    {"a broken range", IN_JOB("constraint {\nattribute = meta.a\nsemver = \"~> 1\"\n}"),
+     "4:10: semver needs a range"},
+    {"a reference that no node has", IN_JOB("constraint { distinct_property = \"${node.dc}\" }"),
+     "2:34: a reference must be"},
+    {"distinct hosts for a task", IN_TASK("constraint { distinct_hosts = true }"),
+     "6:1: distinct_hosts belongs in"},
+    {"more than all allocs",
+     IN_JOB(
+         "spread {\nattribute = meta.a\ntarget a { percent = 60 }\ntarget b { percent = 41 }\n}"),
+     "2:1: the percents"},
+    {"a word", "five\n", "1:5: found the end of the line, but expected \"=\""},
+    {"a word that is still arriving", "five", "1:1: this is no job"},
+    {"a number", "5", "1:1: this is no job"},
+    {"an attribute alone", "count = 5\n", "1:1: unknown attribute \"count\" at the top level"},
+    {"an open string", IN_JOB("name = \"a"), "2:10: a string is still open"},
+    {"an open list", IN_JOB("datacenters = [\"a\""), "3:1: found a name, but expected \",\""},
+    {"a brace too many", IN_JOB("") "}", "12:1: this } closes nothing"},
+    {"a shell's default", IN_TASK("user = \"${A:-b}\""),
+     "6:12: found \":\", but expected \"}\"; to"},
+    {"blocks on one line", "job web { group g {} }", "1:17: found a name, but expected \"=\""},
+    {"an unknown escape", IN_JOB("name = \"\\d\""), "2:9: an unknown escape"},
+    {"an escaped NUL", IN_JOB("name = \"\\u0000\""), "2:9: a string cannot hold a NUL"},
+    {"curly quotes", "job \xe2\x80\x9cweb\xe2\x80\x9d {", "1:5: a curly quote"},
+    {"a no-break space", "job\xc2\xa0\"web\" {", "1:4: a no-break space"},
+    {"Latin-1", IN_JOB("name = \"\xe9\""), "2:9: this byte is not UTF-8"},
+    {"lines that end in CR", "job web {\rtype = 1\rname = 1\r}",
+     "1:20: the lines of this file end in CR"},
+    {"UTF-16", "\xff\xfej", "1:1: this file is UTF-16"},
+    {"a program", "\177ELF", "1:1: a control character: this may be binary"},
+    {"JSON", "\n{\"Job\": {}}", "2:1: this looks like JSON"},
+    {"YAML", "apiVersion: v1\n", "1:11: this looks like YAML"},
+    {"YAML with its marker", "---\njob: a\n", "1:1: this looks like YAML"},
+};
+
+static const struct row out_of_range[] = {
+    {"above the limit", IN_GROUP("count = 50001"), "4:9: count must be from 0 to 50000"},
+    {"far above it", IN_GROUP("count = 1e30"), "4:9: count must be from 0 to 50000"},
+    {"above it in sum", JOB(TASK("u", "command = 1"), "count = 50000", ""), "1:1: the groups'"},
+    {"above max", IN_GROUP("count = 3\nscaling { max = 2 }"), "4:9: count is outside"},
+    {"below min", IN_GROUP("count = 0\nscaling {\nmin = 1\nmax = 2\n}"), "4:9: count is outside"},
+    {"two on each node", TYPED("system", "count = 2"), "4:9: count must be 0 or 1"},
+};
+
+static const struct row incomplete[] = {
+    {"nothing", "", "1:1: there is no job here"},
+    {"comments", "# a\n// b\n/* c */\n", "1:1: there is no job here"},
+    {"a comment that CR does not end", "# a\rjob web {}", "1:1: the lines of this file end in CR"},
+    {"an open block", "job web {\n  group g {\n    count = 1\n",
+     "2:3: the text ends inside the group block that begins here"},
+    {"an open heredoc", "job web {\nname = <<X\n}\n", "2:8: the text ends inside the heredoc"},
+    {"an open comment", IN_JOB("") "/* a", "12:1: the text ends inside the comment"},
+};
+
+static void faults_check(const struct row *row, enum spec_verdict verdict, int code)
+{
+    struct spec_result result = spec_parse(&arena, bytes_of(row->text), "web");
+    const char *wanted = row->faults;
+
+    spec_faults_print(&out, "", &result);
+    for (const char *line = text_string(&out); *line || *wanted; line = strchr(line, '\n') + 1) {
+        size_t length = strcspn(wanted, "\n");
+
+        if (!*line || length == 0 || strncmp(line + 1, wanted, length) != 0)
+            fail_msg("wanted\n%s\nbut got\n%s", row->faults, text_string(&out));
+        wanted += length + (wanted[length] == '\n');
+    }
+    assert_int_equal(result.verdict, verdict);
+    assert_int_equal(result.code, code);
+}
+
+static void invalid_run(void **state)
+{
+    faults_check(*state, SPEC_INVALID, EINVAL);
+}
+
+static void out_of_range_run(void **state)
+{
+    faults_check(*state, SPEC_INVALID, ERANGE);
+}
+
+static void incomplete_run(void **state)
+{
+    faults_check(*state, SPEC_INCOMPLETE, EINVAL);
+}
+
+static struct spec_result out_parse(void)
+{
+    return spec_parse(&arena, text_bytes(&out), NULL);
+}
+
+static void a_file_has_at_most_a_mebibyte(void **state)
+{
+    (void)state;
+    text_printf(&out, "%*s", (int)SPEC_MAX_BYTES, IN_JOB(""));
+    assert_int_equal(out_parse().verdict, SPEC_VALID);
+    text_puts(&out, " ");
+    assert_int_equal(out_parse().code, EFBIG);
+}
+
+static void inheritance_cannot_blow_a_job_up(void **state)
+{
+    (void)state;
+    text_printf(&out, "job web {\nmeta { a = \"%100000s\" }\n", "");
+    for (int i = 0; i < 200; i++)
+        text_printf(&out, TASK("t%d", "command = 1") "\n", i);
+    text_puts(&out, "}\n");
+    assert_int_equal(out_parse().code, EFBIG);
+}
+
+static void a_name_has_at_most_128_bytes(void **state)
+{
+    (void)state;
+    for (int length = NAME_MAX_BYTES; length <= NAME_MAX_BYTES + 1; length++) {
+        text_resize(&out, 0);
+        text_printf(&out, "job \"%0*d\" {\n" TASK("%0*d", "command = 1") "\n}", length, 0, length,
+                    0);
+        assert_int_equal(out_parse().n_faults, length == NAME_MAX_BYTES ? 0 : 3);
+    }
+}
+
+static void a_flood_of_faults_is_cut_short(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 1000; i++)
+        text_puts(&out, "a = 1\n");
+
+    struct spec_result result = out_parse();
+    assert_int_equal(result.n_faults, 101);
+    assert_string_equal(result.faults[100].message, "there are more faults than these");
+}
+
+static void nul_bytes_name_their_cause(void **state)
+{
+    static const char utf16[] = "j\0o\0b\0";
+    static const char holed[] = "job web {\n# \0";
+
+    (void)state;
+    assert_non_null(
+        strstr(spec_parse(&arena, (struct bytes){utf16, 6}, NULL).faults->message, "UTF-16"));
+    assert_non_null(
+        strstr(spec_parse(&arena, (struct bytes){holed, 13}, NULL).faults->message, "binary"));
+}
+
+static void a_message_keeps_the_value_apart(void **state)
+{
+    struct spec_result result = spec_parse(&arena, bytes_of(IN_JOB("type = \"secret\\n\"")), NULL);
+
+    (void)state;
+    assert_null(strstr(result.faults->message, "secret"));
+    assert_string_equal(result.faults->value, "secret\\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(a_file_has_at_most_a_mebibyte, teardown),
+        cmocka_unit_test_teardown(inheritance_cannot_blow_a_job_up, teardown),
+        cmocka_unit_test_teardown(a_name_has_at_most_128_bytes, teardown),
+        cmocka_unit_test_teardown(a_flood_of_faults_is_cut_short, teardown),
+        cmocka_unit_test_teardown(nul_bytes_name_their_cause, teardown),
+        cmocka_unit_test_teardown(a_message_keeps_the_value_apart, teardown),
+    };
+
+    return ROWS_RUN(invalid, invalid_run) + ROWS_RUN(out_of_range, out_of_range_run) +
+           ROWS_RUN(incomplete, incomplete_run) + cmocka_run_group_tests(tests, NULL, NULL);
+}
