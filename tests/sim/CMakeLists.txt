@@ -1,0 +1,56 @@
+set(WORLD_SOURCES blueprint.c invariants.c machines.c script.c store.c world.c)
+
+# The scenarios and a few seeds run on the libraries as they are built, sanitizers included.
+add_library(sim_world STATIC ${WORLD_SOURCES})
+target_link_libraries(sim_world PUBLIC jobfs_core)
+unit_test(scenarios
+  SOURCES scenarios.c scenarios/batch.c scenarios/nodes.c scenarios/pause.c scenarios/placement.c
+          scenarios/rollout.c scenarios/service.c
+  LIBRARIES sim_world)
+add_executable(simulate-checked simulate.c)
+target_link_libraries(simulate-checked PRIVATE sim_world)
+add_test(NAME sim/checked COMMAND simulate-checked 1000001 60)
+
+# Thousands of seeds need the same sources once more, without sanitizers.
+function(build_for_speed target)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+set(FAST_SOURCES simulate.c ${WORLD_SOURCES})
+foreach(library jobfs_base jobfs_spec jobfs_core)
+  get_target_property(folder ${library} SOURCE_DIR)
+  get_target_property(sources ${library} SOURCES)
+  list(TRANSFORM sources PREPEND ${folder}/)
+  list(APPEND FAST_SOURCES ${sources})
+endforeach()
+add_library(sim_fast STATIC ${FAST_SOURCES})
+target_link_libraries(sim_fast PUBLIC PkgConfig::JANSSON PkgConfig::PCRE2 m)
+build_for_speed(sim_fast)
+
+add_executable(simulate simulate.c)
+target_link_libraries(simulate PRIVATE sim_fast)
+build_for_speed(simulate)
+add_test(NAME sim/seeds COMMAND simulate 1 3000)
+
+# planted_fault(NAME FILE TEXT REPLACEMENT EXPECTED): a simulator whose sched/core/FILE has TEXT
+# replaced, and a test that it then fails with a message that matches EXPECTED. The linker takes the
+# altered file ahead of the library's.
+function(planted_fault name file text replacement expected)
+  set(original ${PROJECT_SOURCE_DIR}/sched/core/${file})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  file(READ ${original} source)
+  string(REPLACE "${text}" "${replacement}" altered "${source}")
+  if(altered STREQUAL source)
+    message(SEND_ERROR "The planted fault ${name} no longer applies to ${file}")
+  endif()
+  file(CONFIGURE OUTPUT ${name}.c CONTENT "@altered@" @ONLY)
+  add_executable(simulate-${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  target_link_libraries(simulate-${name} PRIVATE sim_fast)
+  target_compile_options(simulate-${name} PRIVATE -w)
+  build_for_speed(simulate-${name})
+  add_test(NAME sim/catches-${name} COMMAND simulate-${name} 1 3000)
+  set_tests_properties(sim/catches-${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "seed [0-9]+ fails: [^\n]*${expected}")
+endfunction()

@@ -1,0 +1,41 @@
+/* Cordoned, draining and silent nodes. */
+#include "tests/sim/scenarios.h"
+
+const struct scenario node_scenarios[] = {
+    {"a cordoned node keeps its allocs and takes no more",
+     "spec web; cordon a; is a cordoned; count web 2; runs web v0; says web being cordoned;"
+     "uncordon a; runs web v0 v0"},
+    {"a drain has the replacement healthy before the old alloc stops",
+     "node a; node b; spec web; run 1m; drain a; is a draining; run 9999ms; hosts web a b;"
+     "run 1001ms; hosts web b; is a drained; is web healthy; undrain a; is a ready"},
+    {"where both do not fit the old alloc goes first",
+     "spec web; run 1m; drain a; run 1s; is a drained; is web blocked; undrain a; runs web v0"},
+    {"a drain keeps to migrate",
+     "node a; spec web count=4 migrate=2; run 1m; node b; drain a; started web 6;"
+     "run 10s; started web 8; run 11s; is a drained"},
+    {"system jobs leave last, and batch runs may finish",
+     "spec log type=system; spec b type=batch work=1h; drain a; run 59m; runs log v0;"
+     "runs b v0;"
+     "run 61s; is b complete; is a drained"},
+    {"the deadline ends what is left",
+     "node a; spec b type=batch work=1h; node z; EINVAL drain a soon; drain a deadline=1m;"
+     "run 59s; hosts b a; run 2s; hosts b z; is a drained"},
+    {"a replacement that fails leaves the old alloc running",
+     "node a; node b; spec web mode=crash only_on=b; run 1m; drain a; run 20s; hosts web a"},
+    {"a silent node's services are replaced after lost_after, and stopped when it is back",
+     "node a; node b; spec web; run 1m; silence a; is a down; is web degraded;"
+     "run 59s; started web 1; run 1s; hosts web a b; run 10s; is web healthy;"
+     "revive a; run 1s; hosts web b"},
+    {"a node that is back in time keeps its allocs",
+     "node a; node b; spec web; run 1m; silence a; run 59s; revive a; run 1h; started web 1"},
+    {"a batch alloc on a silent node is never run twice",
+     "node a; node b; spec j type=batch; silence a; run 48h; says j node a is silent;"
+     "revive a; is j complete; started j 1"},
+    {"unless someone gives it up",
+     "node a; node b; spec j type=batch count=2 hosts=true work=1h; destroy a; destroy b;"
+     "node c;"
+     "node d; run 48h; started j 2; alloc j g.0 stop; started j 3; rmnode b; started j 4"},
+    {"only a node that is down can be removed",
+     "EPERM rmnode a"},
+    {0},
+};

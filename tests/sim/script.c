@@ -1,0 +1,437 @@
+/* The lines that drive a world. The table at the end lists them. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/spec/spec.h"
+#include "tests/sim/world.h"
+
+/* One line: a verb, a subject, and the rest. */
+struct line {
+    struct world *world;
+    struct arena *arena;
+    const char *verb;
+    const char *subject;
+    struct words rest;
+    const char *text; /* The rest, joined. */
+};
+
+static struct words words_after(struct words words, size_t n_skipped)
+{
+    return n_skipped < words.count
+               ? (struct words){words.items + n_skipped, words.count - n_skipped}
+               : (struct words){0};
+}
+
+static const char *words_join(struct arena *arena, struct words words)
+{
+    const char *text = "";
+
+    for (size_t i = 0; i < words.count; i++)
+        text = arena_printf(arena, "%s%s%s", text, i > 0 ? " " : "", words.items[i]);
+    return text;
+}
+
+static int64_t number_of(const char *text)
+{
+    return strtoll(text, NULL, 10);
+}
+
+/* ---- Operators ---- */
+
+static int job_command(struct line *line, enum command_kind kind)
+{
+    return world_command(
+        line->world,
+        (struct command){.kind = kind, .job = line->subject, .text = bytes_of(line->text)});
+}
+
+static int do_mkdir(struct line *line)
+{
+    int code = job_command(line, COMMAND_CREATE);
+
+    while (line->world->commits && !model_job(line->world->model, line->subject))
+        store_land_next(line->world, true);
+    return code;
+}
+
+static int do_spec(struct line *line)
+{
+    const char *text = blueprint_text(line->arena, line->subject, line->rest);
+    struct spec_result parsed = spec_parse(line->arena, bytes_of(text), line->subject);
+
+    if (parsed.verdict != SPEC_VALID) {
+        world_fail(line->world, "the spec is not valid: %s", parsed.faults[0].message);
+        return EINVAL;
+    }
+    if (!model_job(line->world->model, line->subject))
+        do_mkdir(line);
+    return world_command(line->world, (struct command){.kind = COMMAND_REGISTER,
+                                                       .job = line->subject,
+                                                       .text = bytes_of(text),
+                                                       .spec = parsed.spec});
+}
+
+static int do_count(struct line *line)
+{
+    return world_command(line->world,
+                         (struct command){.kind = COMMAND_SCALE,
+                                          .job = line->subject,
+                                          .group = setting_of(line->rest, "group", NULL),
+                                          .text = bytes_of(line->rest.items[0])});
+}
+
+static int do_pause(struct line *line)
+{
+    return job_command(line, COMMAND_PAUSE);
+}
+
+static int do_resume(struct line *line)
+{
+    return world_command(
+        line->world,
+        (struct command){.kind = COMMAND_RESUME, .job = line->subject, .hold_ms = 250});
+}
+
+static int do_remove(struct line *line)
+{
+    return job_command(line, COMMAND_REMOVE);
+}
+
+static int do_restore(struct line *line)
+{
+    line->text = "restore";
+    return job_command(line, COMMAND_REMOVED_VERB);
+}
+
+static int do_ctl(struct line *line)
+{
+    return job_command(line, COMMAND_JOB_VERB);
+}
+
+static const struct alloc *line_alloc(struct line *line)
+{
+    const struct job *job = model_job(line->world->model, line->subject);
+    size_t n_links = 0;
+    const struct slot_link *links = job ? job_slot_links(line->arena, job, &n_links) : NULL;
+
+    for (size_t i = 0; i < n_links; i++)
+        if (strcmp(links[i].name, line->rest.items[0]) == 0)
+            return links[i].newest;
+    return NULL;
+}
+
+static int do_alloc(struct line *line)
+{
+    const struct alloc *alloc = line_alloc(line);
+
+    if (!alloc)
+        return ENOENT;
+    return world_command(
+        line->world,
+        (struct command){.kind = COMMAND_ALLOC_VERB,
+                         .job = line->subject,
+                         .alloc = alloc->want->id,
+                         .text = bytes_of(words_join(line->arena, words_after(line->rest, 1)))});
+}
+
+static int do_node_file(struct line *line)
+{
+    bool is_undo = strncmp(line->verb, "un", 2) == 0;
+
+    return world_command(
+        line->world, (struct command){.kind = is_undo ? COMMAND_NODE_UNLINK : COMMAND_NODE_WRITE,
+                                      .node = line->subject,
+                                      .file = strstr(line->verb, "drain")    ? NODE_FILE_DRAIN
+                                              : strstr(line->verb, "cordon") ? NODE_FILE_CORDONED
+                                                                             : NODE_FILE_META,
+                                      .key = "rack",
+                                      .text = bytes_of(line->text)});
+}
+
+static int do_rmnode(struct line *line)
+{
+    return world_command(line->world,
+                         (struct command){.kind = COMMAND_NODE_REMOVE, .node = line->subject});
+}
+
+/* ---- The world ---- */
+
+static int do_node(struct line *line)
+{
+    static struct pair attributes[] = {{"driver.raw_exec", "1"}};
+    struct world *world = line->world;
+    struct arena *arena = &world->arena;
+    struct pair rack = {"rack", arena_strdup(arena, setting_of(line->rest, "rack", "r1"))};
+    struct machine *machine = ARENA_PUSH(arena, world->machines, world->n_machines);
+
+    *machine =
+        (struct machine){.facts = {
+                             .name = arena_strdup(arena, line->subject),
+                             .datacenter = arena_strdup(arena, setting_of(line->rest, "dc", "dc1")),
+                             .node_class = "",
+                             .pool = arena_strdup(arena, setting_of(line->rest, "pool", "default")),
+                             .capacity = {number_of(setting_of(line->rest, "cpu", "100000")),
+                                          number_of(setting_of(line->rest, "memory", "1000"))},
+                             .attributes = attributes,
+                             .n_attributes = COUNT_OF(attributes),
+                             .meta = arena_copy(arena, &rack, 1, sizeof rack),
+                             .n_meta = 1,
+                         }};
+    machine_announce(world, machine);
+    return 0;
+}
+
+static int do_presence(struct line *line)
+{
+    struct machine *machine = machine_find(line->world, line->subject);
+
+    if (!machine || machine->is_destroyed)
+        return ENOENT;
+    machine->is_cut_off = strcmp(line->verb, "revive") != 0;
+    if (!machine->is_cut_off || !machine->facts.silent_since_ms)
+        machine->facts.silent_since_ms = machine->is_cut_off ? line->world->now_ms : 0;
+    if (strcmp(line->verb, "destroy") == 0)
+        machine_destroy(line->world, machine);
+    machine_announce(line->world, machine);
+    return 0;
+}
+
+static int do_crash(struct line *line)
+{
+    const struct alloc *alloc = line_alloc(line);
+    struct process *process = NULL;
+
+    if (alloc)
+        HASH_FIND_STR(line->world->processes, alloc->want->id, process);
+    if (!process || !process->exists || process->is_frozen)
+        return ENOENT;
+    if (strcmp(line->verb, "crash") == 0)
+        process_fail(line->world, process);
+    else
+        process_stumble(line->world, process);
+    return 0;
+}
+
+static int do_failover(struct line *line)
+{
+    world_crash_leader(line->world);
+    return 0;
+}
+
+static int do_set(struct line *line)
+{
+    struct world *world = line->world;
+    int64_t value = number_of(line->text);
+
+    if (strcmp(line->subject, "outage") == 0)
+        world->has_outage = value;
+    else if (strcmp(line->subject, "flaky") == 0)
+        world->has_flaky_store = value;
+    else if (strcmp(line->subject, "preempt_all") == 0)
+        world->options.preempt_types = value ? ~0U : 1U << JOB_SYSTEM;
+    else if (strcmp(line->subject, "plan_size") == 0)
+        world->options.max_changes = (size_t)value;
+    else
+        return EINVAL;
+    return 0;
+}
+
+static int do_run(struct line *line)
+{
+    int64_t duration_ns = 0;
+
+    if (!duration_parse(line->subject, &duration_ns))
+        return EINVAL;
+    world_run(line->world, duration_ns / NS_PER_MS);
+    return 0;
+}
+
+/* ---- Assertions ---- */
+
+static int expect(struct line *line, const char *actual, const char *expected)
+{
+    if (strcmp(actual, expected) != 0)
+        world_fail(line->world, "%s %s: expected \"%s\", found \"%s\"", line->verb, line->subject,
+                   expected, actual);
+    return 0;
+}
+
+static int do_is(struct line *line)
+{
+    const struct model *model = line->world->model;
+    const struct job *job = model_job(model, line->subject);
+    const struct node *node = model_node(model, line->subject);
+
+    if (node)
+        return expect(line, node_state_word(node_state(node)), line->text);
+    if (!job)
+        return expect(line, model_removed_job(model, line->subject) ? "removed" : "gone",
+                      line->text);
+    return expect(line,
+                  health_word_name(job_health(line->arena, model, job, line->world->now_ms).word),
+                  line->text);
+}
+
+static int do_says(struct line *line)
+{
+    const struct model *model = line->world->model;
+    struct health health =
+        job_health(line->arena, model, model_job(model, line->subject), line->world->now_ms);
+    SCOPED_TEXT all = {0};
+
+    text_printf(&all, "%s\n", health.headline);
+    for (size_t i = 0; i < health.n_notes; i++)
+        text_printf(&all, "%s\n", health.notes[i]);
+    for (size_t i = 0; i < health.n_problems; i++)
+        text_printf(&all, "%s\n", health.problems[i].line);
+    return expect(line, strstr(all.data, line->text) ? line->text : all.data, line->text);
+}
+
+static int string_compare(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* `runs` gives each process's version, `hosts` its node; both in the order of slots. */
+static int do_runs(struct line *line)
+{
+    struct words found = {0};
+
+    for (struct process *p = line->world->processes; p; p = p->hh.next) {
+        const char *fact = strcmp(line->verb, "hosts") == 0
+                               ? p->want->node
+                               : arena_printf(line->arena, "v%d%s", p->want->version,
+                                              p->is_frozen ? "(frozen)" : "");
+
+        if (p->exists && strcmp(p->job, line->subject) == 0)
+            *ARENA_PUSH(line->arena, found.items, found.count) = arena_printf(
+                line->arena, "%s.%05d.%s %s", p->want->group, p->want->index,
+                job_type_is_system(job_spec(model_alloc(line->world->model, p->id)->job)->type)
+                    ? p->want->node
+                    : "",
+                fact);
+    }
+    if (found.count > 0)
+        qsort(found.items, found.count, sizeof *found.items, string_compare);
+    for (size_t i = 0; i < found.count; i++)
+        found.items[i] = strchr(found.items[i], ' ') + 1;
+    return expect(line, found.count > 0 ? words_join(line->arena, found) : "nothing", line->text);
+}
+
+static int do_started(struct line *line)
+{
+    int n_starts = fact_get(line->world, arena_printf(line->arena, "starts %s", line->subject));
+
+    return expect(line, arena_printf(line->arena, "%d", n_starts), line->text);
+}
+
+static int do_keeps(struct line *line)
+{
+    const struct job *job = model_job(line->world->model, line->subject);
+
+    return expect(line,
+                  arena_printf(line->arena, "%zu allocs %zu versions", job->n_allocs,
+                               job->intent->n_versions),
+                  line->text);
+}
+
+static int do_outcome(struct line *line)
+{
+    static const char *const words[] = {"pending", "success", "canceled"};
+    const char *detail = NULL;
+    enum verdict verdict =
+        version_wait_verdict(line->arena, model_job(line->world->model, line->subject),
+                             (int)number_of(line->rest.items[0]), &detail);
+
+    return expect(line, words[verdict], line->rest.items[1]);
+}
+
+static const struct {
+    const char *verb;
+    const char *usage;
+    int (*run)(struct line *line);
+} verbs[] = {
+    {"mkdir", "JOB", do_mkdir},
+    {"spec", "JOB [SETTING...]", do_spec},
+    {"count", "JOB N [group=G]", do_count},
+    {"pause", "JOB", do_pause},
+    {"resume", "JOB", do_resume},
+    {"remove", "JOB", do_remove},
+    {"restore", "JOB", do_restore},
+    {"ctl", "JOB VERB [WORD...]", do_ctl},
+    {"alloc", "JOB SLOT VERB", do_alloc},
+    {"cordon", "NODE", do_node_file},
+    {"uncordon", "NODE", do_node_file},
+    {"drain", "NODE [deadline=D]", do_node_file},
+    {"undrain", "NODE", do_node_file},
+    {"rack", "NODE VALUE", do_node_file},
+    {"rmnode", "NODE", do_rmnode},
+
+    {"node", "NODE [memory=|cpu=|rack=|dc=|pool=]", do_node},
+    {"silence", "NODE", do_presence}, /* It is cut off, and its tasks go on. */
+    {"revive", "NODE", do_presence},
+    {"destroy", "NODE", do_presence},
+    {"crash", "JOB SLOT", do_crash}, /* The alloc fails. */
+    {"stumble", "JOB SLOT", do_crash}, /* Its task restarts. */
+    {"failover", "", do_failover},
+    {"set", "outage|flaky|preempt_all|plan_size N", do_set},
+    {"run", "DURATION", do_run},
+
+    {"is", "JOB|NODE WORD", do_is},
+    {"says", "JOB TEXT", do_says},
+    {"runs", "JOB VERSIONS", do_runs},
+    {"hosts", "JOB NODES", do_runs},
+    {"started", "JOB N", do_started},
+    {"keeps", "JOB N allocs N versions", do_keeps},
+    {"outcome", "JOB VERSION pending|success|canceled", do_outcome},
+};
+
+static size_t usage_count_required(struct arena *arena, const char *usage)
+{
+    return words_split(arena, (struct bytes){usage, strcspn(usage, "[")}).count;
+}
+
+static int line_run(struct world *world, struct arena *arena, struct words words)
+{
+    struct words rest = words_after(words, 2);
+    struct line line = {world,          arena,
+                        words.items[0], words.count > 1 ? words.items[1] : "",
+                        rest,           words_join(arena, rest)};
+
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (strcmp(verbs[i].verb, line.verb) == 0 &&
+            words.count > usage_count_required(arena, verbs[i].usage))
+            return verbs[i].run(&line);
+    world_fail(world, "there is no such script line");
+    return 0;
+}
+
+/* "ERRNO line" expects a refusal, and "? line" takes whatever comes. */
+static void statement_run(struct world *world, struct bytes statement)
+{
+    SCOPED_ARENA arena = {0};
+    struct words words = words_split(&arena, statement);
+
+    if (words.count == 0)
+        return;
+    world_trace(world, "%s", words_join(&arena, words));
+
+    const char *prefix = strchr("E?", words.items[0][0]) && words.count > 1 ? words.items[0] : NULL;
+    int code = line_run(world, &arena, words_after(words, prefix != NULL));
+    const char *answer = code ? strerrorname_np(code) : NULL;
+    if (!string_equal(prefix, "?") && !string_equal(prefix, answer))
+        world_fail(world, "the answer was %s", answer ? answer : "success");
+    if (!world->has_flaky_store)
+        world_run(world, 0);
+}
+
+void script_run(struct world *world, const char *script)
+{
+    while (*script && !world->failure) {
+        size_t length = strcspn(script, ";\n");
+
+        statement_run(world, (struct bytes){script, length});
+        script += length + (script[length] != '\0');
+    }
+}

@@ -1,0 +1,124 @@
+/* tests/sim/world.h: a cluster in virtual time around the real core.
+ *
+ * The store, the leader's loop and the nodes are imitations; every decision is the real code's. A
+ * world is driven by script lines (script.c lists them), whether a scenario spells them out or the
+ * simulator draws them from a seed. The invariants are checked after every step. */
+#pragma once
+
+#include "sched/base/times.h"
+#include "sched/core/command.h"
+#include "sched/core/control.h"
+#include "sched/core/health.h"
+#include "sched/core/query.h"
+#include "sched/core/reconcile.h"
+
+#define WORLD_EPOCH_MS (1000 * DAY_MS)
+#define ID_BYTES 40
+
+/* What an alloc really does on its node, of which the model hears only through reports. */
+struct process {
+    char id[ID_BYTES];
+    struct assignment *want; /* As its node last saw it. */
+    const char *job;
+    bool is_batch;
+    enum behaviour { BEHAVES_WELL, BEHAVES_CRASH, BEHAVES_SICK } behaviour;
+    bool exists; /* It has started, and not ended. */
+    bool is_frozen;
+    int64_t healthy_at_ms;
+    int64_t ends_at_ms; /* By itself. */
+    int64_t stops_at_ms;
+    struct report report;
+    struct task_report task;
+    bool has_news;
+    bool is_reporting;
+    UT_hash_handle hh;
+};
+
+struct machine {
+    struct node_facts facts;
+    bool is_cut_off;
+    bool is_destroyed;
+};
+
+struct commit {
+    struct arena arena;
+    struct change *changes; /* Copies, from record_clone(). */
+    size_t n_changes;
+    struct guard *guards;
+    size_t n_guards;
+    int64_t lands_at_ms;
+    const char *planned_job_id;
+    struct process *process; /* Whose report it carries. */
+    bool must_land;
+    struct commit *prev, *next;
+};
+
+struct world {
+    struct arena arena;
+    struct random random;
+    int64_t now_ms;
+    struct model *model;
+    struct reconcile_options options;
+
+    struct row *rows;
+    int64_t revision;
+    struct commit *commits;
+    bool has_flaky_store; /* Commits are delayed, and some refused. */
+    bool has_outage; /* Every service task crashes. */
+
+    struct machine *machines;
+    size_t n_machines;
+    struct process *processes;
+    struct fact *facts; /* What the invariants remember. */
+
+    struct text trace;
+    const char *failure; /* The first broken invariant or assertion, or NULL. */
+};
+
+/* world.c */
+struct world *world_new(uint64_t seed);
+void world_free(struct world *world);
+void world_run(struct world *world, int64_t duration_ms);
+__attribute__((format(printf, 2, 3))) void world_fail(struct world *world, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void world_trace(struct world *world, const char *format,
+                                                       ...);
+struct changes world_changes(struct world *world, struct arena *arena);
+
+/* Judges the command and sends its changes to the store; returns its errno, or 0. */
+int world_command(struct world *world, struct command command);
+
+/* The leader dies with some of its commits, and the next one reads the store. */
+void world_crash_leader(struct world *world);
+
+/* store.c */
+struct commit *store_send(struct world *world, const struct changes *changes);
+void store_land_next(struct world *world, bool may_succeed);
+void store_load(struct world *world);
+void store_release(struct world *world);
+
+/* machines.c */
+struct machine *machine_find(struct world *world, const char *name);
+void machine_announce(struct world *world, struct machine *machine);
+void machine_destroy(struct world *world, struct machine *machine);
+bool machines_step(struct world *world); /* True if something was reported. */
+int64_t machines_next_event_ms(const struct world *world);
+void process_fail(struct world *world, struct process *process);
+void process_stumble(struct world *world, struct process *process); /* Its task restarts. */
+void processes_release(struct world *world);
+
+/* blueprint.c: a job file from settings such as "count=3". NULL for a setting that there is not. */
+const char *blueprint_text(struct arena *arena, const char *name, struct words settings);
+const char *setting_of(struct words settings, const char *key, const char *fallback);
+
+/* script.c: runs lines separated by ';' or newlines, until one fails. */
+void script_run(struct world *world, const char *script);
+
+/* invariants.c */
+void check_plan(struct world *world, const struct job *job, const struct changes *changes);
+void check_change(struct world *world, const struct change *change); /* Before it is applied. */
+void check_start(struct world *world, const struct process *process);
+void check_state(struct world *world);
+void check_rest(struct world *world); /* When nothing is in flight, and no job is marked. */
+void facts_release(struct world *world);
+int fact_get(struct world *world, const char *key);
+void fact_set(struct world *world, const char *key, int value);
