@@ -1,0 +1,16 @@
+/* fs/cli/cli.h: the commands of the `jobfs` program. Each returns its exit status. */
+#pragma once
+
+#include "sched/engine/engine.h"
+
+#define EXIT_USAGE 2
+
+/* `arguments` are those after the command's name, and end in NULL. */
+int mount_main(char **arguments);
+int validate_main(char **arguments);
+
+/* Prints "jobfs: MESSAGE" on standard error and returns `status`. */
+int complain(int status, const char *message);
+
+void print_usage(void);
+bool is_help_flag(const char *argument);

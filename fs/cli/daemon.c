@@ -1,0 +1,231 @@
+/* jobfs mount DIR */
+#include <errno.h>
+#include <grp.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "fs/cli/cli.h"
+#include "fs/cli/mount_point.h"
+#include "fs/cli/options.h"
+#include "fs/mount.h"
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+struct daemon {
+    struct arena arena;
+    struct options options;
+    struct mount_config config;
+    uv_loop_t loop;
+    uv_signal_t signals[COUNT_OF(stop_signals)];
+    struct engine *engine;
+    struct mount *mount; /* While it serves. */
+    bool is_told_to_stop;
+};
+
+/* ---- Settings ---- */
+
+static int choose_state_dir(struct daemon *daemon, struct error *err)
+{
+    const char **state_dir = &daemon->options.engine.state_dir;
+    const char *xdg = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+
+    if (!*state_dir && geteuid() == 0)
+        *state_dir = "/var/lib/jobfs";
+    else if (!*state_dir && xdg && *xdg == '/')
+        *state_dir = arena_printf(&daemon->arena, "%s/jobfs", xdg);
+    else if (!*state_dir && home && *home == '/')
+        *state_dir = arena_printf(&daemon->arena, "%s/.local/state/jobfs", home);
+    else if (!*state_dir)
+        return error_set(err, EINVAL,
+                         "HOME is not set, so --state-dir must say where to keep state");
+    if (path_is_within(path_resolve(&daemon->arena, *state_dir), daemon->config.path))
+        return error_set(err, EINVAL,
+                         "the state folder %s is inside the mount point %s, where the mount would "
+                         "hide it; choose another --state-dir",
+                         *state_dir, daemon->config.path);
+    return 0;
+}
+
+static int choose_group(struct daemon *daemon, struct error *err)
+{
+    const char *name = daemon->options.group;
+    const struct group *group = name ? getgrnam(name) : NULL;
+    char *end = NULL;
+
+    daemon->config.allows_others = fuse_allows_others();
+    if (!name)
+        return 0;
+
+    unsigned long gid = group ? group->gr_gid : strtoul(name, &end, 10);
+
+    if (!group && (*end != '\0' || gid >= UINT32_MAX))
+        return error_set(err, EINVAL, "--group: there is no group called %s", name);
+    if (!daemon->config.allows_others)
+        return error_set(err, EPERM,
+                         "--group needs the line `user_allow_other` in /etc/fuse.conf, unless root "
+                         "runs jobfs");
+    daemon->config.has_group = true;
+    daemon->config.gid = (uint32_t)gid;
+    return 0;
+}
+
+static int find_shim(struct daemon *daemon, struct error *err)
+{
+    char *program = arena_strdup(&daemon->arena, path_resolve(&daemon->arena, "/proc/self/exe"));
+    const char *shim = arena_printf(&daemon->arena, "%s/jobfs-shim", dirname(program));
+
+    daemon->options.engine.shim_path = shim;
+    if (access(shim, X_OK) != 0)
+        return error_from_errno(err, "cannot run %s, which belongs beside the jobfs program", shim);
+    return 0;
+}
+
+static int configure(struct daemon *daemon, struct error *err)
+{
+    int rc = fuse_device_check(err);
+
+    daemon->config.path = path_resolve(&daemon->arena, daemon->options.directory);
+    rc = rc < 0 ? rc : choose_state_dir(daemon, err);
+    rc = rc < 0 ? rc : choose_group(daemon, err);
+    return rc < 0 ? rc : find_shim(daemon, err);
+}
+
+/* ---- Ending ---- */
+
+static void on_engine_closed(void *context, size_t n_running)
+{
+    struct daemon *daemon = context;
+
+    fprintf(stderr, "jobfs: unmounted %s; %zu task%s running\n", daemon->config.path, n_running,
+            n_running == 1 ? " keeps" : "s keep");
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
+}
+
+static void on_unmounted(void *context)
+{
+    struct daemon *daemon = context;
+
+    daemon->mount = NULL;
+    engine_close(daemon->engine, daemon->options.stops_on_exit, on_engine_closed, daemon);
+}
+
+static void on_stop_signal(uv_signal_t *signal, int number)
+{
+    struct daemon *daemon = signal->data;
+
+    (void)number;
+    daemon->is_told_to_stop = true;
+    if (daemon->mount)
+        mount_stop(daemon->mount);
+}
+
+static void on_engine_abandoned(void *context, size_t n_running)
+{
+    (void)context;
+    (void)n_running;
+}
+
+/* ---- Starting ---- */
+
+static void catch_signals(struct daemon *daemon)
+{
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        struct sigaction inherited;
+
+        uv_signal_init(&daemon->loop, &daemon->signals[i]);
+        daemon->signals[i].data = daemon;
+        sigaction(stop_signals[i], NULL, &inherited);
+        /* Whoever used nohup wants the daemon to outlast the terminal. */
+        if (stop_signals[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
+            uv_signal_start(&daemon->signals[i], on_stop_signal, stop_signals[i]);
+    }
+}
+
+static int open_mount(struct daemon *daemon, struct mount **mount, struct error *err)
+{
+    const char *path = daemon->config.path;
+    int rc = mount_point_prepare(path, err);
+
+    if (rc < 0)
+        return rc;
+
+    const char *stray = mount_point_stray(&daemon->arena, path);
+
+    daemon->config.on_stopped = on_unmounted;
+    daemon->config.context = daemon;
+    rc = mount_open(&daemon->loop, daemon->engine, &daemon->config, mount, err);
+    if (rc == 0 && stray)
+        fprintf(stderr,
+                "jobfs: warning: the mount hides files in %s, such as `%s`; what was written there "
+                "while jobfs was down had no effect\n",
+                path, stray);
+    return rc;
+}
+
+/* The state folder's lock comes first, so that a second daemon leaves the first one's mount be. */
+static int start(struct daemon *daemon, struct error *err)
+{
+    struct mount *mount = NULL;
+    int rc = engine_open(&daemon->loop, &daemon->options.engine, &daemon->engine, err);
+
+    if (rc < 0)
+        return rc;
+    rc = open_mount(daemon, &mount, err);
+    if (rc < 0) {
+        engine_close(daemon->engine, false, on_engine_abandoned, NULL);
+        return rc;
+    }
+    catch_signals(daemon);
+    engine_start(daemon->engine);
+    daemon->mount = mount;
+    mount_serve(mount);
+    fprintf(stderr, "jobfs: ready at %s, as node %s, with its state in %s\n", daemon->config.path,
+            engine_node_name(daemon->engine), engine_state_dir(daemon->engine));
+    if (daemon->is_told_to_stop)
+        mount_stop(mount);
+    return 0;
+}
+
+static int run(struct daemon *daemon, char **arguments)
+{
+    struct error err;
+
+    if (options_parse(&daemon->arena, arguments, &daemon->options, &err) < 0)
+        return complain(EXIT_USAGE, err.message);
+    if (configure(daemon, &err) < 0)
+        return complain(EXIT_FAILURE, err.message);
+    /* Neither a reader of its messages that has gone nor a limit on file sizes may end it. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    int rc = uv_loop_init(&daemon->loop);
+
+    if (rc < 0)
+        return complain(EXIT_FAILURE, uv_strerror(rc));
+    rc = start(daemon, &err);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon->loop);
+    return rc < 0 ? complain(EXIT_FAILURE, err.message) : EXIT_SUCCESS;
+}
+
+int mount_main(char **arguments)
+{
+    struct daemon daemon = {0};
+
+    for (char **argument = arguments; *argument; argument++) {
+        if (is_help_flag(*argument)) {
+            print_usage();
+            return EXIT_SUCCESS;
+        }
+    }
+
+    int status = run(&daemon, arguments);
+
+    arena_release(&daemon.arena);
+    return status;
+}

@@ -1,0 +1,80 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fs/cli/cli.h"
+#include "fs/cli/options.h"
+#include "sched/base/suggest.h"
+#include "store/store.h"
+
+int complain(int status, const char *message)
+{
+    fprintf(stderr, "jobfs: %s\n", message);
+    return status;
+}
+
+bool is_help_flag(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+void print_usage(void)
+{
+    SCOPED_TEXT flags = {0};
+
+    options_describe(&flags);
+    printf(
+        "jobfs runs Nomad job files, and is driven through a filesystem.\n"
+        "\n"
+        "Usage:\n"
+        "  jobfs mount DIR [FLAGS]  Run the scheduler in the foreground, with its files in DIR.\n"
+        "  jobfs validate FILE      Check a job file; - is standard input.\n"
+        "  jobfs --help | --version\n"
+        "\n"
+        "Flags of mount:\n"
+        "%s"
+        "\n"
+        "Once it is mounted, DIR/README says how to go on.\n",
+        text_string(&flags));
+}
+
+static int help_main(char **arguments)
+{
+    (void)arguments;
+    print_usage();
+    return EXIT_SUCCESS;
+}
+
+static int version_main(char **arguments)
+{
+    (void)arguments;
+    printf("jobfs %s (store format %d)\n", JOBFS_VERSION, STORE_FORMAT);
+    return EXIT_SUCCESS;
+}
+
+static const struct {
+    const char *name;
+    int (*run)(char **arguments);
+} commands[] = {
+    {"mount", mount_main},       {"validate", validate_main}, {"help", help_main},
+    {"--help", help_main},       {"-h", help_main},           {"version", version_main},
+    {"--version", version_main},
+};
+
+int main(int argc, char **argv)
+{
+    SCOPED_ARENA arena = {0};
+
+    if (argc < 2)
+        return complain(EXIT_USAGE,
+                        "a command is missing: `mount` or `validate`; see jobfs --help");
+
+    struct suggestion suggestion = {.word = argv[1]};
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argv + 2);
+        suggestion_offer(&suggestion, commands[i].name);
+    }
+    return complain(EXIT_USAGE, describe_unknown(&arena, "command", &suggestion));
+}

@@ -1,0 +1,165 @@
+#include "fs/cli/mount_point.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <mntent.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fs/mount.h"
+
+#define FUSE_DEVICE "/dev/fuse"
+
+const char *path_resolve(struct arena *arena, const char *path)
+{
+    char resolved[PATH_MAX];
+
+    if (realpath(path, resolved))
+        return arena_strdup(arena, resolved);
+
+    const char *parent = dirname(arena_strdup(arena, path));
+    const char *name = basename(arena_strdup(arena, path));
+
+    if (strcmp(parent, path) == 0)
+        return path;
+    parent = path_resolve(arena, parent);
+    if (strcmp(name, ".") == 0)
+        return parent;
+    if (strcmp(name, "..") == 0)
+        return dirname(arena_strdup(arena, parent));
+    return arena_printf(arena, "%s/%s", strcmp(parent, "/") == 0 ? "" : parent, name);
+}
+
+bool path_is_within(const char *path, const char *directory)
+{
+    size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
+
+    return strncmp(path, directory, length) == 0 && (path[length] == '\0' || path[length] == '/');
+}
+
+int fuse_device_check(struct error *err)
+{
+    struct stat device;
+
+    if (stat(FUSE_DEVICE, &device) != 0 || !S_ISCHR(device.st_mode))
+        return error_set(err, ENODEV,
+                         "there is no " FUSE_DEVICE ", so nothing can be mounted; run `modprobe "
+                         "fuse`, or start the container with `--device " FUSE_DEVICE "`");
+
+    int fd = open(FUSE_DEVICE, O_RDWR | O_CLOEXEC);
+
+    if (fd < 0)
+        return error_from_errno(err, "cannot open " FUSE_DEVICE ", which a mount needs");
+    close(fd);
+    return 0;
+}
+
+bool fuse_allows_others(void)
+{
+    char line[256];
+    bool allows = geteuid() == 0;
+    FILE *settings = allows ? NULL : fopen("/etc/fuse.conf", "re");
+
+    if (!settings)
+        return allows;
+    while (!allows && fgets(line, sizeof line, settings))
+        allows = bytes_equal(bytes_trim((struct bytes){line, strcspn(line, "#")}),
+                             bytes_of("user_allow_other"));
+    fclose(settings);
+    return allows;
+}
+
+/* Whether the topmost mount on the path is one of jobfs. */
+static bool is_our_mount(const char *path)
+{
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    bool is_ours = false;
+
+    if (!mounts)
+        return false;
+    for (const struct mntent *mount; (mount = getmntent(mounts));)
+        if (strcmp(mount->mnt_dir, path) == 0)
+            is_ours = strcmp(mount->mnt_type, MOUNT_TYPE) == 0;
+    endmntent(mounts);
+    return is_ours;
+}
+
+static int detach(const char *path, struct error *err)
+{
+    char *arguments[] = {"fusermount3", "-uzq", "--", (char *)path, NULL};
+    int status = 0;
+    pid_t pid;
+
+    if (geteuid() == 0)
+        return umount2(path, MNT_DETACH) == 0
+                   ? 0
+                   : error_from_errno(err, "cannot clear the dead mount on %s", path);
+    if (posix_spawnp(&pid, arguments[0], NULL, NULL, arguments, environ) == 0 &&
+        waitpid(pid, &status, 0) == pid && status == 0)
+        return 0;
+    return error_set(err, EIO, "cannot clear the dead mount on %s; try `fusermount3 -uz %s`", path,
+                     path);
+}
+
+static int make_directories(const char *path, struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+    struct stat found;
+
+    if (stat(path, &found) == 0)
+        return S_ISDIR(found.st_mode)
+                   ? 0
+                   : error_set(err, ENOTDIR, "cannot mount on %s: it is not a directory", path);
+    if (errno != ENOENT || *path != '/')
+        return error_from_errno(err, "cannot mount on %s", path);
+
+    int rc = make_directories(dirname(arena_strdup(&arena, path)), err);
+
+    if (rc == 0 && mkdir(path, 0755) != 0)
+        return error_from_errno(err, "cannot make the directory %s", path);
+    return rc;
+}
+
+int mount_point_prepare(const char *path, struct error *err)
+{
+    struct statfs unused;
+
+    /* Unlike stat, statfs is never answered from the kernel's cache. */
+    while (is_our_mount(path)) {
+        if (statfs(path, &unused) == 0 || (errno != ENOTCONN && errno != ECONNABORTED))
+            return error_set(err, EBUSY,
+                             "%s is in use: another jobfs has it mounted; stop that one, or choose "
+                             "another directory",
+                             path);
+
+        int rc = detach(path, err);
+
+        if (rc < 0)
+            return rc;
+    }
+    return make_directories(path, err);
+}
+
+const char *mount_point_stray(struct arena *arena, const char *path)
+{
+    DIR *directory = opendir(path);
+    const char *stray = NULL;
+
+    if (!directory)
+        return NULL;
+    for (const struct dirent *entry; !stray && (entry = readdir(directory));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            stray = printable(arena, bytes_of(entry->d_name), NAME_MAX);
+    closedir(directory);
+    return stray;
+}

@@ -1,0 +1,23 @@
+/* fs/cli/mount_point.h: what must be in order before a mount. Blocks, so it runs before the loop.
+ */
+#pragma once
+
+#include "sched/base/error.h"
+#include "sched/base/text.h"
+
+/* Absolute and without links, as far as it exists. Works on a dead mount too. */
+const char *path_resolve(struct arena *arena, const char *path);
+
+/* Of resolved paths; a directory is within itself. */
+bool path_is_within(const char *path, const char *directory);
+
+int fuse_device_check(struct error *err);
+
+/* Whether the system lets this user open a mount to others. */
+bool fuse_allows_others(void);
+
+/* Clears what a dead daemon left mounted, refuses a live mount, and makes the directory. */
+int mount_point_prepare(const char *path, struct error *err);
+
+/* The name of something in the directory, or NULL if it is empty. */
+const char *mount_point_stray(struct arena *arena, const char *path);

@@ -1,0 +1,207 @@
+#include "fs/cli/options.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fs/table.h"
+
+#define CAPACITY_MAX 1000000000
+
+struct parser {
+    struct arena *arena;
+    struct options *options;
+    struct error *err;
+    const struct flag *flag;
+};
+
+struct flag {
+    const char *name;
+    const char *value; /* Its name in the help; NULL if it takes none. */
+    int (*take)(struct parser *parser, const char *value);
+    size_t offset; /* In struct options, for the functions that several flags share. */
+    const char *help;
+};
+
+const char *describe_unknown(struct arena *arena, const char *what,
+                             const struct suggestion *suggestion)
+{
+    return arena_printf(arena, "unknown %s `%s`; %s", what,
+                        printable(arena, bytes_of(suggestion->word), NAME_MAX_BYTES),
+                        suggestion->best
+                            ? arena_printf(arena, "did you mean `%s`?", suggestion->best)
+                            : "see jobfs --help");
+}
+
+static void *field_of(const struct parser *parser)
+{
+    return (char *)parser->options + parser->flag->offset;
+}
+
+static int refuse_value(struct parser *parser, const char *value, const char *wanted)
+{
+    return error_set(parser->err, EINVAL, "%s takes %s, not `%s`", parser->flag->name, wanted,
+                     printable(parser->arena, bytes_of(value), NAME_MAX_BYTES));
+}
+
+static int take_string(struct parser *parser, const char *value)
+{
+    *(const char **)field_of(parser) = value;
+    return *value ? 0 : refuse_value(parser, value, "a value that is not empty");
+}
+
+static int take_name(struct parser *parser, const char *value)
+{
+    if (!job_name_is_valid(value))
+        return refuse_value(parser, value, "a name of letters, digits, '_', '.' and '-'");
+    return take_string(parser, value);
+}
+
+static int take_text(struct parser *parser, const char *value)
+{
+    if (!bytes_are_utf8(bytes_of(value)))
+        return refuse_value(parser, value, "UTF-8 text");
+    return take_string(parser, value);
+}
+
+static int take_capacity(struct parser *parser, const char *value)
+{
+    char *end = NULL;
+    long long number = strtoll(value, &end, 10);
+
+    if (*end != '\0' || number < 1 || number > CAPACITY_MAX)
+        return refuse_value(parser, value, "a whole number from 1 to 1000000000");
+    *(int64_t *)field_of(parser) = number;
+    return 0;
+}
+
+static int take_switch(struct parser *parser, const char *value)
+{
+    (void)value;
+    *(bool *)field_of(parser) = true;
+    return 0;
+}
+
+static int take_meta(struct parser *parser, const char *value)
+{
+    struct node_facts *node = &parser->options->engine.node;
+    size_t key_length = strcspn(value, "=");
+    const char *key = arena_strndup(parser->arena, value, key_length);
+
+    if (value[key_length] != '=' || !job_name_is_valid(key) || !bytes_are_utf8(bytes_of(value)))
+        return refuse_value(parser, value,
+                            "KEY=VALUE, with a key of letters, digits, '_', '.' and '-'");
+    if (pairs_find(node->meta, node->n_meta, key))
+        return error_set(parser->err, EINVAL, "--meta gives the key `%s` twice", key);
+    *ARENA_PUSH(parser->arena, node->meta, node->n_meta) =
+        (struct pair){key, value + key_length + 1};
+    return 0;
+}
+
+static int take_job_type(struct parser *parser, const char *name)
+{
+    for (enum job_type type = JOB_SERVICE; type <= JOB_SYSBATCH; type++) {
+        if (strcmp(name, job_type_name(type)) == 0) {
+            parser->options->engine.preempt_types |= 1U << type;
+            return 0;
+        }
+    }
+    return refuse_value(parser, name, "`none`, or any of service,batch,system,sysbatch");
+}
+
+static int take_preempt(struct parser *parser, const char *value)
+{
+    int rc = 0;
+
+    parser->options->engine.preempt_types = 0;
+    if (strcmp(value, "none") == 0)
+        return 0;
+    for (char *rest = arena_strdup(parser->arena, value); rest && rc == 0;)
+        rc = take_job_type(parser, strsep(&rest, ","));
+    return rc;
+}
+
+#define AT(field) offsetof(struct options, field)
+
+static const struct flag flags[] = {
+    {"--state-dir", "DIR", take_string, AT(engine.state_dir),
+     "Database, logs and task folders (root: /var/lib/jobfs, else ~/.local/state/jobfs)."},
+    {"--group", "NAME", take_string, AT(group), "Open the mount to this group too."},
+    {"--node-name", "NAME", take_name, AT(engine.node.name), "Default: the host's name."},
+    {"--datacenter", "NAME", take_text, AT(engine.node.datacenter), "Default: dc1."},
+    {"--node-class", "NAME", take_text, AT(engine.node.node_class), "For ${node.class}."},
+    {"--node-pool", "NAME", take_name, AT(engine.node.pool), "Default: default."},
+    {"--meta", "KEY=VALUE", take_meta, 0, "For ${meta.KEY}. May be repeated."},
+    {"--cpu", "MHZ", take_capacity, AT(engine.node.capacity.cpu_mhz),
+     "CPU to hand out, instead of what is measured."},
+    {"--memory", "MB", take_capacity, AT(engine.node.capacity.memory_mb), "Likewise for memory."},
+    {"--preempt", "TYPES", take_preempt, 0,
+     "Job types that may evict others, with commas between, or none. Default: system."},
+    {"--stop-on-exit", NULL, take_switch, AT(stops_on_exit),
+     "Stop the tasks when jobfs ends. By default they keep running."},
+};
+
+void options_describe(struct text *out)
+{
+    SCOPED_ARENA arena = {0};
+    struct table table = {.arena = &arena, .n_columns = 2};
+
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        table_addf(&table, "  %s %s", flags[i].name, flags[i].value ? flags[i].value : "");
+        table_add(&table, flags[i].help);
+    }
+    table_print(&table, out);
+}
+
+/* Moves `*arguments` on to the flag's value, if that is an argument of its own. */
+static int take_flag(struct parser *parser, char *const **arguments)
+{
+    const char *argument = **arguments;
+    size_t name_length = strcspn(argument, "=");
+    const char *value = argument[name_length] ? argument + name_length + 1 : NULL;
+    struct suggestion suggestion = {.word = arena_strndup(parser->arena, argument, name_length)};
+
+    parser->flag = NULL;
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        if (strcmp(suggestion.word, flags[i].name) == 0)
+            parser->flag = &flags[i];
+        suggestion_offer(&suggestion, flags[i].name);
+    }
+    if (!parser->flag)
+        return error_set(parser->err, EINVAL, "%s",
+                         describe_unknown(parser->arena, "flag", &suggestion));
+    if (!parser->flag->value && value)
+        return refuse_value(parser, value, "no value");
+    if (parser->flag->value && !value) {
+        value = (*arguments)[1];
+        if (!value || strncmp(value, "--", 2) == 0)
+            return error_set(parser->err, EINVAL, "%s needs a value: %s %s", parser->flag->name,
+                             parser->flag->name, parser->flag->value);
+        ++*arguments;
+    }
+    return parser->flag->take(parser, value);
+}
+
+int options_parse(struct arena *arena, char *const *arguments, struct options *options,
+                  struct error *err)
+{
+    struct parser parser = {arena, options, err, NULL};
+    bool takes_flags = true;
+    int rc = 0;
+
+    *options = (struct options){.engine.preempt_types = 1U << JOB_SYSTEM};
+    for (; *arguments && rc == 0; arguments++) {
+        if (takes_flags && strcmp(*arguments, "--") == 0)
+            takes_flags = false;
+        else if (takes_flags && **arguments == '-')
+            rc = take_flag(&parser, &arguments);
+        else if (options->directory)
+            rc = error_set(err, EINVAL, "mount takes one directory, but got %s and %s",
+                           options->directory, *arguments);
+        else
+            options->directory = *arguments;
+    }
+    if (rc == 0 && (!options->directory || !*options->directory))
+        return error_set(err, EINVAL, "mount needs a directory: jobfs mount DIR");
+    return rc;
+}

@@ -1,0 +1,24 @@
+/* fs/cli/options.h: the arguments of `jobfs mount`. */
+#pragma once
+
+#include "sched/base/suggest.h"
+#include "sched/engine/engine.h"
+
+struct options {
+    const char *directory;
+    const char *group; /* Or NULL. */
+    bool stops_on_exit;
+    struct engine_config engine; /* Without a shim; `state_dir` is NULL unless it was given. */
+};
+
+/* Flags may come before or after DIR, as `--flag VALUE` or `--flag=VALUE`. `arguments` end in NULL.
+ * The result points into them and into `arena`. */
+int options_parse(struct arena *arena, char *const *arguments, struct options *options,
+                  struct error *err);
+
+/* A line for each flag. */
+void options_describe(struct text *out);
+
+/* "unknown WHAT `word`; did you mean `best`?" */
+const char *describe_unknown(struct arena *arena, const char *what,
+                             const struct suggestion *suggestion);

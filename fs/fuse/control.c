@@ -1,0 +1,86 @@
+#include "fs/fuse/control.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "fs/fuse/hold.h"
+
+static bool owns_job(const struct caller *caller, const struct job *job)
+{
+    return caller->uid == 0 || caller->uid == job->intent->directory.uid;
+}
+
+bool control_admit(struct call *call, const struct place *place, call_step *next)
+{
+    const struct control *control = place->row->control;
+    const char *obstacle = control && control->obstacle ? control->obstacle(&place->view) : NULL;
+
+    if (!control)
+        call_refuse(call, next, EPERM, "%s",
+                    place->row->kind == ROW_CTL
+                        ? "it cannot be replaced; write the verbs into it"
+                        : "jobfs generates it; the README at the top lists what can be written");
+    else if (obstacle)
+        call_refuse(call, next, EPERM, "%s", obstacle);
+    /* The core would say so too, but only at close, where a shell does not listen. */
+    else if (control->file == JOB_FILE_SPEC && !owns_job(&call->caller, place->view.job))
+        call_refuse(
+            call, next, EACCES, "only root and the job's owner, %s, may change its spec",
+            printable(&call->arena, bytes_of(place->view.job->intent->owner), NAME_MAX_BYTES));
+    else
+        return true;
+    return false;
+}
+
+bool control_prepare(struct call *call, const struct place *place, struct bytes text,
+                     struct spec_result *result)
+{
+    struct command *command = &call->command;
+
+    command->kind = place->row->control->write;
+    if (command->kind == COMMAND_REGISTER) {
+        *result = spec_parse(&call->arena, text, command->job);
+        if (result->verdict != SPEC_VALID)
+            return false;
+        command->spec = result->spec;
+    }
+    command->text = (struct bytes){
+        text.length > 0 ? arena_strndup(&call->arena, text.data, text.length) : "", text.length};
+    return true;
+}
+
+const char *control_key(const struct place *place)
+{
+    const char *key = place_key(place);
+
+    if (place->guard == GUARD_NONE)
+        return key;
+    return arena_strndup(place->view.arena, key, (size_t)(strrchr(key, '@') - key));
+}
+
+static void on_committed(struct call *call, int code)
+{
+    struct place place;
+
+    if (code != 0 || !call_place(call, &place)) {
+        call->after_commit(call, code);
+        return;
+    }
+    hidden_remove(&call->mount->hidden, control_key(&place), call->pid);
+    hidden_remove(&call->mount->hidden, place_key(&place), call->pid);
+    if (call->is_recreation)
+        hold_spec_returned(call, call->after_commit);
+    else
+        call->after_commit(call, 0);
+}
+
+void control_commit(struct call *call, const struct place *place, call_step *next)
+{
+    enum control_name file = place->row->control->file;
+
+    if (file == JOB_FILE_PAUSED)
+        hold_forget(call->mount, call->job_id);
+    call->is_recreation = file == JOB_FILE_SPEC && hold_spec_is_hidden(call->mount, place);
+    call->after_commit = next;
+    call_submit(call, on_committed);
+}

@@ -1,0 +1,230 @@
+/* Making files and directories. */
+#include "fs/fuse/create.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "fs/fuse/control.h"
+#include "fs/fuse/handle.h"
+#include "fs/fuse/operations.h"
+
+#define ATTRS_OF_CREATOR (ATTRS_MODE | ATTRS_UID | ATTRS_GID)
+
+/* An editor that only shows a file tries to make its swap file, which is no news for `error`. */
+static void refuse_name(struct call *call, const struct place *place, const char *reason)
+{
+    if (name_is_temporary(place->name) && !place->parent_row->no_files)
+        call_reply(call, EPERM);
+    else
+        call_refuse(call, call_reply, EPERM, "%s", reason);
+}
+
+bool name_admit(struct call *call, const struct place *place)
+{
+    const char *no_files = place->parent_row->no_files;
+    const char *slip = place->row ? place_slip(place) : NULL;
+
+    if (!place->row)
+        refuse_name(call, place, no_files ? no_files : "nothing can be made in this directory");
+    else if (strlen(place->name) > NAME_MAX_BYTES)
+        call_refuse(call, call_reply, EPERM, "a name has at most %d bytes", NAME_MAX_BYTES);
+    else if (slip)
+        call_refuse(call, call_reply, EPERM, "that name would have no effect; %s", slip);
+    else
+        return true;
+    return false;
+}
+
+static struct file_attrs creator_attrs(const struct call *call, mode_t mode)
+{
+    return (struct file_attrs){mode & 07777, call->caller.uid, call->caller.gid,
+                               engine_now_ms() * NS_PER_MS};
+}
+
+struct scratch *scratch_make(struct call *call, const struct place *place, bool is_directory,
+                             mode_t mode)
+{
+    struct scratch like = {.path = arena_strdup(&call->arena, place->path),
+                           .is_directory = is_directory,
+                           .attrs = creator_attrs(call, mode)};
+    struct scratch *scratch = NULL;
+    struct error err;
+
+    if (scratch_create(&call->mount->tree.scratch, place_area(place), &like, &scratch, &err) < 0) {
+        call_refuse(call, call_reply, err.code, "%s", err.message);
+        return NULL;
+    }
+    scratch_sign(scratch, call->caller.uid, engine_now_ms());
+    mount_watch_scratch(call->mount);
+    return scratch;
+}
+
+/* The call for a new name, aimed at its place; NULL if the request has been answered. */
+static struct call *call_for_name(fuse_req_t req, fuse_ino_t parent, const char *name,
+                                  struct place *place)
+{
+    struct call *call = call_new(req);
+
+    if (!inode_child(call->mount, parent, name, &call->arena, place)) {
+        call_reply(call, ENOENT);
+        return NULL;
+    }
+    call_aim(call, place);
+    return call;
+}
+
+/* ---- Files ---- */
+
+static void reply_created(struct call *call, const struct place *place, bool is_new)
+{
+    struct mount *mount = call->mount;
+    struct inode *inode = inode_look_up(mount, place);
+
+    if (is_new) {
+        inode->is_new = true;
+        inode->new_attrs = call->command.attrs;
+        inode->new_attrs_mask = call->command.attrs_mask;
+    }
+
+    struct handle *handle = handle_open(call->req, inode, place, &call->info);
+    struct fuse_entry_param entry = inode_entry(mount, inode, place);
+
+    handle->has_created = !is_new;
+    if (fuse_reply_create(call->req, &entry, &call->info) != 0) {
+        handle_close(mount, handle);
+        inode_forget(mount, inode, 1);
+    }
+    call_free(call);
+}
+
+static void on_mark_committed(struct call *call, int code)
+{
+    struct place place;
+
+    if (code == 0 && call_place(call, &place))
+        reply_created(call, &place, false);
+    else
+        call_reply(call, code ? code : ENOENT);
+}
+
+static void create_control(struct call *call, const struct place *place, mode_t mode)
+{
+    enum commit_rule rule = place->row->control->rule;
+    /* flock(1) creates a file without opening it for writing. */
+    bool stays_empty = (call->info.flags & O_ACCMODE) == O_RDONLY;
+    struct spec_result unused;
+
+    call->command.attrs = creator_attrs(call, mode);
+    call->command.attrs_mask = ATTRS_OF_CREATOR;
+    if (rule == COMMIT_MARK || (rule == COMMIT_SETTING && stays_empty)) {
+        control_prepare(call, place, (struct bytes){0}, &unused);
+        control_commit(call, place, on_mark_committed);
+        return;
+    }
+    inode_detach(call->mount, inode_at(call->mount, place));
+    reply_created(call, place, true);
+}
+
+void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
+               struct fuse_file_info *info)
+{
+    struct place place;
+    struct call *call = call_for_name(req, parent, name, &place);
+
+    if (!call || !name_admit(call, &place))
+        return;
+    call->info = *info;
+    if (place.row->kind == ROW_SCRATCH) {
+        place.scratch = scratch_make(call, &place, false, mode);
+        if (place.scratch)
+            reply_created(call, &place, false);
+    } else if (place.row->kind == ROW_CTL) {
+        hidden_remove(&call->mount->hidden, place_key(&place), call->pid);
+        reply_created(call, &place, false);
+    } else if (control_admit(call, &place, call_reply)) {
+        create_control(call, &place, mode);
+    }
+}
+
+/* ---- Directories ---- */
+
+static void reply_made(struct call *call, const struct place *place)
+{
+    reply_entry(call->req, place);
+    call_free(call);
+}
+
+static void on_directory_committed(struct call *call, int code)
+{
+    struct place place;
+
+    if (code == 0 && call_place(call, &place))
+        reply_made(call, &place);
+    else
+        call_reply(call, code ? code : ENOENT);
+}
+
+/* In meta/ any name could be a key, but a key is never a folder. */
+static bool may_be_scratch(const struct place *place)
+{
+    return place->row->kind == ROW_SCRATCH ||
+           (place->row->control && place->row->control->file == NODE_FILE_META);
+}
+
+void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
+{
+    struct place place;
+    struct call *call = call_for_name(req, parent, name, &place);
+
+    if (!call)
+        return;
+    if (place.row && place.row->kind == ROW_DIRECTORY && !place.row->rmdir) {
+        /* This caller has just removed it, or the kernel would not ask. */
+        hidden_remove(&call->mount->hidden, place_key(&place), call->pid);
+        reply_made(call, &place);
+    } else if (place.parent_row->mkdir) {
+        place.parent_row->mkdir(&call->command, arena_strdup(&call->arena, name));
+        call->command.attrs.mode = mode;
+        call->command.attrs_mask = ATTRS_MODE;
+        call_submit(call, on_directory_committed);
+    } else if (place.row && !may_be_scratch(&place)) {
+        call_refuse(call, call_reply, EPERM, "that is the name of a file");
+    } else if (name_admit(call, &place)) {
+        struct scratch *scratch = scratch_make(call, &place, true, mode);
+
+        if (!scratch)
+            return;
+        place_become_scratch(&place, scratch);
+        reply_made(call, &place);
+    }
+}
+
+/* ---- What the tree cannot hold ---- */
+
+static void refuse_kind(fuse_req_t req, fuse_ino_t parent, const char *name)
+{
+    struct place place;
+    struct call *call = call_for_name(req, parent, name, &place);
+
+    if (call)
+        refuse_name(call, &place, "links and special files cannot be made here; copy the file");
+}
+
+void on_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode, dev_t device)
+{
+    (void)mode;
+    (void)device;
+    refuse_kind(req, parent, name);
+}
+
+void on_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, const char *name)
+{
+    (void)target;
+    refuse_kind(req, parent, name);
+}
+
+void on_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t parent, const char *name)
+{
+    (void)id;
+    refuse_kind(req, parent, name);
+}

@@ -1,0 +1,106 @@
+#include "fs/fuse/waiters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "fs/fuse/handle.h"
+
+struct waiter {
+    struct mount *mount;
+    fuse_req_t req;
+    struct inode *inode; /* The kernel holds it for as long as the open takes. */
+    struct fuse_file_info info;
+    struct wait_memory memory;
+    bool is_judged;
+    uint64_t judged_stamp;
+    struct waiter *prev, *next;
+};
+
+static void waiter_free(struct waiter *waiter)
+{
+    DL_DELETE(waiter->mount->waiters, waiter);
+    free(waiter);
+}
+
+static void waiter_fail(struct waiter *waiter, int code)
+{
+    fuse_reply_err(waiter->req, code);
+    waiter_free(waiter);
+}
+
+static enum verdict waiter_verdict(struct waiter *waiter, struct text *out)
+{
+    SCOPED_ARENA arena = {0};
+    struct place place;
+
+    if (!inode_place(waiter->mount, waiter->inode, &arena, &place))
+        return VERDICT_CANCELED;
+    if (waiter->is_judged && waiter->judged_stamp == place_stamp(&place))
+        return VERDICT_PENDING;
+    waiter->is_judged = true;
+    waiter->judged_stamp = place_stamp(&place);
+    return place.row->judge(&place.view, &waiter->memory, out);
+}
+
+/* Whether it still waits. */
+static bool waiter_judge(struct waiter *waiter)
+{
+    SCOPED_TEXT text = {0};
+    enum verdict verdict = waiter_verdict(waiter, &text);
+
+    if (verdict == VERDICT_CANCELED) {
+        waiter_fail(waiter, ECANCELED);
+    } else if (verdict == VERDICT_REACHED) {
+        handle_new(waiter->inode, HANDLE_SNAPSHOT, &waiter->info)->snapshot =
+            snapshot_new(&text, engine_now_ms());
+        reply_open(waiter->req, &waiter->info);
+        waiter_free(waiter);
+    }
+    return verdict == VERDICT_PENDING;
+}
+
+static void on_interrupted(fuse_req_t req, void *waiter)
+{
+    (void)req;
+    waiter_fail(waiter, EINTR);
+}
+
+void waiters_add(fuse_req_t req, struct inode *inode, const struct fuse_file_info *info)
+{
+    struct waiter *waiter = heap_alloc(1, sizeof *waiter);
+
+    *waiter = (struct waiter){.mount = mount_of(req),
+                              .req = req,
+                              .inode = inode,
+                              .info = *info,
+                              .memory = {VERSION_NONE}};
+    DL_APPEND(waiter->mount->waiters, waiter);
+    if (!waiter_judge(waiter))
+        return;
+    /* libfuse would call back at once, and then use the request that the reply has freed. */
+    if (fuse_req_interrupted(req))
+        waiter_fail(waiter, EINTR);
+    else
+        fuse_req_interrupt_func(req, on_interrupted, waiter);
+}
+
+void waiters_judge(struct mount *mount)
+{
+    uint64_t stamp = engine_model(mount->engine)->stamp;
+    struct waiter *waiter, *next;
+
+    if (mount->waiters_stamp == stamp)
+        return;
+    mount->waiters_stamp = stamp;
+    DL_FOREACH_SAFE (mount->waiters, waiter, next)
+        waiter_judge(waiter);
+}
+
+void waiters_release(struct mount *mount)
+{
+    struct waiter *waiter, *next;
+
+    DL_FOREACH_SAFE (mount->waiters, waiter, next)
+        waiter_fail(waiter, ENOTCONN);
+}

@@ -1,0 +1,341 @@
+/* Writing, flushing and closing.
+ *
+ * Shells ignore what close() returns, so whatever can be known in write() fails there. Several
+ * processes may share a handle, so its calls take turns. */
+#include <errno.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "fs/fuse/control.h"
+#include "fs/fuse/handle.h"
+#include "fs/fuse/operations.h"
+
+/* ---- Taking turns ---- */
+
+static void take_turn(struct call *call)
+{
+    struct place place;
+
+    if (call->handle->refused) {
+        call->run(call, call->handle->refused);
+    } else if (!inode_place(call->mount, call->handle->inode, &call->arena, &place)) {
+        call->run(call, ENOENT);
+    } else {
+        call_aim(call, &place);
+        call->run(call, 0);
+    }
+}
+
+static void enqueue(struct call *call, struct handle *handle, call_step *run)
+{
+    call->handle = handle;
+    call->run = run;
+    LL_APPEND2(handle->calls, call, queue_next);
+    if (handle->calls == call)
+        take_turn(call);
+}
+
+/* Ends the call. Only a write has data. */
+static void end_turn(struct call *call, int code)
+{
+    struct handle *handle = call->handle;
+
+    handle->calls = call->queue_next;
+    if (code == 0 && call->data.data)
+        fuse_reply_write(call->req, call->data.length);
+    else
+        fuse_reply_err(call->req, code);
+    if (handle->calls)
+        take_turn(handle->calls);
+    call_free(call);
+}
+
+/* What follows a refused piece must not be taken for a text of its own. */
+static void end_turn_for_good(struct call *call, int code)
+{
+    if (code != 0) {
+        call->handle->refused = code;
+        inode_review_writers(call->handle->inode);
+    }
+    end_turn(call, code);
+}
+
+/* ---- Committing a buffer ---- */
+
+/* A guard's writer may have more to say, such as a comment after the last brace. That may replace
+ * its own text, but nobody else's. */
+static void advance_guard(struct call *call, struct handle *handle)
+{
+    struct place place;
+
+    if (call_place(call, &place) &&
+        bytes_equal(place.row->control->read(&place.view).text, call->committed_text))
+        handle->guard = place.view.job->intent->revision;
+}
+
+static void on_buffer_committed(struct call *call, int code)
+{
+    struct handle *handle = call->handle;
+
+    if (code == 0) {
+        handle->buffer.is_dirty = handle->has_mtime = handle->inode->is_new = false;
+        handle->has_committed = true;
+        if (handle->guard != GUARD_NONE)
+            advance_guard(call, handle);
+    }
+    end_turn_for_good(call, code);
+}
+
+static void add_handle_facts(struct call *call)
+{
+    const struct handle *handle = call->handle;
+    struct command *command = &call->command;
+
+    command->guard_revision = handle->guard;
+    if (handle->inode->is_new) {
+        command->attrs = handle->inode->new_attrs;
+        command->attrs_mask = handle->inode->new_attrs_mask;
+    }
+    if (handle->has_mtime) {
+        command->attrs.mtime_ns = handle->mtime_ns;
+        command->attrs_mask |= ATTRS_MTIME;
+    }
+}
+
+static bool prepare(struct call *call, const struct place *place, struct bytes text,
+                    struct spec_result *result)
+{
+    add_handle_facts(call);
+    if (!control_prepare(call, place, text, result))
+        return false;
+    call->committed_text = call->command.text;
+    return true;
+}
+
+/* ---- write() ---- */
+
+static void write_spec(struct call *call, const struct place *place, struct bytes head)
+{
+    struct spec_result result = {.verdict = SPEC_INCOMPLETE};
+    bool is_whole =
+        buffer_is_worth_parsing(&call->handle->buffer, head) && prepare(call, place, head, &result);
+
+    if (result.verdict == SPEC_INVALID)
+        call_refuse_spec(call, end_turn_for_good, &result);
+    else if (is_whole && (call->command.is_guarded || call_would_fail(call)))
+        control_commit(call, place, on_buffer_committed);
+    else
+        end_turn(call, 0);
+}
+
+static void write_value(struct call *call, const struct place *place, struct bytes head)
+{
+    struct handle *handle = call->handle;
+    struct spec_result unused;
+
+    buffer_truncate(&handle->buffer, head.length);
+    /* The line end that follows a guarded number must not lose a race that the number has won. */
+    if (call->command.is_guarded && handle->has_committed && bytes_trim(call->data).length == 0) {
+        handle->buffer.is_dirty = false;
+        end_turn(call, 0);
+        return;
+    }
+    prepare(call, place, text_bytes(&handle->buffer.text), &unused);
+    control_commit(call, place, on_buffer_committed);
+}
+
+static void write_control(struct call *call, int code)
+{
+    struct handle *handle = call->handle;
+    struct place place;
+    struct bytes head;
+
+    if (code != 0) {
+        end_turn_for_good(call, code);
+        return;
+    }
+    if (call_refuse_store_fault(call, end_turn_for_good))
+        return;
+    call_place(call, &place);
+    handle->incomplete = 0;
+    handle->has_mtime = false;
+    if (buffer_write(&handle->buffer, call->offset, call->data, &head) < 0)
+        call_refuse(
+            call, end_turn_for_good, EFBIG, "the text is longer than the limit of %zu bytes",
+            place.row->control->file == JOB_FILE_SPEC ? SPEC_MAX_BYTES : CONTROL_FILE_MAX_BYTES);
+    else if (place.row->control->rule == COMMIT_WHEN_WHOLE)
+        write_spec(call, &place, head);
+    else
+        write_value(call, &place, head);
+}
+
+/* The next line that says something; empty at the end. `call->offset` is how far it has got. */
+static struct bytes next_verb(struct call *call)
+{
+    while (call->offset < call->data.length) {
+        const char *start = call->data.data + call->offset;
+        size_t n_left = call->data.length - call->offset;
+        const char *end = memchr(start, '\n', n_left);
+        struct bytes line = {start, end ? (size_t)(end - start) : n_left};
+
+        call->offset += line.length + 1;
+        line = bytes_trim(line);
+        if (line.length > 0 && line.data[0] != '#')
+            return line;
+    }
+    return (struct bytes){0};
+}
+
+static void write_verbs(struct call *call, int code)
+{
+    struct place place;
+
+    call->command.text = next_verb(call);
+    if (code != 0 || call->command.text.length == 0) {
+        end_turn_for_good(call, code);
+    } else if (!call_place(call, &place)) {
+        end_turn_for_good(call, ENOENT);
+    } else {
+        call->command.kind = place.row->verbs;
+        call_submit(call, write_verbs);
+    }
+}
+
+static void write_scratch(struct call *call, int code)
+{
+    struct handle *handle = call->handle;
+    struct error err;
+
+    if (code != 0 || handle->kind != HANDLE_SCRATCH) {
+        write_control(call, code);
+        return;
+    }
+
+    struct scratch *scratch = handle->scratch;
+    size_t offset = handle->buffer.appends ? scratch->text.length : call->offset;
+
+    if (scratch_write(&call->mount->tree.scratch, scratch, offset, call->data, &err) < 0) {
+        call_refuse(call, end_turn_for_good, err.code, "%s", err.message);
+        return;
+    }
+    scratch_sign(scratch, call->caller.uid, engine_now_ms());
+    end_turn(call, 0);
+}
+
+void on_write(fuse_req_t req, fuse_ino_t id, const char *data, size_t size, off_t offset,
+              struct fuse_file_info *info)
+{
+    struct handle *handle = handle_of(info);
+    struct call *call = call_new_for(mount_of(req), req, &handle->caller);
+
+    (void)id;
+    call->data = (struct bytes){arena_copy(&call->arena, data, size, 1), size};
+    if (handle->kind == HANDLE_CTL) {
+        enqueue(call, handle, write_verbs);
+        return;
+    }
+    call->offset = (size_t)offset;
+    enqueue(call, handle, handle->kind == HANDLE_SCRATCH ? write_scratch : write_control);
+}
+
+/* ---- flush, fsync and release ---- */
+
+/* More may follow, as in `(cat a; cat b) > spec`, so the handle stays usable. */
+static void on_incomplete_recorded(struct call *call, int code)
+{
+    call->handle->incomplete = code;
+    end_turn(call, code);
+}
+
+static bool is_empty_setting(const struct handle *handle, const struct place *place)
+{
+    return handle->inode->is_new && !handle->buffer.is_written &&
+           place->row->control->rule == COMMIT_SETTING;
+}
+
+static void flush_buffer(struct call *call, int code)
+{
+    struct handle *handle = call->handle;
+    struct spec_result result;
+    struct place place;
+
+    if (code != 0 || handle->incomplete) {
+        /* A job that went after this handle's work was done is no failure of that work. */
+        bool is_moot = !handle->refused && !handle->buffer.is_dirty;
+
+        end_turn(call, is_moot ? 0 : code ? code : handle->incomplete);
+        return;
+    }
+    call_place(call, &place);
+    /* A shell flushes once between its open and its first write. */
+    if (!handle->buffer.is_dirty && !(is_empty_setting(handle, &place) && handle->n_flushes > 1))
+        end_turn(call, 0);
+    else if (prepare(call, &place, buffer_result(&handle->buffer), &result))
+        control_commit(call, &place, on_buffer_committed);
+    else
+        call_refuse_spec(
+            call, result.verdict == SPEC_INCOMPLETE ? on_incomplete_recorded : end_turn_for_good,
+            &result);
+}
+
+static void flush(fuse_req_t req, struct handle *handle, unsigned weight)
+{
+    handle->n_flushes += weight;
+    if (handle->kind == HANDLE_CONTROL)
+        enqueue(call_new_for(mount_of(req), req, &handle->caller), handle, flush_buffer);
+    else
+        fuse_reply_err(req, handle->refused);
+}
+
+void on_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+{
+    (void)id;
+    flush(req, handle_of(info), 1);
+}
+
+void on_fsync(fuse_req_t req, fuse_ino_t id, int is_data_only, struct fuse_file_info *info)
+{
+    (void)id;
+    (void)is_data_only;
+    flush(req, handle_of(info), 2);
+}
+
+static void on_released_setting_committed(struct call *call, int code)
+{
+    (void)code;
+    handle_close(call->mount, call->handle);
+    mount_lower_barrier(call->mount);
+    call_reply(call, 0);
+}
+
+/* An empty setting that was closed only once is known to be meant only now, when its writer has
+ * gone on. Nothing else is served meanwhile, so that the writer's next read finds it. */
+static bool commit_released_setting(fuse_req_t req, struct handle *handle)
+{
+    SCOPED_ARENA arena = {0};
+    struct mount *mount = mount_of(req);
+    struct spec_result unused;
+    struct place place;
+
+    if (handle->kind != HANDLE_CONTROL || handle->refused || !handle->inode->key ||
+        !inode_place(mount, handle->inode, &arena, &place) || !is_empty_setting(handle, &place))
+        return false;
+
+    struct call *call = call_new_for(mount, req, &handle->caller);
+
+    call->handle = handle;
+    call_aim(call, &place);
+    prepare(call, &place, (struct bytes){0}, &unused);
+    mount_raise_barrier(mount);
+    control_commit(call, &place, on_released_setting_committed);
+    return true;
+}
+
+void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+{
+    (void)id;
+    if (commit_released_setting(req, handle_of(info)))
+        return;
+    handle_close(mount_of(req), handle_of(info));
+    fuse_reply_err(req, 0);
+}

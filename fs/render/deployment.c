@@ -1,0 +1,144 @@
+/* A job's health: deployment/status, its JSON twin, and cause. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "fs/render/parts.h"
+#include "fs/table.h"
+
+#define CAUSE_LINES 10
+#define GROUPS_SHOWN_MAX 100
+
+static struct health health_of(const struct view *view)
+{
+    return job_health(view->arena, view->model, view->job, view->now_ms);
+}
+
+static void print_groups(const struct view *view, const struct health *health, struct text *out)
+{
+    struct table table = {.arena = view->arena, .n_columns = 2};
+    size_t n_shown = MIN(health->n_groups, GROUPS_SHOWN_MAX);
+
+    for (size_t i = 0; i < n_shown; i++) {
+        table_addf(&table, "  %s:", health->groups[i].name);
+        table_add(&table, health->groups[i].line);
+    }
+    table_print(&table, out);
+    if (n_shown < health->n_groups)
+        text_printf(out, "  and %zu more groups\n", health->n_groups - n_shown);
+}
+
+void render_deployment_status(const struct view *view, struct text *out)
+{
+    struct health health = health_of(view);
+
+    text_printf(out, "%s\n%s\n", health_word_name(health.word), health.headline);
+    /* With one group, the headline has said it. */
+    if (health.n_groups > 1)
+        print_groups(view, &health, out);
+    for (size_t i = 0; i < health.n_notes && lines_left(out) > STATUS_MAX_LINES / 4; i++)
+        text_printf(out, "%s\n", health.notes[i]);
+    for (size_t i = 0; i < health.n_problems; i++)
+        text_printf(out, "%s  %s\n", i == 0 ? "\nproblems:\n" : "", health.problems[i].line);
+    for (size_t i = 0; i < health.n_hints; i++)
+        text_printf(out, "%s  %s\n", i == 0 ? "\nnext, in the job's directory:\n" : "",
+                    health.hints[i]);
+}
+
+static json_t *json_of_tally(const struct tally *tally)
+{
+    return json_pack("{si si si si si si si si si si si si}", "wanted", tally->wanted, "healthy",
+                     tally->healthy, "starting", tally->starting, "running", tally->running,
+                     "complete", tally->complete, "unhealthy", tally->unhealthy, "failed",
+                     tally->failed, "outdated", tally->outdated, "blocked", tally->blocked,
+                     "stopping", tally->stopping, "canaries_wanted", tally->canaries_wanted,
+                     "canaries_healthy", tally->canaries_healthy);
+}
+
+static json_t *json_of_group(struct arena *arena, const struct group_health *group)
+{
+    json_t *object = json_object();
+
+    json_put(object, "name", json_of_string(arena, group->name));
+    json_put(object, "counts", json_of_tally(&group->tally));
+    json_put(object, "blocked_reason", json_of_string(arena, group->blocked_reason));
+    json_put(object, "deadline_at", json_of_instant(arena, group->deadline_at_ms));
+    return object;
+}
+
+static json_t *json_of_problem(struct arena *arena, const struct problem *problem)
+{
+    json_t *object = json_object();
+
+    json_put(object, "alloc", json_string(problem->alloc->want->id));
+    json_put(object, "slot", json_of_string(arena, alloc_slot_name(arena, problem->alloc)));
+    json_put(object, "task", json_of_string(arena, problem->task));
+    json_put(object, "message", json_of_string(arena, problem->line));
+    return object;
+}
+
+json_t *json_of_health(const struct view *view, const struct health *health)
+{
+    struct arena *arena = view->arena;
+    json_t *object = json_object();
+    json_t *groups = json_array();
+    json_t *problems = json_array();
+
+    for (size_t i = 0; i < health->n_groups; i++)
+        json_array_append_new(groups, json_of_group(arena, &health->groups[i]));
+    for (size_t i = 0; i < health->n_problems; i++)
+        json_array_append_new(problems, json_of_problem(arena, &health->problems[i]));
+    json_put(object, "status", json_string(health_word_name(health->word)));
+    json_put(object, "headline", json_of_string(arena, health->headline));
+    json_put(object, "version", json_of_version(health->version));
+    json_put(object, "stable_version", json_of_version(health->stable_version));
+    json_put(object, "counts", json_of_tally(&health->total));
+    json_put(object, "groups", groups);
+    json_put(object, "notes", json_of_lines(arena, health->notes, health->n_notes));
+    json_put(object, "problems", problems);
+    json_put(object, "hints", json_of_lines(arena, health->hints, health->n_hints));
+    return object;
+}
+
+void render_deployment_json(const struct view *view, struct text *out)
+{
+    struct health health = health_of(view);
+
+    json_print(out, json_of_health(view, &health));
+}
+
+static void print_last_lines(const struct view *view, const struct problem *problem,
+                             struct text *out)
+{
+    struct log_name log = {
+        .state_dir = engine_state_dir(view->engine),
+        .alloc_id = problem->alloc->want->id,
+        .task = problem->task ? problem->task : alloc_task_name(problem->alloc, 0),
+        .stream = LOG_STDERR,
+    };
+
+    if (!log.task)
+        return;
+
+    struct bytes rest = log_last_lines(view->arena, &log, CAUSE_LINES);
+
+    text_printf(out, "allocs/%s/tasks/%s/stderr %s\n", problem->alloc->short_id, log.task,
+                rest.length > 0 ? "ends with:" : "is empty");
+    while (rest.length > 0) {
+        const char *end = memchr(rest.data, '\n', rest.length);
+        struct bytes line = {rest.data, end ? (size_t)(end - rest.data) : rest.length};
+        size_t n_taken = line.length + (end != NULL);
+
+        text_printf(out, "  %s\n", printable(view->arena, line, line.length * 4));
+        rest = (struct bytes){rest.data + n_taken, rest.length - n_taken};
+    }
+}
+
+void render_cause(const struct view *view, struct text *out)
+{
+    struct health health = health_of(view);
+
+    for (size_t i = 0; i < health.n_problems; i++) {
+        text_printf(out, "%s%s\n", i > 0 ? "\n" : "", health.problems[i].line);
+        print_last_lines(view, &health.problems[i], out);
+    }
+}

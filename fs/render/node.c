@@ -1,0 +1,125 @@
+/* A node's status and attributes. */
+#include <string.h>
+
+#include "fs/render/parts.h"
+
+static const char *file_value(struct arena *arena, const struct control_file *file)
+{
+    struct bytes value = bytes_trim(file->text);
+
+    return value.length > 0 ? arena_strndup(arena, value.data, value.length) : "";
+}
+
+/* The files under meta/, and then the flags that none of them overrides. */
+static struct pair *effective_meta(struct arena *arena, const struct node *node, size_t *n_meta)
+{
+    struct pair *meta = NULL;
+
+    *n_meta = 0;
+    for (size_t i = 0; i < node->intent->n_meta; i++)
+        *ARENA_PUSH(arena, meta, *n_meta) = (struct pair){
+            node->intent->meta[i].key, file_value(arena, &node->intent->meta[i].file)};
+    for (size_t i = 0; i < node->facts->n_meta; i++)
+        if (!pairs_find(meta, *n_meta, node->facts->meta[i].key))
+            *ARENA_PUSH(arena, meta, *n_meta) = node->facts->meta[i];
+    return meta;
+}
+
+static void print_marks(const struct view *view, struct text *out)
+{
+    const struct node_intent *intent = view->node->intent;
+
+    if (view->node->facts->silent_since_ms)
+        print_mark(view, out, "silent", view->node->facts->silent_since_ms, (struct bytes){0});
+    if (intent->cordoned.exists)
+        print_mark(view, out, "cordoned", intent->cordoned.attrs.mtime_ns / NS_PER_MS,
+                   intent->cordoned.text);
+    if (intent->drain.exists)
+        print_mark(view, out, "drain", intent->drain.attrs.mtime_ns / NS_PER_MS,
+                   intent->drain.text);
+    if (intent->drain.exists && intent->drain_deadline_at_ms)
+        text_printf(out, "what is left at %s is stopped\n",
+                    time_text(view->arena, intent->drain_deadline_at_ms));
+}
+
+void render_node_status(const struct view *view, struct text *out)
+{
+    const struct node *node = view->node;
+    const struct node_facts *facts = node->facts;
+
+    text_printf(out, "%s\nnode %s in datacenter %s, pool %s", node_state_word(node_state(node)),
+                node->name, user_text(view->arena, bytes_of(facts->datacenter)),
+                user_text(view->arena, bytes_of(facts->pool)));
+    if (*facts->node_class)
+        text_printf(out, ", class %s", user_text(view->arena, bytes_of(facts->node_class)));
+    text_printf(out, "\nallocated: %lld of %lld MHz, %lld of %lld MB\n",
+                (long long)node->used.cpu_mhz, (long long)facts->capacity.cpu_mhz,
+                (long long)node->used.memory_mb, (long long)facts->capacity.memory_mb);
+    text_puts(out, "resource limits are not enforced: they count only for placement\n");
+    print_marks(view, out);
+    print_allocs(view, out);
+}
+
+static json_t *json_of_pairs(struct arena *arena, const struct pair *pairs, size_t n_pairs)
+{
+    json_t *object = json_object();
+
+    for (size_t i = 0; i < n_pairs; i++)
+        json_put(object, user_text(arena, bytes_of(pairs[i].key)),
+                 json_of_string(arena, pairs[i].value));
+    return object;
+}
+
+void render_node_json(const struct view *view, struct text *out)
+{
+    struct arena *arena = view->arena;
+    const struct node *node = view->node;
+    const struct node_facts *facts = node->facts;
+    const struct node_intent *intent = node->intent;
+    json_t *object = json_object();
+    size_t n_meta;
+    const struct pair *meta = effective_meta(arena, node, &n_meta);
+
+    json_put(object, "status", json_string(node_state_word(node_state(node))));
+    json_put(object, "name", json_of_string(arena, node->name));
+    json_put(object, "id", json_of_string(arena, facts->id));
+    json_put(object, "datacenter", json_of_string(arena, facts->datacenter));
+    json_put(object, "pool", json_of_string(arena, facts->pool));
+    json_put(object, "class", json_of_string(arena, facts->node_class));
+    json_put(object, "capacity", json_of_resources(facts->capacity));
+    json_put(object, "allocated", json_of_resources(node->used));
+    json_put(object, "limits_enforced", json_false());
+    json_put(object, "cordoned", json_boolean(intent->cordoned.exists));
+    json_put(object, "drain", json_boolean(intent->drain.exists));
+    json_put(object, "drain_deadline_at",
+             json_of_instant(arena, intent->drain.exists ? intent->drain_deadline_at_ms : 0));
+    json_put(object, "silent_since", json_of_instant(arena, facts->silent_since_ms));
+    json_put(object, "attributes", json_of_pairs(arena, facts->attributes, facts->n_attributes));
+    json_put(object, "meta", json_of_pairs(arena, meta, n_meta));
+    json_put(object, "allocs", json_of_allocs(view));
+    json_print(out, object);
+}
+
+static void print_pairs(struct arena *arena, struct text *out, const char *prefix,
+                        const struct pair *pairs, size_t n_pairs)
+{
+    for (size_t i = 0; i < n_pairs; i++)
+        text_printf(out, "%s%s=%s\n", prefix, user_text(arena, bytes_of(pairs[i].key)),
+                    printable(arena, bytes_of(pairs[i].value), CONTROL_FILE_MAX_BYTES));
+}
+
+/* Under the names that constraints use. */
+void render_node_attributes(const struct view *view, struct text *out)
+{
+    const struct node_facts *facts = view->node->facts;
+    const struct pair own[] = {
+        {"class", facts->node_class}, {"datacenter", facts->datacenter}, {"pool", facts->pool},
+        {"unique.id", facts->id},     {"unique.name", facts->name},
+    };
+    size_t n_meta;
+    const struct pair *meta = effective_meta(view->arena, view->node, &n_meta);
+
+    print_pairs(view->arena, out, "node.", own, COUNT_OF(own));
+    print_pairs(view->arena, out, "attr.", facts->attributes, facts->n_attributes);
+    print_pairs(view->arena, out, "meta.", meta, n_meta);
+}

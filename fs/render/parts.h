@@ -1,0 +1,44 @@
+/* fs/render/parts.h: what several renderers share. */
+#pragma once
+
+#include <jansson.h>
+
+#include "fs/render/render.h"
+
+#define USER_TEXT_MAX_BYTES 200
+
+/* "2026-01-31T09:30:00Z", or "-" for 0. */
+const char *time_text(struct arena *arena, int64_t instant_ms);
+
+/* A user's text, trimmed, as one printable line. */
+const char *user_text(struct arena *arena, struct bytes text);
+
+/* "WHAT since INSTANT: TEXT\n", for a control file that exists. */
+void print_mark(const struct view *view, struct text *out, const char *what, int64_t since_ms,
+                struct bytes text);
+
+/* As many more lines as the status in `out` may have. */
+size_t lines_left(const struct text *out);
+
+/* Each gives JSON's null for what is not there: NULL, 0 and VERSION_NONE. Text that is not UTF-8
+ * is made printable. */
+json_t *json_of_bytes(struct arena *arena, struct bytes bytes);
+json_t *json_of_string(struct arena *arena, const char *string);
+json_t *json_of_instant(struct arena *arena, int64_t instant_ms);
+json_t *json_of_version(int version);
+json_t *json_of_lines(struct arena *arena, const char *const *lines, size_t n_lines);
+json_t *json_of_resources(struct resources resources);
+
+/* Takes over `value`. */
+void json_put(json_t *object, const char *key, json_t *value);
+void json_print(struct text *out, json_t *value);
+
+json_t *json_of_health(const struct view *view, const struct health *health);
+json_t *json_of_alloc(const struct view *view, const struct alloc *alloc);
+
+/* The allocs of the view's node, else of its job. */
+json_t *json_of_allocs(const struct view *view);
+void print_allocs(const struct view *view, struct text *out);
+
+/* In a line, what a person should know about the alloc beyond its word; may be empty. */
+const char *alloc_note(const struct view *view, const struct alloc *alloc);

@@ -1,0 +1,60 @@
+/* fs/render/render.h: the texts of the generated files.
+ *
+ * Each function appends one whole file about a view. None knows of FUSE. A status quotes no spec
+ * value and no output, and gives instants rather than ages, so that a copy of it stays true. */
+#pragma once
+
+#include "fs/scratch.h"
+#include "fs/unsaved.h"
+#include "sched/engine/engine.h"
+
+#define STATUS_MAX_LINES 200
+
+/* What a file is about. The directories on its path fill in the second part; the rest is NULL. */
+struct view {
+    struct arena *arena;
+    const struct engine *engine;
+    const struct model *model;
+    const struct scratch_space *scratch;
+    const struct unsaved *unsaved;
+    int64_t now_ms;
+
+    const struct job *job;
+    const struct group_intent *group;
+    const struct version *version;
+    const struct alloc *alloc;
+    const char *task;
+    const struct node *node;
+    const char *word; /* The KEY of meta/KEY, the WORD of wait.WORD, the alloc of a slot's link. */
+};
+
+void render_summary(const struct view *view, struct text *out);
+void render_summary_json(const struct view *view, struct text *out);
+
+/* Of the view's job, else of the top. */
+void render_error(const struct view *view, struct text *out);
+
+void render_job_status(const struct view *view, struct text *out);
+void render_job_json(const struct view *view, struct text *out);
+void render_revision(const struct view *view, struct text *out);
+void render_version_number(const struct view *view, struct text *out);
+void render_version_spec(const struct view *view, struct text *out);
+void render_version_diff(const struct view *view, struct text *out);
+void render_plan(const struct view *view, struct text *out);
+
+void render_deployment_status(const struct view *view, struct text *out);
+void render_deployment_json(const struct view *view, struct text *out);
+void render_cause(const struct view *view, struct text *out);
+
+void render_alloc_status(const struct view *view, struct text *out);
+void render_alloc_json(const struct view *view, struct text *out);
+void render_task_status(const struct view *view, struct text *out);
+void render_task_json(const struct view *view, struct text *out);
+void render_task_pid(const struct view *view, struct text *out);
+
+void render_node_status(const struct view *view, struct text *out);
+void render_node_json(const struct view *view, struct text *out);
+void render_node_attributes(const struct view *view, struct text *out);
+
+/* The name of the alloc's task at `index`, or NULL past the last. The first is its main task. */
+const char *alloc_task_name(const struct alloc *alloc, size_t index);

@@ -1,0 +1,33 @@
+/* fs/tree/rows.h: what the tables share. */
+#pragma once
+
+#include "fs/tree/tree.h"
+
+/* A `status` and its twin. */
+#define STATUS_ROWS(text, json, words)                                       \
+    {.name = "status", .kind = ROW_TEXT, .render = (text), .help = (words)}, \
+    {                                                                        \
+        .name = "status.json", .kind = ROW_TEXT, .render = (json)            \
+    }
+
+extern const struct row top_row;
+extern const struct row jobs_rows[];
+extern const struct row removed_rows[];
+extern const struct row allocs_rows[];
+extern const struct row nodes_rows[];
+
+/* Of the view's alloc, else of its job, else of everything. */
+extern const struct stream events_stream;
+
+void names_add(const struct place *place, struct names *names, const char *name);
+
+/* What follows `prefix` in `name`, or NULL. */
+const char *name_after(const char *name, const char *prefix);
+
+/* Digits alone. */
+bool name_to_number(const char *name, int64_t *number);
+
+/* The links of a job's allocs/. */
+bool slot_match(struct place *place, const char *name);
+void slot_list(const struct place *parent, struct names *names);
+void slot_cache_free(struct slot_cache *cache);

@@ -1,0 +1,348 @@
+/* Walks the tables. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "fs/tree/rows.h"
+
+static const struct row scratch_row = {.kind = ROW_SCRATCH};
+
+void tree_release(struct tree *tree)
+{
+    scratch_space_release(&tree->scratch);
+    unsaved_release(&tree->unsaved);
+    slot_cache_free(tree->slots);
+}
+
+void names_add(const struct place *place, struct names *names, const char *name)
+{
+    *ARENA_PUSH(place->view.arena, names->items, names->count) = name;
+}
+
+const char *name_after(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+}
+
+bool name_to_number(const char *name, int64_t *number)
+{
+    const size_t digits_max = 18;
+    size_t length = strspn(name, "0123456789");
+
+    if (length == 0 || length > digits_max || name[length] != '\0')
+        return false;
+    *number = strtoll(name, NULL, 10);
+    return true;
+}
+
+/* ---- Finding ---- */
+
+static const struct row *row_find(struct place *child, const struct row *rows)
+{
+    for (; rows && rows->name; rows++)
+        if (rows->match ? rows->match(child, child->name) : strcmp(rows->name, child->name) == 0)
+            return rows;
+    return NULL;
+}
+
+struct place place_child(const struct place *parent, const char *name)
+{
+    struct place child = *parent;
+    const struct row *directory = parent->row;
+
+    child.path =
+        arena_printf(child.view.arena, "%s%s%s", parent->path, *parent->path ? "/" : "", name);
+    child.name = child.path + strlen(child.path) - strlen(name);
+    child.parent_row = directory;
+    child.scratch = NULL;
+    child.row = row_find(&child, directory->children);
+    if (!child.row && (directory->slips || (parent->scratch && parent->scratch->is_directory)))
+        child.row = &scratch_row;
+    if (child.row && child.row->kind == ROW_SCRATCH)
+        child.scratch = scratch_find(&child.tree->scratch, place_area(&child), child.path);
+    if (child.row && (child.row->flags & ROW_JOB))
+        child.job_path = child.path;
+    return child;
+}
+
+bool tree_find(struct tree *tree, struct arena *arena, const char *path, const char *job_id,
+               struct place *place)
+{
+    *place = (struct place){
+        .tree = tree,
+        .view = {.arena = arena,
+                 .engine = tree->engine,
+                 .model = engine_model(tree->engine),
+                 .scratch = &tree->scratch,
+                 .unsaved = &tree->unsaved,
+                 .now_ms = engine_now_ms()},
+        .path = "",
+        .name = "",
+        .row = &top_row,
+        .pinned_job = job_id,
+        .guard = GUARD_NONE,
+    };
+    for (char *rest = *path ? arena_strdup(arena, path) : NULL; rest && place->row;)
+        *place = place_child(place, strsep(&rest, "/"));
+    return place->row != NULL;
+}
+
+void place_become_scratch(struct place *place, struct scratch *scratch)
+{
+    place->row = &scratch_row;
+    place->scratch = scratch;
+}
+
+bool place_exists(const struct place *place)
+{
+    if (!place->row)
+        return false;
+    if (place->row->kind == ROW_SCRATCH)
+        return place->scratch != NULL;
+    if (place->row->kind != ROW_CONTROL)
+        return true;
+
+    const struct control *control = place->row->control;
+
+    /* A guard always exists, so that writing it takes the right to its file, not to the folder. */
+    if (place->guard != GUARD_NONE && !(control->obstacle && control->obstacle(&place->view)))
+        return true;
+    return control->read(&place->view).exists;
+}
+
+bool place_is_directory(const struct place *place)
+{
+    return place->scratch ? place->scratch->is_directory : place->row->kind == ROW_DIRECTORY;
+}
+
+const char *place_key(const struct place *place)
+{
+    if (place->scratch)
+        return arena_printf(place->view.arena, "#%llu", (unsigned long long)place->scratch->serial);
+    return arena_printf(place->view.arena, "%s:%s", place->view.job ? place->view.job->id : "",
+                        place->path);
+}
+
+const char *place_file_name(const struct place *place)
+{
+    if (!place->job_path)
+        return place->path;
+    return place->path == place->job_path ? "." : place->path + strlen(place->job_path) + 1;
+}
+
+const struct job *place_live_job(const struct place *place)
+{
+    const struct job *job = place->view.job;
+
+    return job && job->intent->removed_at_ms == 0 ? job : NULL;
+}
+
+const char *place_area(const struct place *place)
+{
+    if (place->job_path)
+        return place->view.job->id;
+    return place->view.node ? arena_printf(place->view.arena, "nodes/%s", place->view.node->name)
+                            : NULL;
+}
+
+const char *place_slip(const struct place *child)
+{
+    const struct row *directory = child->parent_row;
+    struct names known = {0};
+
+    if (child->row != &scratch_row || !directory->slips)
+        return NULL;
+    for (const struct row *row = directory->children; row->name; row++)
+        if (!row->match && !(row->flags & ROW_UNLISTED))
+            names_add(child, &known, row->name);
+    return slip_hint(child->view.arena, child->name, directory->slips, known.items, known.count);
+}
+
+/* ---- Listing ---- */
+
+static struct names names_in(const struct place *directory)
+{
+    const char *area = place_area(directory);
+    struct names names = {0};
+
+    for (const struct row *row = directory->row->children; row && row->name; row++)
+        if (row->list)
+            row->list(directory, &names);
+        else if (!row->match && !(row->flags & ROW_UNLISTED) && row->kind != ROW_SCRATCH)
+            names_add(directory, &names, row->name);
+    for (const struct scratch *scratch = area ? scratch_first(&directory->tree->scratch, area)
+                                              : NULL;
+         scratch; scratch = scratch->next)
+        if (scratch_name_in(scratch, directory->path))
+            names_add(directory, &names, scratch_name_in(scratch, directory->path));
+    return names;
+}
+
+struct listed *place_list(const struct place *directory, size_t *n_listed)
+{
+    struct names names = names_in(directory);
+    struct listed *listed = arena_alloc(directory->view.arena, names.count, sizeof *listed);
+
+    *n_listed = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        struct place child = place_child(directory, names.items[i]);
+
+        /* A group or a task may have a name that no file can. */
+        if (place_exists(&child) && !strchr(child.name, '/'))
+            listed[(*n_listed)++] = (struct listed){child.name, place_is_directory(&child),
+                                                    child.row->kind == ROW_LINK, place_key(&child)};
+    }
+    return listed;
+}
+
+/* ---- Attributes ---- */
+
+/* Logs are reached from outside the job's directory too, so its mode must count here. */
+static struct file_attrs private_attrs(const struct intent *intent)
+{
+    const struct file_attrs *directory = &intent->directory;
+    struct file_attrs attrs = intent->spec_attrs;
+
+    if (!intent->text_key)
+        return (struct file_attrs){S_IRUSR, directory->uid, directory->gid, 0};
+    attrs.mode &= S_IRUSR | S_IRGRP | S_IROTH;
+    if (!(directory->mode & S_IXOTH)) {
+        bool lets_group_in = (directory->mode & S_IXGRP) && directory->gid == attrs.gid;
+
+        attrs.mode &= lets_group_in ? S_IRUSR | S_IRGRP : S_IRUSR;
+    }
+    attrs.mtime_ns = 0;
+    return attrs;
+}
+
+/* Generated files follow the job's directory; outside the jobs, one that is the daemon's. */
+static struct file_attrs generated_attrs(const struct place *place, struct file_attrs home)
+{
+    struct file_attrs attrs = {0444, home.uid, home.gid, 0};
+
+    if (place->row->flags & ROW_PRIVATE)
+        attrs = private_attrs(place->view.job->intent);
+    /* Otherwise `rm -r` on a terminal would ask the owner about each; it never asks root. */
+    if (place->job_path && attrs.uid != 0)
+        attrs.mode |= S_IWUSR;
+    return attrs;
+}
+
+static struct file_attrs directory_attrs(const struct place *place, struct file_attrs home)
+{
+    if (place->row == &top_row)
+        home.mode = place->tree->is_shared ? 0750 : 0700;
+    else if ((place->row->flags & ROW_SHARED) && place->tree->is_shared)
+        home.mode = S_ISVTX | 0775;
+    else if (!place->job_path)
+        home.mode = 0755;
+    return home;
+}
+
+struct file_attrs place_attrs(const struct place *place)
+{
+    const struct tree *tree = place->tree;
+    struct file_attrs home = {0755, tree->uid, tree->gid, tree->mounted_at_ms * NS_PER_MS};
+    struct control_file file;
+
+    if (place->view.job)
+        home = place->view.job->intent->directory;
+    switch (place->row->kind) {
+    case ROW_SCRATCH:
+        return place->scratch->attrs;
+    case ROW_CONTROL:
+        file = place->row->control->read(&place->view);
+        if (file.exists)
+            return file.attrs;
+        home.mode = 0644;
+        return home;
+    case ROW_CTL:
+        home.mode = 0644 | (home.mode & (S_IWGRP | S_IWOTH));
+        return home;
+    case ROW_LINK:
+        home.mode = 0777;
+        return home;
+    case ROW_DIRECTORY:
+        return directory_attrs(place, home);
+    case ROW_TEXT:
+    case ROW_STREAM:
+    case ROW_WAIT:
+        break;
+    }
+    return generated_attrs(place, home);
+}
+
+/* ---- Contents ---- */
+
+uint64_t place_stamp(const struct place *place)
+{
+    const struct view *view = &place->view;
+    uint64_t stamp = 0;
+
+    if (!view->job || (place->row->flags & ROW_FOLLOWS_MODEL))
+        stamp = view->model->stamp;
+    else
+        for (const struct job *job = model_namesakes(view->model, view->job->intent->name); job;
+             job = job->namesake_next)
+            stamp = MAX(stamp, job->stamp);
+    return stamp + view->scratch->stamp + view->unsaved->stamp;
+}
+
+void place_render(const struct place *place, struct text *out)
+{
+    if (place->row->kind == ROW_CTL)
+        command_list_verbs(out, place->row->verbs);
+    else if (place->row->kind == ROW_WAIT)
+        place->row->judge(&place->view, &(struct wait_memory){VERSION_NONE}, out);
+    else if (place->row->target)
+        text_puts(out, place->row->target);
+    else
+        place->row->render(&place->view, out);
+}
+
+static struct log_name log_at(const struct place *place)
+{
+    const struct view *view = &place->view;
+
+    return (struct log_name){engine_state_dir(view->engine), view->alloc->want->id,
+                             view->task ? view->task : alloc_task_name(view->alloc, 0),
+                             place->row->stream->log};
+}
+
+struct log_extent place_extent(const struct place *place)
+{
+    if (place->row->stream->tail) {
+        struct tail tail = place->row->stream->tail(&place->view);
+
+        return (struct log_extent){tail.offset, tail.offset + (int64_t)tail.bytes.length, 0};
+    }
+
+    struct log_name log = log_at(place);
+
+    return log.task ? log_extent(&log) : (struct log_extent){0};
+}
+
+static ssize_t tail_read(struct tail tail, int64_t offset, char *buffer, size_t size)
+{
+    if (offset < tail.offset)
+        return -ERANGE;
+
+    size_t start = MIN((size_t)(offset - tail.offset), tail.bytes.length);
+    size_t length = MIN(size, tail.bytes.length - start);
+
+    if (length > 0)
+        memcpy(buffer, tail.bytes.data + start, length);
+    return (ssize_t)length;
+}
+
+ssize_t place_read(const struct place *place, int64_t offset, char *buffer, size_t size)
+{
+    if (place->row->stream->tail)
+        return tail_read(place->row->stream->tail(&place->view), offset, buffer, size);
+
+    struct log_name log = log_at(place);
+
+    return log.task ? log_read(&log, offset, buffer, size) : 0;
+}
