@@ -149,14 +149,15 @@ static const struct shape assignment_shape =
 #define RECORD struct task_report
 static const struct shape task_report_shape = SHAPE(
     STRING(name), ENUM(state, "pending", "running", "frozen", "restarting", "stopping", "dead"),
-    BOOL(failed), INT(attempt), INT(pid), INT64(started_at_ms), INT(n_failures),
-    INT64(exited_at_ms), INT(exit_code), INT(exit_signal), OPTIONAL_STRING(exit_note),
-    INT64(restart_at_ms), INT64(window_started_at_ms), INT(window_attempts));
+    BOOL(failed), BOOL(completed), INT(attempt), INT(pid), INT64(started_at_ms), INT64(frozen_ms),
+    INT(n_failures), INT64(exited_at_ms), INT(exit_code), INT(exit_signal),
+    OPTIONAL_STRING(exit_note), INT64(restart_at_ms), INT64(window_started_at_ms),
+    INT(window_attempts));
 #undef RECORD
 
 #define RECORD struct report
 static const struct shape report_shape =
-    SHAPE(STRING(id), INT64(edition),
+    SHAPE(STRING(id), INT64(edition), INT(version),
           ENUM(state, "pending", "running", "held", "stopping", "complete", "failed", "stopped"),
           OPTIONAL_STRING(failure), INT64(started_at_ms), INT64(ended_at_ms), BOOL(healthy),
           INT64(first_healthy_at_ms), BOOL(overdue), INT64(frozen_at_ms), INT64(frozen_total_ms),

@@ -306,9 +306,11 @@ struct task_report {
     const char *name;
     enum task_state state;
     bool failed; /* Dead by its own fault, not because it was stopped or has completed. */
+    bool completed; /* A batch task that exited with 0 by itself. */
     int attempt; /* The latest one started, from 1. */
     int pid; /* 0 when no process runs. */
-    int64_t started_at_ms; /* Of the latest attempt. */
+    int64_t started_at_ms; /* Of the latest attempt, */
+    int64_t frozen_ms; /* and how long that has been frozen. */
     int n_failures; /* Exits and start errors that nobody asked for, but a batch task's success. */
 
     /* How the previous attempt ended, or the last one of a dead task. */
@@ -337,6 +339,7 @@ enum alloc_state {
 struct report {
     const char *id;
     int64_t edition; /* The assignment that this reflects; its orders have been carried out. */
+    int version; /* The one that its events last told of. */
     enum alloc_state state;
     const char *failure; /* Why it is failing or has failed; else NULL. Quotes no spec value. */
     int64_t started_at_ms;

@@ -1,0 +1,424 @@
+#include "sched/node/alloc_machine.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "sched/base/times.h"
+
+/* For stopping the tasks of an alloc whose spec is no longer known. */
+static const struct task_spec unknown_task = {.kill_signal = SIGINT,
+                                              .kill_timeout_ms = 5 * SECOND_MS,
+                                              .log_max_files = 10,
+                                              .log_max_file_bytes = 10 << 20};
+
+bool report_is_final(const struct report *report)
+{
+    return report->state >= ALLOC_COMPLETE;
+}
+
+static void specs_apply(struct alloc_machine *machine, const struct group_spec *group)
+{
+    for (size_t i = 0; group && i < machine->n_tasks; i++) {
+        const struct task_spec *spec = group_spec_task(group, machine->tasks[i].report.name);
+
+        if (spec)
+            task_machine_configure(&machine->tasks[i], spec, machine->is_batch);
+    }
+}
+
+void alloc_machine_init(struct alloc_machine *machine, const struct alloc *alloc, uint64_t seed)
+{
+    const struct report *seen = alloc->seen;
+    bool is_new = seen->n_tasks == 0 && alloc->group;
+
+    *machine = (struct alloc_machine){
+        .report = *seen,
+        .n_tasks = is_new ? alloc->group->n_tasks : seen->n_tasks,
+        .events = chronicle_resume(seen->events),
+        .random = {seed},
+        .is_batch = alloc->spec && job_type_is_batch(alloc->spec->type),
+    };
+    machine->report.id = heap_strdup(alloc->want->id);
+    machine->report.failure = seen->failure ? heap_strdup(seen->failure) : NULL;
+    if (seen->edition == 0)
+        machine->report.version = VERSION_NONE;
+    machine->tasks = heap_alloc(machine->n_tasks, sizeof *machine->tasks);
+    for (size_t i = 0; i < machine->n_tasks; i++) {
+        struct task_report task =
+            is_new ? (struct task_report){.name = alloc->group->tasks[i].name} : seen->tasks[i];
+
+        task_machine_init(&machine->tasks[i], &task, seen->edition);
+        task_machine_configure(&machine->tasks[i], &unknown_task, machine->is_batch);
+        machine->tasks[i].is_proven = seen->healthy;
+    }
+    specs_apply(machine, alloc->group);
+}
+
+void alloc_machine_release(struct alloc_machine *machine)
+{
+    for (size_t i = 0; i < machine->n_tasks; i++)
+        task_machine_release(&machine->tasks[i]);
+    free(machine->tasks);
+    free((char *)machine->report.id);
+    free((char *)machine->report.failure);
+    chronicle_release(&machine->events);
+}
+
+static int64_t events_end(const struct alloc_machine *machine)
+{
+    return machine->events.offset + (int64_t)machine->events.text.length;
+}
+
+void alloc_machine_observe(struct alloc_machine *machine, size_t task, int attempt,
+                           const struct attempt_status *status, int64_t now_ms)
+{
+    struct task_context context = {&machine->events, &machine->random, now_ms};
+    struct task_machine *observed = &machine->tasks[task];
+    enum task_state state = observed->report.state;
+    int64_t end = events_end(machine);
+
+    if (machine->report.started_at_ms == 0)
+        machine->report.started_at_ms = status->started_at_ms ? status->started_at_ms : now_ms;
+    task_machine_observe(observed, attempt, status, &context);
+    machine->has_news |= observed->report.state != state || events_end(machine) != end;
+}
+
+void alloc_machine_found_frozen(struct alloc_machine *machine, int64_t frozen_at_ms)
+{
+    if (machine->report.frozen_at_ms == 0)
+        machine->report.frozen_at_ms = frozen_at_ms;
+}
+
+static bool any_task(const struct alloc_machine *machine, bool (*test)(const struct task_machine *))
+{
+    for (size_t i = 0; i < machine->n_tasks; i++)
+        if (test(&machine->tasks[i]))
+            return true;
+    return false;
+}
+
+static bool task_has_failed(const struct task_machine *task)
+{
+    return task->report.failed;
+}
+
+static bool task_is_alive(const struct task_machine *task)
+{
+    return task->report.state != TASK_DEAD;
+}
+
+static bool task_is_incomplete(const struct task_machine *task)
+{
+    return !task->report.completed;
+}
+
+static bool task_has_started(const struct task_machine *task)
+{
+    return task->report.attempt > 0;
+}
+
+/* Only the end of an alloc stops a task for good. */
+static bool task_was_stopped(const struct task_machine *task)
+{
+    return !task_is_alive(task) && !task->report.completed && !task->report.failed;
+}
+
+static bool task_is_in_passing(const struct task_machine *task)
+{
+    bool is_frozen = task->report.state == TASK_FROZEN;
+
+    if (!task_has_shim(task))
+        return task->is_due;
+    return task->is_starting || task->report.state == TASK_STOPPING || task->wish.order != 0 ||
+           task->wish.stop != REASON_NONE || task->wish.freeze != is_frozen;
+}
+
+bool alloc_machine_is_in_passing(const struct alloc_machine *machine)
+{
+    return any_task(machine, task_is_in_passing);
+}
+
+/* ---- The parts of a step ---- */
+
+struct step {
+    struct alloc_machine *machine;
+    const struct alloc *alloc;
+    struct arena *arena;
+    int64_t now_ms;
+    int64_t wake_at_ms;
+};
+
+/* Whether `at_ms` has come; if not, the machine is woken then. */
+static bool step_reaches(struct step *step, int64_t at_ms)
+{
+    if (at_ms > step->now_ms)
+        step->wake_at_ms = time_min(step->wake_at_ms, at_ms);
+    return at_ms <= step->now_ms;
+}
+
+static void step_note(struct step *step, const char *text)
+{
+    chronicle_add(&step->machine->events, step->now_ms, "%s", text);
+}
+
+/* When the alloc will have been going for `duration_ms`, unless it is frozen again. */
+static int64_t alloc_age_at_ms(const struct report *report, int64_t duration_ms)
+{
+    return report->started_at_ms + report->frozen_total_ms + duration_ms;
+}
+
+static void version_follow(struct step *step)
+{
+    struct report *report = &step->machine->report;
+    int version = step->alloc->want->version;
+
+    specs_apply(step->machine, step->alloc->group);
+    if (report->version == version)
+        return;
+    step_note(step, arena_printf(step->arena, "received version %d%s", version,
+                                 report->version == VERSION_NONE ? "" : ", applied in place"));
+    report->version = version;
+}
+
+/* The timers also stand still while a finishing alloc may not restart its tasks. */
+static void clock_follow(struct step *step)
+{
+    struct alloc_machine *machine = step->machine;
+    struct report *report = &machine->report;
+    enum desire desire = step->alloc->want->desire;
+    bool stands =
+        desire == DESIRE_FREEZE || (desire == DESIRE_FINISH && !any_task(machine, task_has_shim));
+
+    if (stands && report->frozen_at_ms == 0 && report->started_at_ms != 0) {
+        report->frozen_at_ms = step->now_ms;
+    } else if (!stands && report->frozen_at_ms != 0) {
+        for (size_t i = 0; i < machine->n_tasks; i++)
+            task_machine_thaw(&machine->tasks[i], report->frozen_at_ms, step->now_ms);
+        report->frozen_total_ms += time_max(0, step->now_ms - report->frozen_at_ms);
+        report->frozen_at_ms = 0;
+    }
+}
+
+static bool run_is_too_long(struct step *step)
+{
+    const struct report *report = &step->machine->report;
+    int64_t limit_ms = step->alloc->group->max_run_duration_ms;
+
+    return limit_ms > 0 && report->started_at_ms != 0 && report->frozen_at_ms == 0 &&
+           step_reaches(step, alloc_age_at_ms(report, limit_ms));
+}
+
+static const char *failure_find(struct step *step)
+{
+    const struct alloc_machine *machine = step->machine;
+    const struct group_spec *group = step->alloc->group;
+
+    for (size_t i = 0; i < machine->n_tasks; i++)
+        if (task_has_failed(&machine->tasks[i]))
+            return task_failure(step->arena, &machine->tasks[i]);
+    if (step->alloc->want->desire == DESIRE_STOP || !group)
+        return NULL;
+    if (run_is_too_long(step))
+        return arena_printf(step->arena, "it ran for longer than its max_run_duration of %s",
+                            duration_format(step->arena, group->max_run_duration_ms));
+    if (any_task(machine, task_was_stopped))
+        return "its tasks were stopped by a daemon that ended before it could record why";
+    return NULL;
+}
+
+static bool alloc_is_ending(const struct step *step)
+{
+    return step->alloc->want->desire == DESIRE_STOP || step->machine->report.failure ||
+           !step->alloc->group;
+}
+
+static void tasks_step(struct step *step)
+{
+    struct alloc_machine *machine = step->machine;
+    const struct assignment *want = step->alloc->want;
+    const struct group_spec *group = step->alloc->group;
+    bool is_out_of_time = machine->report.failure && !any_task(machine, task_has_failed);
+    struct task_context context = {&machine->events, &machine->random, step->now_ms};
+    struct task_goal goal = {
+        .desire = alloc_is_ending(step) ? DESIRE_STOP : want->desire,
+        .group_delay_ms = group && !is_out_of_time ? group->shutdown_delay_ms : -1,
+        .orders = want->orders,
+        .n_orders = want->n_orders,
+    };
+    int64_t edition = want->edition;
+
+    for (size_t i = 0; i < machine->n_tasks; i++) {
+        struct task_machine *task = &machine->tasks[i];
+
+        step->wake_at_ms = time_min(step->wake_at_ms, task_machine_step(task, &goal, &context));
+        edition = task_edition_done(task, edition);
+    }
+    if (edition > machine->report.edition)
+        machine->report.edition = edition;
+}
+
+/* When the last of the tasks has lasted, or will have lasted, for min_healthy_time. */
+static int64_t health_earned_at_ms(struct step *step)
+{
+    int64_t min_ms = step->alloc->want->min_healthy_time_ms;
+    int64_t earned_at_ms = 0;
+
+    for (size_t i = 0; i < step->machine->n_tasks; i++) {
+        struct task_machine *task = &step->machine->tasks[i];
+        int64_t at_ms = task->report.started_at_ms + task->report.frozen_ms + min_ms;
+
+        if (task->report.state != TASK_RUNNING && task->report.state != TASK_FROZEN)
+            at_ms = TIME_NEVER;
+        else if (task->is_proven || min_ms == 0)
+            at_ms = time_min(at_ms, step->now_ms);
+        else if (step->machine->report.frozen_at_ms != 0)
+            at_ms = TIME_NEVER;
+        task->is_proven = at_ms <= step->now_ms;
+        earned_at_ms = time_max(earned_at_ms, at_ms);
+    }
+    return earned_at_ms;
+}
+
+/* Judged by when health was earned, not by when that was noticed: the daemon may have been away. */
+static void deadline_follow(struct step *step, int64_t earned_at_ms)
+{
+    struct report *report = &step->machine->report;
+    int64_t limit_ms = step->alloc->want->healthy_deadline_ms;
+    int64_t deadline_ms = alloc_age_at_ms(report, limit_ms);
+
+    if (limit_ms == 0 || report->overdue || report->first_healthy_at_ms != 0 ||
+        report->started_at_ms == 0 || report->frozen_at_ms != 0 || earned_at_ms <= deadline_ms ||
+        !step_reaches(step, deadline_ms))
+        return;
+    report->overdue = true;
+    step_note(step, arena_printf(step->arena, "not healthy within its healthy_deadline of %s",
+                                 duration_format(step->arena, limit_ms)));
+}
+
+static void health_follow(struct step *step)
+{
+    struct report *report = &step->machine->report;
+    bool was_healthy = report->healthy;
+
+    report->healthy = false;
+    if (step->machine->is_batch || alloc_is_ending(step))
+        return;
+
+    int64_t earned_at_ms = health_earned_at_ms(step);
+    deadline_follow(step, earned_at_ms);
+    report->healthy = step_reaches(step, earned_at_ms);
+    if (report->healthy && !was_healthy)
+        step_note(step, "healthy");
+    if (report->healthy && report->first_healthy_at_ms == 0)
+        report->first_healthy_at_ms = step->now_ms;
+}
+
+static enum alloc_state state_derive(const struct step *step)
+{
+    const struct alloc_machine *machine = step->machine;
+    enum desire desire = step->alloc->want->desire;
+
+    if (machine->n_tasks > 0 && !any_task(machine, task_is_incomplete))
+        return ALLOC_COMPLETE;
+    if (!any_task(machine, task_is_alive))
+        return machine->report.failure ? ALLOC_FAILED : ALLOC_STOPPED;
+    if (alloc_is_ending(step))
+        return ALLOC_STOPPING;
+    /* Under DESIRE_FINISH a frozen task is about to be thawed. */
+    if ((desire == DESIRE_FREEZE && !any_task(machine, task_executes)) ||
+        (desire == DESIRE_FINISH && !any_task(machine, task_has_shim)))
+        return ALLOC_HELD;
+    return any_task(machine, task_has_started) ? ALLOC_RUNNING : ALLOC_PENDING;
+}
+
+/* NULL for a change that the tasks' own lines tell. */
+static const char *state_describe(const struct step *step, enum alloc_state state)
+{
+    const struct report *report = &step->machine->report;
+    const char *note = step->alloc->want->stop_note;
+
+    if (!note)
+        note = "no longer wanted";
+    switch (state) {
+    case ALLOC_PENDING:
+    case ALLOC_RUNNING:
+        return report->state == ALLOC_HELD ? "resumed" : NULL;
+    case ALLOC_HELD:
+        return any_task(step->machine, task_has_shim) ? "frozen" : "held: no task may start";
+    case ALLOC_STOPPING:
+        return arena_printf(step->arena, "stopping: %s", report->failure ? report->failure : note);
+    case ALLOC_COMPLETE:
+        return "complete";
+    case ALLOC_FAILED:
+        return arena_printf(step->arena, "failed: %s", report->failure);
+    case ALLOC_STOPPED:
+        return report->state == ALLOC_STOPPING ? "stopped"
+                                               : arena_printf(step->arena, "stopped: %s", note);
+    }
+    return NULL;
+}
+
+static void state_follow(struct step *step)
+{
+    struct report *report = &step->machine->report;
+    enum alloc_state state = state_derive(step);
+    const char *line = state == report->state ? NULL : state_describe(step, state);
+
+    if (line)
+        step_note(step, line);
+    report->state = state;
+    if (!report_is_final(report))
+        return;
+    report->ended_at_ms = step->now_ms;
+    report->frozen_at_ms = 0;
+    step->wake_at_ms = TIME_NEVER;
+    if (state == ALLOC_COMPLETE) {
+        free((char *)report->failure);
+        report->failure = NULL;
+    }
+}
+
+int64_t alloc_machine_step(struct alloc_machine *machine, const struct alloc *alloc, int64_t now_ms)
+{
+    SCOPED_ARENA arena = {0};
+    struct step step = {machine, alloc, &arena, now_ms, TIME_NEVER};
+    struct report *report = &machine->report;
+    const struct report before = *report;
+    int64_t end = events_end(machine);
+
+    if (report_is_final(report) || alloc->want->desire == DESIRE_RESERVE)
+        return TIME_NEVER;
+    version_follow(&step);
+    clock_follow(&step);
+
+    const char *failure = report->failure ? NULL : failure_find(&step);
+    if (failure)
+        report->failure = heap_strdup(failure);
+    tasks_step(&step);
+    health_follow(&step);
+    state_follow(&step);
+
+    machine->has_news |= failure || events_end(machine) != end || report->state != before.state ||
+                         report->edition != before.edition || report->healthy != before.healthy ||
+                         report->frozen_at_ms != before.frozen_at_ms;
+    return step.wake_at_ms;
+}
+
+struct report alloc_machine_report(const struct alloc_machine *machine, struct arena *arena)
+{
+    struct report report = machine->report;
+
+    report.id = arena_strdup(arena, report.id);
+    report.failure = arena_strdup(arena, report.failure);
+    report.events = chronicle_tail(&machine->events);
+    report.events.bytes.data =
+        arena_strndup(arena, report.events.bytes.data, report.events.bytes.length);
+    report.n_tasks = machine->n_tasks;
+    report.tasks = arena_alloc(arena, report.n_tasks, sizeof *report.tasks);
+    for (size_t i = 0; i < report.n_tasks; i++) {
+        report.tasks[i] = machine->tasks[i].report;
+        report.tasks[i].name = arena_strdup(arena, report.tasks[i].name);
+        report.tasks[i].exit_note = arena_strdup(arena, report.tasks[i].exit_note);
+    }
+    return report;
+}

@@ -1,0 +1,43 @@
+/* sched/node/alloc_machine.h: one alloc: its tasks together, its health and its deadlines. No I/O,
+ * and no clock of its own.
+ *
+ * Tell it each status that a shim gives, step it, and act on the tasks' `wish` and `is_due`. After
+ * a step, its report is a point from which a new machine can take over. */
+#pragma once
+
+#include "sched/core/model.h"
+#include "sched/node/task_machine.h"
+
+struct alloc_machine {
+    struct report report; /* Owns its strings. Its tasks and events are kept below. */
+    struct task_machine *tasks;
+    size_t n_tasks;
+    struct chronicle events;
+    struct random random;
+    bool is_batch;
+    bool has_news; /* The report has changed. For the caller to clear. */
+};
+
+/* Picks up from alloc->seen. */
+void alloc_machine_init(struct alloc_machine *machine, const struct alloc *alloc, uint64_t seed);
+void alloc_machine_release(struct alloc_machine *machine);
+
+/* Attempts come in order, and each ends before the next. A zeroed status says that one was begun.
+ */
+void alloc_machine_observe(struct alloc_machine *machine, size_t task, int attempt,
+                           const struct attempt_status *status, int64_t now_ms);
+
+/* After a replay: the alloc was frozen at that time, whether or not the last report knew. */
+void alloc_machine_found_frozen(struct alloc_machine *machine, int64_t frozen_at_ms);
+
+/* Returns when to step again, or TIME_NEVER. Does nothing once the report is final. */
+int64_t alloc_machine_step(struct alloc_machine *machine, const struct alloc *alloc,
+                           int64_t now_ms);
+
+/* Whether the report is about to be overtaken: a task is starting, stopping or being frozen. */
+bool alloc_machine_is_in_passing(const struct alloc_machine *machine);
+
+/* A copy that lives in `arena`. */
+struct report alloc_machine_report(const struct alloc_machine *machine, struct arena *arena);
+
+bool report_is_final(const struct report *report);

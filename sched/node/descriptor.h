@@ -1,0 +1,13 @@
+/* sched/node/descriptor.h: descriptors that close themselves, and small files read whole. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Closes `*fd` unless it is negative, and sets it to -1. Keeps errno. */
+void descriptor_close(int *fd);
+
+#define SCOPED_FD __attribute__((cleanup(descriptor_close))) int
+
+/* The start of a file as a string, which is empty on failure. Returns its length, or -1. */
+ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size);

@@ -1,0 +1,50 @@
+/* sched/node/layout.h: where an alloc's files are in the state folder. A released format.
+ *
+ *   allocs/ID/task.TASK/N/{status,socket}     attempt N
+ *   allocs/ID/task.TASK/{stdout,stderr}.OFFSET
+ *   allocs/ID/work/{alloc,TASK}/              all that a task may write
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/un.h>
+
+#include "sched/base/arena.h"
+
+#define LAYOUT_ALLOCS "allocs"
+#define LAYOUT_TASK_PREFIX "task."
+#define LAYOUT_STATUS "status"
+#define LAYOUT_SOCKET "socket"
+#define LAYOUT_STDOUT_PREFIX "stdout."
+#define LAYOUT_STDERR_PREFIX "stderr."
+#define LAYOUT_WORK "work"
+#define LAYOUT_SHARED "alloc"
+
+#define MODE_PRIVATE 0700
+#define MODE_PASSABLE 0711 /* Tasks pass through to their own folders, and can list nothing. */
+
+/* Whether a task of this name would have folders of its own. */
+bool layout_fits_task(const char *task);
+
+const char *layout_allocs(struct arena *arena, const char *state_dir);
+const char *layout_alloc(struct arena *arena, const char *state_dir, const char *alloc_id);
+
+/* These two take the result of layout_alloc(). `name` is a task's, or LAYOUT_SHARED. */
+const char *layout_records(struct arena *arena, const char *alloc_folder, const char *task);
+const char *layout_work(struct arena *arena, const char *alloc_folder, const char *name);
+
+/* These two take the result of layout_records(). */
+const char *layout_attempt(struct arena *arena, const char *records, int64_t attempt);
+const char *layout_log(struct arena *arena, const char *records, const char *prefix,
+                       int64_t offset);
+
+/* The socket of the attempt whose folder is open, however long that folder's path is. */
+struct sockaddr_un layout_socket(int attempt_folder);
+
+/* The names in a folder, without "." and "..". None if it cannot be read. */
+const char **folder_names(struct arena *arena, int parent, const char *path, size_t *n_names);
+
+/* N for each entry named `prefix` and then N, in rising order. */
+int64_t *folder_numbers(struct arena *arena, const char *path, const char *prefix,
+                        size_t *n_numbers);

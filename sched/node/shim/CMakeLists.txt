@@ -1,0 +1,14 @@
+# There is one shim for each task, so it links libc alone, and goes without the sanitizers even in
+# builds that have them: they would make it a hundred times larger and far slower to start.
+option(JOBFS_SANITIZE_SHIM "Let JOBFS_SANITIZE cover jobfs-shim too" OFF)
+if(NOT JOBFS_SANITIZE_SHIM)
+  add_compile_options(-fno-sanitize=all)
+  add_link_options(-fno-sanitize=all)
+endif()
+
+add_executable(jobfs-shim
+  account.c channel.c child.c environment.c folders.c log_writer.c main.c process.c remove.c run.c
+  sweep.c tree.c
+  ../descriptor.c ../host.c ../launch.c ../layout.c ../protocol.c
+  ../../base/arena.c ../../base/error.c ../../base/text.c)
+set_target_properties(jobfs-shim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,65 @@
+#include "sched/node/shim/account.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define GID_NOBODY 65534
+
+static struct account account_of(struct arena *arena, const struct passwd *entry)
+{
+    return (struct account){entry->pw_uid, entry->pw_gid, arena_strdup(arena, entry->pw_name),
+                            arena_strdup(arena, entry->pw_dir)};
+}
+
+static struct account account_by_uid(struct arena *arena, uid_t uid, gid_t gid, const char *name)
+{
+    const struct passwd *entry = getpwuid(uid);
+
+    if (entry)
+        return account_of(arena, entry);
+    return (struct account){uid, gid == 0 && uid != 0 ? GID_NOBODY : gid, name, NULL};
+}
+
+static const struct passwd *user_find(const char *user)
+{
+    const struct passwd *entry = getpwnam(user);
+    char *end = NULL;
+    unsigned long long uid = strtoull(user, &end, 10);
+
+    return entry || end == user || *end != '\0' || uid != (uid_t)uid ? entry : getpwuid((uid_t)uid);
+}
+
+int account_choose(struct arena *arena, const struct launch *launch, uid_t self,
+                   struct account *account, struct error *err)
+{
+    if (self != 0) {
+        *account = account_by_uid(arena, self, getegid(), arena_printf(arena, "%u", self));
+        return 0;
+    }
+    *account = account_by_uid(arena, (uid_t)launch->uid, (gid_t)launch->gid, launch->owner);
+    if (!launch->user || string_equal(launch->user, account->name))
+        return 0;
+
+    const struct passwd *entry = user_find(launch->user);
+    if (!entry)
+        return error_set(err, ENOENT, "its user does not exist on this node");
+    if (launch->uid != 0 && entry->pw_uid != account->uid)
+        return error_set(err, EPERM, "only a job that root owns may run as another user");
+    *account = account_of(arena, entry);
+    return 0;
+}
+
+int account_assume(const struct account *account, struct error *err)
+{
+    if (geteuid() != 0)
+        return 0;
+
+    int rc = account->home ? initgroups(account->name, account->gid) : setgroups(0, NULL);
+    /* The root of a user namespace may be denied its groups; as root it gains nothing by that. */
+    if ((rc < 0 && account->uid != 0) || setgid(account->gid) < 0 || setuid(account->uid) < 0)
+        return error_from_errno(err, "cannot become its user");
+    return 0;
+}

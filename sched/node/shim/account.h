@@ -1,0 +1,21 @@
+/* sched/node/shim/account.h: the user that a task runs as. Lookups may block. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "sched/base/error.h"
+#include "sched/node/launch.h"
+
+struct account {
+    uid_t uid;
+    gid_t gid;
+    const char *name;
+    const char *home; /* NULL for a user that the system does not know. */
+};
+
+/* `self` is the daemon's user. The message quotes no spec value. */
+int account_choose(struct arena *arena, const struct launch *launch, uid_t self,
+                   struct account *account, struct error *err);
+
+/* For good, with the user's groups. A process that is not root stays as it is. */
+int account_assume(const struct account *account, struct error *err);

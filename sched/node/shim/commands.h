@@ -1,0 +1,18 @@
+/* sched/node/shim/commands.h: what jobfs-shim can be started for. Each returns an exit status. */
+#pragma once
+
+#include "sched/node/protocol.h"
+
+/* Runs one attempt from its start to its exit record. The working folder is the attempt's. */
+int command_run(void);
+
+/* Takes over an attempt whose shim has died: kills what is left, and writes the exit record. */
+int command_sweep(void);
+
+/* Kills whatever the allocs still run, and deletes their files. The working folder holds them. */
+int command_remove(char *const *alloc_ids, size_t n_allocs);
+
+/* The heart of a sweep. Waits for the lock on the `status` file, so for the shim to be gone, and
+ * returns once every process is. False if the command never ran; else `status` is an exit record.
+ */
+bool attempt_sweep(int status_fd, struct attempt_status *status);

@@ -1,0 +1,179 @@
+#include "sched/node/shim/environment.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <search.h>
+#include <string.h>
+
+#include "sched/node/layout.h"
+
+#define SUBSTITUTED_MAX_BYTES ((size_t)16 * 1024 * 1024)
+
+struct variable {
+    const char *name;
+    const char *value; /* What the task gets. */
+    const char *base; /* What it was before the `env` block, or NULL. */
+};
+
+struct environment {
+    struct arena *arena;
+    const struct pairs *properties;
+    void *index; /* Of the variables, for tsearch(). */
+    struct variable **variables;
+    size_t n_variables;
+    size_t substituted_bytes;
+};
+
+static int variable_compare(const void *a, const void *b)
+{
+    return strcmp(((const struct variable *)a)->name, ((const struct variable *)b)->name);
+}
+
+static struct variable *variable_find(const struct environment *environment, const char *name)
+{
+    struct variable **found =
+        tfind(&(struct variable){.name = name}, &environment->index, variable_compare);
+
+    return found ? *found : NULL;
+}
+
+/* Finds or adds it. Like Nomad, this allows dots in a name, and replaces what else is illegal. */
+static struct variable *variable_get(struct environment *environment, const char *wanted)
+{
+    char *name = arena_strdup(environment->arena, wanted);
+
+    for (char *at = name; *at; at++)
+        if (!isalpha((unsigned char)*at) && *at != '.' &&
+            (at == name || !isdigit((unsigned char)*at)))
+            *at = '_';
+
+    struct variable *variable = variable_find(environment, name);
+    if (!variable) {
+        variable = arena_alloc(environment->arena, 1, sizeof *variable);
+        variable->name = name;
+        tsearch(variable, &environment->index, variable_compare);
+        *ARENA_PUSH(environment->arena, environment->variables, environment->n_variables) =
+            variable;
+    }
+    return variable;
+}
+
+static void base_set(struct environment *environment, const char *name, const char *value)
+{
+    struct variable *variable = variable_get(environment, name);
+
+    variable->base = variable->value = value;
+}
+
+/* `self` is the variable being defined, if any: `PATH = "${PATH}:x"` means the earlier PATH. */
+static const char *lookup(const struct environment *environment, const char *name,
+                          const struct variable *self)
+{
+    const struct variable *variable = variable_find(environment, name);
+    const char *value = !variable ? NULL : variable == self ? variable->base : variable->value;
+
+    if (value)
+        return value;
+    return pairs_find(environment->properties->items, environment->properties->count, name);
+}
+
+/* One pass: what is put in is not searched again, and an unknown name stays as written. */
+static char *substitute(struct environment *environment, const char *string,
+                        const struct variable *self)
+{
+    SCOPED_TEXT out = {0};
+
+    for (struct bytes name; (name = reference_find(string)).data;) {
+        const char *after = name.data + name.length + 1;
+        const char *value =
+            lookup(environment, arena_strndup(environment->arena, name.data, name.length), self);
+
+        if (value && environment->substituted_bytes <= SUBSTITUTED_MAX_BYTES) {
+            text_append(&out, string, (size_t)(name.data - strlen("${") - string));
+            text_puts(&out, value);
+            environment->substituted_bytes += strlen(value);
+        } else {
+            text_append(&out, string, (size_t)(after - string));
+        }
+        string = after;
+    }
+    text_puts(&out, string);
+    return arena_strdup(environment->arena, text_string(&out));
+}
+
+static void standard_add(struct environment *environment, const struct launch *launch,
+                         const struct account *account)
+{
+    const char *folder = layout_work(environment->arena, launch->alloc_folder, launch->task);
+
+    base_set(environment, "PATH", STANDARD_PATH);
+    base_set(environment, "HOME", account->home ? account->home : folder);
+    base_set(environment, "USER", account->name);
+    base_set(environment, "LOGNAME", account->name);
+    base_set(environment, "TMPDIR", arena_printf(environment->arena, "%s/tmp", folder));
+    for (size_t i = 0; i < launch->variables.count; i++)
+        base_set(environment, launch->variables.items[i].key, launch->variables.items[i].value);
+}
+
+static void meta_add(struct environment *environment, const struct pairs *meta)
+{
+    for (size_t i = 0; i < meta->count; i++) {
+        char *name = arena_printf(environment->arena, "NOMAD_META_%s", meta->items[i].key);
+        const char *value = substitute(environment, meta->items[i].value, NULL);
+
+        base_set(environment, name, value);
+        for (char *at = name; *at; at++)
+            *at = (char)toupper((unsigned char)*at);
+        /* A key that was written in capitals has the better right to that name. */
+        if (!variable_get(environment, name)->value)
+            base_set(environment, name, value);
+    }
+}
+
+/* Each value is worked out from the variables as they were, so the order of the keys is no matter.
+ */
+static void env_apply(struct environment *environment, const struct pairs *env)
+{
+    const char **values = arena_alloc(environment->arena, env->count, sizeof *values);
+
+    for (size_t i = 0; i < env->count; i++)
+        values[i] = substitute(environment, env->items[i].value,
+                               variable_get(environment, env->items[i].key));
+    for (size_t i = 0; i < env->count; i++)
+        variable_get(environment, env->items[i].key)->value = values[i];
+}
+
+/* The arena owns the variables. */
+static void variable_keep(void *variable)
+{
+    (void)variable;
+}
+
+int invocation_build(struct arena *arena, const struct launch *launch,
+                     const struct account *account, struct invocation *invocation,
+                     struct error *err)
+{
+    struct environment environment = {.arena = arena, .properties = &launch->properties};
+
+    standard_add(&environment, launch, account);
+    meta_add(&environment, &launch->meta);
+    env_apply(&environment, &launch->env);
+    env_apply(&environment, &launch->env); /* Now its entries see each other. */
+
+    *invocation = (struct invocation){
+        .argv = arena_alloc(arena, launch->args.count + 2, sizeof(char *)),
+        .envp = arena_alloc(arena, environment.n_variables + 1, sizeof(char *)),
+        .work_dir = launch->work_dir ? substitute(&environment, launch->work_dir, NULL) : NULL,
+        .path = lookup(&environment, "PATH", NULL),
+    };
+    invocation->argv[0] = substitute(&environment, launch->command, NULL);
+    for (size_t i = 0; i < launch->args.count; i++)
+        invocation->argv[i + 1] = substitute(&environment, launch->args.items[i].value, NULL);
+    for (size_t i = 0; i < environment.n_variables; i++)
+        invocation->envp[i] = arena_printf(arena, "%s=%s", environment.variables[i]->name,
+                                           environment.variables[i]->value);
+    tdestroy(environment.index, variable_keep);
+    if (environment.substituted_bytes > SUBSTITUTED_MAX_BYTES)
+        return error_set(err, E2BIG, "its arguments and environment are too large");
+    return 0;
+}

@@ -1,0 +1,119 @@
+/* sched/node/shim/remove.c: deletes allocs, whatever their tasks have made of their folders. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sched/node/descriptor.h"
+#include "sched/node/layout.h"
+#include "sched/node/shim/commands.h"
+
+#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+
+static void attempt_kill(const char *path)
+{
+    SCOPED_FD folder = open(path, OPEN_FOLDER);
+    SCOPED_FD connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    SCOPED_FD status_fd = openat(folder, LAYOUT_STATUS, O_RDONLY | O_CLOEXEC);
+    struct sockaddr_un address = layout_socket(folder);
+    struct message wish = wish_encode(&(struct wish){.kill_signal = SIGKILL, .stop = REASON_FINAL});
+    struct attempt_status status;
+
+    if (connect(connection, (struct sockaddr *)&address, sizeof address) == 0)
+        message_send(connection, &wish);
+    if (status_fd >= 0)
+        attempt_sweep(status_fd, &status);
+}
+
+static void alloc_kill(const char *alloc_id)
+{
+    SCOPED_ARENA arena = {0};
+    size_t n_names = 0;
+    const char **names = folder_names(&arena, AT_FDCWD, alloc_id, &n_names);
+
+    for (size_t i = 0; i < n_names; i++) {
+        if (strncmp(names[i], LAYOUT_TASK_PREFIX, strlen(LAYOUT_TASK_PREFIX)) != 0)
+            continue;
+
+        const char *records = arena_printf(&arena, "%s/%s", alloc_id, names[i]);
+        size_t n_attempts = 0;
+        const int64_t *attempts = folder_numbers(&arena, records, "", &n_attempts);
+        for (size_t j = 0; j < n_attempts; j++)
+            attempt_kill(layout_attempt(&arena, records, attempts[j]));
+    }
+}
+
+/* True if it is gone. Otherwise errno is ENOTEMPTY exactly if it is a folder to go into: a mount
+ * point gives EBUSY, so that nothing mounted there is touched. */
+static bool entry_remove(int parent, const char *name)
+{
+    if (unlinkat(parent, name, 0) == 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return true;
+    if (errno == EEXIST)
+        errno = ENOTEMPTY;
+    if (errno == ENOTEMPTY && geteuid() != 0) {
+        /* Root needs no rights, and anyone else can harm only their own files by this. */
+        fchmodat(parent, name, MODE_PRIVATE, 0);
+        errno = ENOTEMPTY;
+    }
+    return false;
+}
+
+/* Empties one folder by moving its full subfolders up into `top`, so that no depth needs more
+ * descriptors, stack or path. Returns whether anything has changed. */
+static bool folder_flatten(int top, const char *name)
+{
+    SCOPED_ARENA arena = {0};
+    SCOPED_FD folder = openat(top, name, OPEN_FOLDER);
+    size_t n_names = 0;
+    const char **names = folder_names(&arena, folder, ".", &n_names);
+    bool has_changed = false;
+
+    for (size_t i = 0; i < n_names; i++) {
+        char moved[32];
+
+        if (entry_remove(folder, names[i])) {
+            has_changed = true;
+        } else if (errno == ENOTEMPTY) {
+            snprintf(moved, sizeof moved, "removed.%016" PRIx64, host_entropy());
+            has_changed |= renameat(folder, names[i], top, moved) == 0;
+        }
+    }
+    return has_changed;
+}
+
+static bool alloc_delete(const char *alloc_id)
+{
+    SCOPED_FD top = open(alloc_id, OPEN_FOLDER);
+
+    /* The lock is against the remover of a daemon that has died. */
+    for (bool has_changed = top >= 0 && flock(top, LOCK_EX) == 0; has_changed;) {
+        SCOPED_ARENA arena = {0};
+        size_t n_names = 0;
+        const char **names = folder_names(&arena, top, ".", &n_names);
+
+        has_changed = false;
+        for (size_t i = 0; i < n_names; i++)
+            has_changed |= entry_remove(top, names[i]) ||
+                           (errno == ENOTEMPTY && folder_flatten(top, names[i]));
+    }
+    return rmdir(alloc_id) == 0 || errno == ENOENT;
+}
+
+int command_remove(char *const *alloc_ids, size_t n_allocs)
+{
+    bool is_complete = true;
+
+    for (size_t i = 0; i < n_allocs; i++)
+        alloc_kill(alloc_ids[i]);
+    for (size_t i = 0; i < n_allocs; i++)
+        is_complete &= alloc_delete(alloc_ids[i]);
+    return is_complete ? EXIT_SUCCESS : EXIT_FAILURE;
+}

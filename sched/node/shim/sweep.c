@@ -1,0 +1,79 @@
+/* sched/node/shim/sweep.c: ends what a dead shim left running. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "sched/node/shim/channel.h"
+#include "sched/node/shim/commands.h"
+#include "sched/node/shim/process.h"
+
+#define EMPTY_ROUNDS 3 /* One can miss a process that forks and exits while /proc is read. */
+#define PAUSE_MAX_MS 1000
+
+static bool is_of_attempt(const struct process *process, const void *context)
+{
+    const struct attempt_status *status = context;
+
+    return (process->pid == status->pid && process->start_ticks == status->pid_start_ticks) ||
+           (status->mark != 0 && process_mark(process->pid) == status->mark);
+}
+
+/* Whether any process was still alive. */
+static bool strays_kill(const struct attempt_status *status)
+{
+    SCOPED_ARENA arena = {0};
+    struct processes strays = processes_find(&arena, is_of_attempt, status);
+    bool has_living = false;
+
+    for (size_t i = 0; i < strays.count; i++) {
+        const struct process *stray = &strays.items[i];
+
+        /* A member proves that the group of this number is still the task's. */
+        if (status->pid > 1 && stray->group == status->pid)
+            kill(-status->pid, SIGKILL);
+        process_signal(stray, SIGKILL);
+        has_living |= !process_is_dead(stray);
+    }
+    return has_living;
+}
+
+bool attempt_sweep(int status_fd, struct attempt_status *status)
+{
+    *status = (struct attempt_status){0};
+    flock(status_fd, LOCK_EX);
+    if (status_load(status_fd, status) == -ENODATA)
+        return false;
+    if (status->phase == PHASE_ENDED)
+        return true;
+
+    bool is_this_boot = strcmp(status->boot_id, host_boot_id()) == 0;
+    int pause_ms = 1;
+    for (int n_empty = 0; is_this_boot && n_empty < EMPTY_ROUNDS;) {
+        if (!strays_kill(status)) {
+            n_empty++;
+            continue;
+        }
+        n_empty = 0;
+        poll(NULL, 0, pause_ms);
+        pause_ms = pause_ms * 2 < PAUSE_MAX_MS ? pause_ms * 2 : PAUSE_MAX_MS;
+    }
+    status_end(status, is_this_boot ? OUTCOME_LOST : OUTCOME_INTERRUPTED);
+    return true;
+}
+
+int command_sweep(void)
+{
+    struct channel channel = {.connection = -1};
+    struct attempt_status status;
+    struct wish wish;
+
+    if (!attempt_sweep(SHIM_FD_STATUS, &status))
+        return EXIT_SUCCESS;
+    /* No wish matters any more, but this finds the daemon that is waiting now. */
+    while (channel_receive(&channel, &wish))
+        continue;
+    return channel_publish(&channel, &status, true) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

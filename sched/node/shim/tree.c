@@ -1,0 +1,139 @@
+#include "sched/node/shim/tree.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sched/node/descriptor.h"
+#include "sched/node/shim/process.h"
+
+#define NEWEST_PIDS 64
+
+static bool is_own_child(const struct process *process, const void *context)
+{
+    (void)context;
+    return process->parent == getpid();
+}
+
+/* Parents come before their children. */
+static struct processes tree_list(struct arena *arena)
+{
+    return processes_find(arena, is_own_child, NULL);
+}
+
+/* Only if `pid` is a child of ours: then it keeps its pid until we reap it, and its group lies in a
+ * session that holds nothing but the task. A signal to a group also reaches a child being forked.
+ */
+static void child_group_signal(pid_t pid, int number)
+{
+    siginfo_t ignored;
+
+    if (waitid(P_PID, (id_t)pid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0)
+        return;
+
+    pid_t group = getpgid(pid);
+    kill(group > 1 && group != getpgrp() ? -group : pid, number);
+}
+
+/* For a process that forks, exits and changes its session without pause: any listing is out of date
+ * before it is complete, but such a process is always among the host's newest. */
+static void newest_signal(int number)
+{
+    char load[128];
+
+    file_read_start(AT_FDCWD, "/proc/loadavg", load, sizeof load);
+    const char *last_column = strrchr(load, ' ');
+    pid_t newest = last_column ? (pid_t)strtol(last_column, NULL, 10) : 0;
+    for (pid_t pid = newest; pid > 1 && pid > newest - NEWEST_PIDS; pid--)
+        child_group_signal(pid, number);
+}
+
+static struct processes tree_strike(struct arena *arena, int number)
+{
+    newest_signal(number);
+
+    struct processes tree = tree_list(arena);
+    for (size_t i = 0; i < tree.count; i++) {
+        child_group_signal(tree.items[i].pid, number);
+        process_signal(&tree.items[i], number);
+    }
+    return tree;
+}
+
+bool group_ask_to_stop(pid_t main_pid, int number)
+{
+    return main_pid > 1 && kill(-main_pid, number) == 0 && kill(-main_pid, SIGCONT) == 0;
+}
+
+void tree_ask_to_stop(pid_t asked_group, int number)
+{
+    SCOPED_ARENA arena = {0};
+    struct processes tree = tree_list(&arena);
+
+    for (size_t i = 0; i < tree.count; i++)
+        if (asked_group == 0 || tree.items[i].group != asked_group) {
+            process_signal(&tree.items[i], number);
+            process_signal(&tree.items[i], SIGCONT);
+        }
+}
+
+void tree_terminate_ignoring(int number)
+{
+    SCOPED_ARENA arena = {0};
+    struct processes tree = tree_list(&arena);
+
+    for (size_t i = 0; i < tree.count; i++)
+        if (number > 0 && number <= 64 && tree.items[i].ignored_signals >> (number - 1) & 1)
+            process_signal(&tree.items[i], SIGTERM);
+}
+
+void tree_kill(void)
+{
+    SCOPED_ARENA arena = {0};
+
+    tree_strike(&arena, SIGKILL);
+}
+
+/* A thread in an uninterruptible wait, such as the parent of a vfork, stops as it comes out. */
+static bool threads_are_still(struct arena *arena, pid_t pid)
+{
+    size_t n_threads = 0;
+    const int64_t *threads = process_threads(arena, pid, &n_threads);
+
+    for (size_t i = 0; i < n_threads; i++) {
+        struct process thread;
+
+        if (process_read((pid_t)threads[i], &thread) && !strchr("TtDZX", thread.state))
+            return false;
+    }
+    return true;
+}
+
+bool tree_freeze(void)
+{
+    SCOPED_ARENA arena = {0};
+    struct processes tree = tree_strike(&arena, SIGSTOP);
+
+    for (size_t i = 0; i < tree.count; i++) {
+        const struct process *process = &tree.items[i];
+
+        /* A child that has just died may have handed us children that the walk did not see. */
+        if (!threads_are_still(&arena, process->pid) ||
+            (process_is_dead(process) && is_own_child(process, NULL)))
+            return false;
+    }
+    return true;
+}
+
+void tree_thaw(void)
+{
+    SCOPED_ARENA arena = {0};
+    struct processes tree = tree_list(&arena);
+
+    /* Children first, so that no parent sees a stopped child. */
+    for (size_t i = tree.count; i-- > 0;)
+        process_signal(&tree.items[i], SIGCONT);
+}

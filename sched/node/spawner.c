@@ -1,0 +1,170 @@
+#include "sched/node/spawner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "sched/base/arena.h"
+#include "sched/node/descriptor.h"
+#include "sched/node/protocol.h"
+
+#define INHERITED_MAX (SHIM_FD_END - SHIM_FD_STATUS)
+
+struct awaited {
+    pid_t pid;
+    void (*done)(void *context);
+    void *context;
+    struct awaited *prev, *next;
+};
+
+struct spawner {
+    uv_signal_t sigchld;
+    char *shim_path;
+    struct awaited *awaited;
+};
+
+int64_t spawner_original_file_limit(void)
+{
+    static struct rlimit original;
+
+    if (original.rlim_cur == 0 && getrlimit(RLIMIT_NOFILE, &original) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){original.rlim_max, original.rlim_max});
+    return (int64_t)original.rlim_cur;
+}
+
+static void awaited_check(struct spawner *spawner, struct awaited *awaited)
+{
+    if (waitpid(awaited->pid, NULL, WNOHANG) == 0)
+        return;
+
+    struct awaited ended = *awaited;
+    DL_DELETE(spawner->awaited, awaited);
+    free(awaited);
+    if (ended.done)
+        ended.done(ended.context);
+}
+
+static void on_sigchld(uv_signal_t *handle, int number)
+{
+    struct spawner *spawner = handle->data;
+    struct awaited *awaited = NULL;
+    struct awaited *next = NULL;
+
+    (void)number;
+    DL_FOREACH_SAFE (spawner->awaited, awaited, next)
+        if (!uv_is_closing((uv_handle_t *)handle))
+            awaited_check(spawner, awaited);
+}
+
+void spawner_await(struct spawner *spawner, pid_t pid, void (*done)(void *context), void *context)
+{
+    struct awaited *awaited = heap_alloc(1, sizeof *awaited);
+
+    *awaited = (struct awaited){.pid = pid, .done = done, .context = context};
+    DL_APPEND(spawner->awaited, awaited);
+    awaited_check(spawner, awaited);
+}
+
+int spawner_open(uv_loop_t *loop, const char *shim_path, struct spawner **spawner,
+                 struct error *err)
+{
+    if (access(shim_path, X_OK) < 0)
+        return error_from_errno(err, "cannot run %s, which tasks need", shim_path);
+
+    struct spawner *opened = heap_alloc(1, sizeof *opened);
+    int rc = uv_signal_init(loop, &opened->sigchld);
+    if (rc < 0) {
+        free(opened);
+        return error_set(err, -rc, "cannot watch for child processes: %s", uv_strerror(rc));
+    }
+    opened->sigchld.data = opened;
+    opened->shim_path = heap_strdup(shim_path);
+    uv_signal_start(&opened->sigchld, on_sigchld, SIGCHLD);
+    spawner_original_file_limit();
+    *spawner = opened;
+    return 0;
+}
+
+static void spawner_free(uv_handle_t *handle)
+{
+    struct spawner *spawner = handle->data;
+    struct awaited *awaited = NULL;
+    struct awaited *next = NULL;
+
+    DL_FOREACH_SAFE (spawner->awaited, awaited, next)
+        free(awaited);
+    free(spawner->shim_path);
+    free(spawner);
+}
+
+void spawner_close(struct spawner *spawner)
+{
+    uv_close((uv_handle_t *)&spawner->sigchld, spawner_free);
+}
+
+static pid_t shim_spawn(const char *path, char *const *argv,
+                        const posix_spawn_file_actions_t *actions)
+{
+    posix_spawnattr_t attributes;
+    sigset_t all;
+    pid_t pid = 0;
+
+    /* Blocked from the first instant, a signal meant for the daemon's group cannot hit the shim. */
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigmask(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+
+    int code = posix_spawn(&pid, path, actions, &attributes, argv, (char *[]){NULL});
+    posix_spawnattr_destroy(&attributes);
+    return code == 0 ? pid : -code;
+}
+
+static char *const *argv_build(struct arena *arena, const char *const *args)
+{
+    const char **argv = NULL;
+    size_t count = 0;
+
+    *ARENA_PUSH(arena, argv, count) = "jobfs-shim";
+    do
+        *ARENA_PUSH(arena, argv, count) = *args;
+    while (*args++);
+    return (char *const *)argv;
+}
+
+pid_t spawner_start(struct spawner *spawner, const char *const *args, const int *fds, size_t n_fds)
+{
+    SCOPED_ARENA arena = {0};
+    posix_spawn_file_actions_t actions;
+    int lifted[INHERITED_MAX] = {-1, -1, -1};
+    int code = 0;
+
+    posix_spawn_file_actions_init(&actions);
+    for (size_t i = 0; i < n_fds && i < INHERITED_MAX && code == 0; i++) {
+        /* A low descriptor might be overwritten before its own turn. */
+        if (fds[i] < SHIM_FD_END && (lifted[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, SHIM_FD_END)) < 0)
+            code = errno;
+        else
+            code = posix_spawn_file_actions_adddup2(&actions, lifted[i] < 0 ? fds[i] : lifted[i],
+                                                    SHIM_FD_STATUS + (int)i);
+    }
+    if (code == 0)
+        code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && code == 0; fd++)
+        code = posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, fd);
+
+    pid_t pid =
+        code == 0 ? shim_spawn(spawner->shim_path, argv_build(&arena, args), &actions) : -code;
+    posix_spawn_file_actions_destroy(&actions);
+    for (size_t i = 0; i < INHERITED_MAX; i++)
+        descriptor_close(&lifted[i]);
+    return pid;
+}
