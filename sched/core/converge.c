@@ -318,7 +318,8 @@ static bool slot_is_due(const struct turn *turn, const struct slot *slot)
 /* Slots that a scale added do not count, so an autoscaler cannot starve a rollout. */
 static bool slot_is_down(const struct turn *turn, const struct slot *slot)
 {
-    if (!slot->is_wanted || slot->outgoing || (slot->is_canary && !slot->node))
+    if (!slot->is_wanted || (slot->is_canary && !slot->node) ||
+        (slot->outgoing && alloc_is_healthy(slot->outgoing)))
         return false;
     if (!slot->current)
         return slot_ended_in_update(slot);
@@ -361,8 +362,18 @@ static bool slot_renew(struct turn *turn, struct slot *slot)
     return true;
 }
 
-/* Allocs that are not healthy go first, since that costs no service. A revert takes all of those at
- * once, and so does any update with those that have not started. */
+/* An alloc that has not started is replaced at once, and in a revert so is one that does no good.
+ */
+static bool slot_skips_the_line(const struct turn *turn, const struct slot *slot)
+{
+    const struct alloc *alloc = slot->current;
+
+    return alloc->want->desire == DESIRE_RESERVE ||
+           (turn->roster->deployment->is_revert && slot_needs_replacing(turn, slot) &&
+            (alloc_is_troubled(alloc) || !alloc->seen->first_healthy_at_ms));
+}
+
+/* Allocs that are not healthy go first, since that costs no service. */
 static void crew_roll(struct turn *turn)
 {
     int budget = limit_or_none(turn->crew->spec->update.max_parallel);
@@ -374,11 +385,8 @@ static void crew_roll(struct turn *turn)
             if (!slot_is_due(turn, slot) || alloc_is_healthy(slot->current) != (pass == 1))
                 continue;
 
-            bool is_free = slot->current->want->desire == DESIRE_RESERVE ||
-                           (pass == 0 && turn->roster->deployment->is_revert &&
-                            slot_needs_replacing(turn, slot));
             bool was_down = pass == 0 && slot->current->want->is_update;
-            if ((budget <= 0 && !is_free) || !plan_has_room(turn->planner))
+            if ((budget <= 0 && !slot_skips_the_line(turn, slot)) || !plan_has_room(turn->planner))
                 continue;
             if (slot_renew(turn, slot) || was_down || !slot->node)
                 budget--;

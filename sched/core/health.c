@@ -80,7 +80,8 @@ static bool has_pending_requests(const struct job *job)
 static enum health_word batch_word(const struct survey *survey, const struct tally *total)
 {
     if (survey->roster.deployment->state != DEPLOYMENT_SUCCEEDED ||
-        total->complete < total->wanted || total->stopping > 0)
+        total->complete < total->wanted || total->stopping > 0 ||
+        roster_lacks_nodes(&survey->roster))
         return HEALTH_PROGRESSING;
     return total->wanted > 0 ? HEALTH_COMPLETE : HEALTH_HEALTHY;
 }

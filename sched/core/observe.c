@@ -1,7 +1,5 @@
 #include "sched/core/observe.h"
 
-#include <string.h>
-
 #include "sched/core/query.h"
 #include "sched/core/record.h"
 
@@ -57,8 +55,7 @@ void observe_node(const struct model *model, const struct node_facts *facts,
     struct node_facts *fresh = arena_copy(changes->arena, facts, 1, sizeof *fresh);
 
     fresh->id = node ? node->facts->id : random_uuid(changes->random, changes->arena);
-    if (node && strcmp(record_encode(changes->arena, RECORD_NODE_FACTS, fresh),
-                       record_encode(changes->arena, RECORD_NODE_FACTS, node->facts)) == 0)
+    if (node && record_equal(RECORD_NODE_FACTS, fresh, node->facts))
         return;
     changes_put(changes, RECORD_NODE_FACTS, fresh->name, fresh);
     if (!node)

@@ -1,6 +1,5 @@
 #include "sched/core/reconcile.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "sched/core/planner.h"
@@ -39,8 +38,7 @@ static void deployment_save(struct planner *planner)
 
     if (!planner->is_cut)
         deployment->last_request = job->intent->last_request;
-    if (strcmp(record_encode(planner->arena, RECORD_DEPLOYMENT, deployment),
-               record_encode(planner->arena, RECORD_DEPLOYMENT, job->deployment)) != 0)
+    if (!record_equal(RECORD_DEPLOYMENT, deployment, job->deployment))
         changes_put(planner->changes, RECORD_DEPLOYMENT, job->id, deployment);
 }
 

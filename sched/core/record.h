@@ -10,7 +10,10 @@ bool record_kind_parse(const char *name, enum record_kind *kind);
 /* A deep copy in one block. Release it with free(). */
 void *record_clone(enum record_kind kind, const void *record);
 
-/* Equal records give equal text. Bytes that are not UTF-8 become {"hex": "..."}. */
+/* Whether they would be stored alike. */
+bool record_equal(enum record_kind kind, const void *a, const void *b);
+
+/* Bytes that are not UTF-8 become {"hex": "..."}. */
 const char *record_encode(struct arena *arena, enum record_kind kind, const void *record);
 
 /* The struct of that kind, in `arena`. Fails with EINVAL on a body that no release wrote. */

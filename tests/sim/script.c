@@ -422,7 +422,7 @@ static void statement_run(struct world *world, struct bytes statement)
     const char *answer = code ? strerrorname_np(code) : NULL;
     if (!string_equal(prefix, "?") && !string_equal(prefix, answer))
         world_fail(world, "the answer was %s", answer ? answer : "success");
-    if (!world->has_flaky_store)
+    if (!world->has_flaky_store && strcmp(words.items[0], "run") != 0)
         world_run(world, 0);
 }
 

@@ -155,11 +155,14 @@ void store_load(struct world *world)
     for (const struct row *row = world->rows; row; row = row->hh.next) {
         enum record_kind kind = (enum record_kind)(row->name[0] - 'a');
         struct error err = {0};
-        void *record = NULL;
+        void *record = row->record;
+        bool is_mere_text = kind == RECORD_EVENTS || kind == RECORD_TEXT || kind == RECORD_SPEC;
 
-        if (record_decode(&arena, kind, record_encode(&arena, kind, row->record), &record, &err) <
-            0)
+        if (!is_mere_text &&
+            record_decode(&arena, kind, record_encode(&arena, kind, record), &record, &err) < 0)
             world_fail(world, "a record does not read back: %s", err.message);
+        if (!record_equal(kind, record, row->record))
+            world_fail(world, "a record of kind %s reads back changed", record_kind_name(kind));
         *ARENA_PUSH(&arena, changes, n_changes) =
             (struct committed_change){{kind, row->name + 1, record}, row->revision};
     }

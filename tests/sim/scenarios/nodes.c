@@ -35,7 +35,6 @@ const struct scenario node_scenarios[] = {
      "node a; node b; spec j type=batch count=2 hosts=true work=1h; destroy a; destroy b;"
      "node c;"
      "node d; run 48h; started j 2; alloc j g.0 stop; started j 3; rmnode b; started j 4"},
-    {"only a node that is down can be removed",
-     "EPERM rmnode a"},
+    {"only a node that is down can be removed", "EPERM rmnode a"},
     {0},
 };

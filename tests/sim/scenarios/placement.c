@@ -5,9 +5,8 @@ const struct scenario placement_scenarios[] = {
     {"datacenters match by pattern",
      "node a dc=east1; node b dc=west1; spec web dc=we*; hosts web b;"
      "spec db dc=north; is db blocked; says db the datacenter rules out 2 nodes"},
-    {"pools",
-     "node a; node b pool=gpu; spec web pool=gpu count=2; hosts web b b; spec db count=2;"
-     "hosts db a a"},
+    {"pools", "node a; node b pool=gpu; spec web pool=gpu count=2; hosts web b b; spec db count=2;"
+              "hosts db a a"},
     {"a blocked job says why, and is placed as soon as a node suits it",
      "node a rack=r1; node b rack=r2 memory=50; spec web rack=r2; is web blocked;"
      "says web the constraint on ${meta.rack} (=) rules out 1 node;"
@@ -15,9 +14,8 @@ const struct scenario placement_scenarios[] = {
     {"room is free only once an alloc is really gone",
      "node a memory=100; spec old; run 1m; spec web; is web blocked; remove old;"
      "run 999ms; runs web nothing; run 1ms; runs web v0"},
-    {"CPU counts too",
-     "node a cpu=250; spec web count=3; says web too little CPU rules out 1 node;"
-     "runs web v0 v0"},
+    {"CPU counts too", "node a cpu=250; spec web count=3; says web too little CPU rules out 1 node;"
+                       "runs web v0 v0"},
     {"the highest priority gets room that comes free",
      "node a memory=100; spec old; spec low priority=20; spec high priority=70; remove old;"
      "run 1s;"
@@ -27,9 +25,8 @@ const struct scenario placement_scenarios[] = {
     {"different jobs are packed together, and one job's allocs apart",
      "node a; node b; spec one memory=300; spec two; hosts two a; spec web count=2;"
      "hosts web a b"},
-    {"distinct_hosts",
-     "node a; node b; spec web count=3 hosts=true; hosts web a b;"
-     "says web the constraint distinct_hosts rules out 2 nodes"},
+    {"distinct_hosts", "node a; node b; spec web count=3 hosts=true; hosts web a b;"
+                       "says web the constraint distinct_hosts rules out 2 nodes"},
     {"distinct_hosts lets an update reuse the host",
      "node a; spec web hosts=true; run 1m; spec web hosts=true build=2; run 1m; runs web v1"},
     {"distinct_property",
@@ -38,9 +35,8 @@ const struct scenario placement_scenarios[] = {
      "is web blocked; spec log type=system per_rack=1; run 10s; hosts log a c; is log healthy"},
     {"affinity prefers, and does not insist",
      "node a rack=r1; node b rack=r2 memory=100; spec web count=2 prefer=r2; hosts web b a"},
-    {"an even spread",
-     "node a rack=r1; node b rack=r1; node c rack=r1; node d rack=r2;"
-     "spec web count=4 spread=rack; hosts web a d b d"},
+    {"an even spread", "node a rack=r1; node b rack=r1; node c rack=r1; node d rack=r2;"
+                       "spec web count=4 spread=rack; hosts web a d b d"},
     {"a spread by percent",
      "node a rack=r1; node b rack=r2; spec web count=4 r1_percent=75; hosts web a b a a"},
     {"a rescheduled alloc avoids the node where it failed",

@@ -27,8 +27,7 @@ const struct scenario service_scenarios[] = {
      "spec web count=1; count web 4; spec web count=1 max=2; run 1m; runs web v1 v1"},
     {"a job with several groups has no single count",
      "spec web groups=gh count=1; EPERM count web 2; count web 2 group=h; runs web v0 v0 v0"},
-    {"a job keeps its type",
-     "spec web; EINVAL spec web type=batch"},
+    {"a job keeps its type", "spec web; EINVAL spec web type=batch"},
     {"a failed alloc is rescheduled after 30 s, and then after twice that",
      "spec web; run 1m; crash web g.0; is web degraded; says web next alloc in 30s;"
      "run 29999ms; started web 1; run 1ms; started web 2; is web degraded;"
@@ -64,9 +63,8 @@ const struct scenario service_scenarios[] = {
      "remove web; run 167h; is web removed; run 1h; is web gone; ENOENT restore web"},
     {"restore does not take a name that is in use",
      "spec web; remove web; mkdir web; EINVAL restore web"},
-    {"history is bounded",
-     "spec web mode=crash progress_deadline=0s parallel=0; run 200h;"
-     "keeps web 17 allocs 1 versions"},
+    {"history is bounded", "spec web mode=crash progress_deadline=0s parallel=0; run 200h;"
+                           "keeps web 17 allocs 1 versions"},
     {"ten versions are kept, and the stable one",
      "spec web; run 1m; pause web; spec web build=1; spec web build=2; spec web build=3;"
      "spec web build=4; spec web build=5; spec web build=6; spec web build=7; spec web build=8;"
