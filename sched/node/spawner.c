@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -116,7 +117,7 @@ static pid_t shim_spawn(const char *path, char *const *argv,
     pid_t pid = 0;
 
     /* Blocked from the first instant, a signal meant for the daemon's group cannot hit the shim. */
-    sigfillset(&all);
+    memset(&all, 0xff, sizeof all); /* sigfillset() skips two that glibc would then ignore. */
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setsigmask(&attributes, &all);
