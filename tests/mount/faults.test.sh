@@ -12,8 +12,8 @@ state_digest() {
 # start_is_refused PATTERN [PREFIX...]: one message, exit status 1, and nothing mounted.
 start_is_refused() {
     local status=0
-    timeout 20 "${@:2}" "$JOBFS" mount "$WORK/second" --state-dir "$STATE" >"$WORK/complaint" 2>&1 ||
-        status=$?
+    timeout 20 "${@:2}" "$JOBFS" mount "$WORK/second" --state-dir "$STATE" \
+        >"$WORK/complaint" 2>&1 || status=$?
     mentions "$WORK/complaint" "$1"
     prints_lines 1 cat "$WORK/complaint"
     test $status -eq 1

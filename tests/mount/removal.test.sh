@@ -18,8 +18,7 @@ test_every_tool_removes_a_running_job() {
 
 test_no_tool_starts_a_paused_job_on_its_way() {
     local remover
-    # Not the last one: a glob is sorted, so its safety rests on `spec` following within the hold.
-    for remover in "${REMOVERS[@]:0:5}"; do
+    for remover in "${REMOVERS[@]}"; do
         mkdir web
         touch web/paused
         submit web 'note started; idle'

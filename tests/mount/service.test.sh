@@ -95,9 +95,9 @@ test_a_task_has_nomads_environment() {
 }
 
 test_tasks_of_an_alloc_share_a_folder() {
-    deploy web 'echo hello >"$NOMAD_ALLOC_DIR/data"; idle' "group+=$(task_block reader '
-        until [ -s "$NOMAD_ALLOC_DIR/data" ]; do sleep 0.05; done
-        note "$(cat "$NOMAD_ALLOC_DIR/data")"; idle')"
+    deploy web 'echo hello >"$NOMAD_ALLOC_DIR/data/greeting"; idle' "group+=$(task_block reader '
+        until [ -s "$NOMAD_ALLOC_DIR/data/greeting" ]; do sleep 0.05; done
+        note "$(cat "$NOMAD_ALLOC_DIR/data/greeting")"; idle')"
     eventually noted 1 hello
 }
 

@@ -96,7 +96,7 @@ test_resources_stay_taken_until_the_task_is_gone() {
     submit new 'note new; idle' resources.memory=80
     rm -r old
     eventually noted 1 stopping
-    throughout 700 health_is new blocked
+    throughout 700 runs new 0
     open_gate stop
     eventually prints $'ready\nstopping\ngone\nnew' notes
 }

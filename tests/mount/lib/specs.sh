@@ -47,7 +47,7 @@ script_file() {
     sum=$(cksum <<<"$1")
     local file=$WORK/task-${sum%% *}.sh
     if [[ ! -e $file ]]; then
-        printf "OUT='%s'\n%s\n%s\n" "$OUT" "$(<"$SOURCE/tests/mount/lib/task.sh")" "$1" >"$file.$BASHPID"
+        printf '%s\n' "OUT='$OUT'" "$(<"$SOURCE/tests/mount/lib/task.sh")" "$1" >"$file.$BASHPID"
         mv "$file.$BASHPID" "$file"
     fi
     echo "$file"
