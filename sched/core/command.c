@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "sched/base/times.h"
-#include "sched/core/edit.h"
+#include "sched/core/commands/edit.h"
 
 #define PATH_MAX_BYTES 512
 

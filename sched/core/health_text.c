@@ -72,6 +72,9 @@ static const char *tally_line(const struct writer *writer, const struct tally *t
                     tally->complete - tally->unhealthy - tally->failed - tally->outdated -
                     tally->blocked;
 
+    if (writer->intent->paused.exists && !is_batch)
+        return arena_printf(writer->arena, "%d alloc%s to run when resumed", tally->wanted,
+                            plural(tally->wanted));
     if (tally->canaries_wanted > 0)
         text_printf(&line, "%d of %d canaries healthy", tally->canaries_healthy,
                     tally->canaries_wanted);
@@ -372,6 +375,20 @@ static void progress_describe(struct writer *writer)
         lines_add(writer, &writer->notes, "the run fails once its other allocs have ended");
 }
 
+static void drain_describe(struct writer *writer)
+{
+    int n_left = 0;
+
+    for (const struct alloc *alloc = writer->roster->job->allocs; alloc; alloc = alloc->job_next)
+        n_left += alloc_is_present(alloc) && alloc->want->desire != DESIRE_STOP &&
+                  node_state(alloc->node) == NODE_DRAINING;
+    if (n_left > 0 && writer->roster->spec->type == JOB_SERVICE)
+        lines_add(writer, &writer->notes,
+                  "%d alloc%s on a draining node will move as others get healthy, by migrate, or "
+                  "stop at the drain's deadline",
+                  n_left, plural(n_left));
+}
+
 static void word_describe(struct writer *writer)
 {
     switch (writer->health->word) {
@@ -430,6 +447,7 @@ void health_explain(struct health *health, const struct survey *survey)
             lines_add(&writer, &writer.notes, "%s", survey->roster.deployment->failure);
         groups_describe(&writer);
         problems_describe(&writer);
+        drain_describe(&writer);
         word_describe(&writer);
         health->headline = headline(&writer);
     } else {

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "sched/core/planner.h"
+#include "sched/core/plan/planner.h"
 #include "sched/core/record.h"
 
 /* The job as it will be once the command in `changes`, if there is one, is committed. */

@@ -56,8 +56,8 @@ function(planted_fault name file text replacement expected)
     PASS_REGULAR_EXPRESSION "seed [0-9]+ fails: [^\n]*${expected}")
 endfunction()
 
-planted_fault(gradual-batch converge.c "n_lanes <= 0" "n_lanes < 0" "lanes")
-planted_fault(start-after-failure converge.c "worst == SLOT_FAILED" "false" "after a slot has failed")
+planted_fault(gradual-batch plan/fill.c "n_lanes <= 0" "n_lanes < 0" "lanes")
+planted_fault(start-after-failure plan/fill.c "worst == SLOT_FAILED" "false" "after a slot has failed")
 planted_fault(overlapping-runs reconcile.c "!roster_has_older_run(&planner->roster)" "true"
               "two runs of")
 planted_fault(killed-run rollout.c "run_must_end_first(rollout)" "false" "a new version ends a run")
@@ -65,9 +65,9 @@ planted_fault(scale-past-canaries slot.c ": crew->progress->base_version" ": dep
               "before promotion")
 planted_fault(lost-update command.c "changes_guard(changes, RECORD_INTENT" "(void)(changes, 0"
               "(older one back|revision does not)")
-planted_fault(start-while-paused tend.c "if (!intent->paused.exists) {"
+planted_fault(start-while-paused plan/tend.c "if (!intent->paused.exists) {"
               "if (!intent->paused.exists || desire == DESIRE_FREEZE) {" "while it is paused")
 planted_fault(paused-too-soon query.c "&& !is_held" "&& alloc->want->desire == DESIRE_RUN"
               "still executes")
 planted_fault(system-job-late agenda.c "? LINE_SYSTEM :" "? LINE_OTHERS :" "ahead of the system job")
-planted_fault(preempted-canary judge.c "alloc_was_taken_away(alloc)" "false" "a preemption fails")
+planted_fault(preempted-canary plan/judge.c "alloc_was_taken_away(alloc)" "false" "a preemption fails")

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "sched/base/times.h"
-#include "sched/core/edit.h"
+#include "sched/core/commands/edit.h"
 
 #define REASON_MAX_BYTES 200
 

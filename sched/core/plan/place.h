@@ -1,7 +1,7 @@
-/* sched/core/place.h: chooses the node for an alloc. Private to the reconciler. */
+/* sched/core/plan/place.h: chooses the node for an alloc. Private to the reconciler. */
 #pragma once
 
-#include "sched/core/planner.h"
+#include "sched/core/plan/planner.h"
 
 struct placement {
     const struct crew *crew;

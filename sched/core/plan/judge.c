@@ -1,7 +1,7 @@
 /* Decides how a rollout or a run stands. It alters only the deployment, never an alloc. */
 #include <sys/param.h>
 
-#include "sched/core/planner.h"
+#include "sched/core/plan/planner.h"
 
 static void roster_rebuild(struct planner *planner)
 {

@@ -1,4 +1,4 @@
-/* sched/core/edit.h: a command being judged. Private to the command_*.c files.
+/* sched/core/commands/edit.h: a command being judged. Private to command.c and this folder.
  *
  * A handler alters `intent` or `node_intent`, calls edit_save(), and returns zero or a negative
  * errno. What it has added to the changes is thrown away if it fails. */
@@ -44,7 +44,7 @@ bool edit_write(const struct edit *edit, struct control_file *file);
 
 bool file_attrs_equal(struct file_attrs a, struct file_attrs b);
 
-/* command_job.c */
+/* job.c */
 int job_create(struct edit *edit);
 int job_remove(struct edit *edit);
 int job_restore(struct edit *edit);
@@ -53,7 +53,7 @@ int job_resume(struct edit *edit);
 int job_hold(struct edit *edit);
 int job_set_attrs(struct edit *edit);
 
-/* command_spec.c */
+/* spec.c */
 int job_register(struct edit *edit);
 int spec_check_users(struct edit *edit, const struct job_spec *spec);
 
@@ -63,7 +63,7 @@ void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert);
 /* Whether going from one to the other makes a batch job run again. */
 bool spec_starts_new_run(const struct job_spec *old, const struct job_spec *new);
 
-/* command_count.c */
+/* count.c */
 int job_scale(struct edit *edit);
 int job_add_group(struct edit *edit);
 
@@ -74,10 +74,10 @@ struct group_intent *edit_group(struct edit *edit);
 int counts_follow_spec(struct edit *edit, const struct job_spec *previous,
                        const struct job_spec *spec);
 
-/* command_verb.c */
+/* verb.c */
 int verb_run(struct edit *edit);
 
-/* command_node.c */
+/* node.c */
 int node_write(struct edit *edit);
 int node_unlink(struct edit *edit);
 int node_remove(struct edit *edit);

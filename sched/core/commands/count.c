@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "sched/base/times.h"
+#include "sched/core/commands/edit.h"
 #include "sched/core/control.h"
-#include "sched/core/edit.h"
 #include "sched/core/rollout.h"
 
 #define EARLY_GROUPS_MAX 256

@@ -1,5 +1,5 @@
-/* sched/core/planner.h: a plan in the making, and the few ways to alter an alloc. Private to the
- * reconciler, whose steps are declared at the end.
+/* sched/core/plan/planner.h: a plan in the making, and the few ways to alter an alloc. Private to
+ * the reconciler, whose steps are declared at the end.
  *
  * Each function here keeps the changes, the roster and the nodes' totals in step, so that a later
  * step of the same plan sees what earlier ones did. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "sched/core/journal.h"
-#include "sched/core/planner.h"
+#include "sched/core/plan/planner.h"
 
 #define HISTORY_ALLOCS 16
 #define HISTORY_FAILED_ALLOCS 8

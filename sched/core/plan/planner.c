@@ -1,4 +1,4 @@
-#include "sched/core/planner.h"
+#include "sched/core/plan/planner.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 
 #include "sched/base/signals.h"
 #include "sched/base/suggest.h"
+#include "sched/core/commands/edit.h"
 #include "sched/core/control.h"
-#include "sched/core/edit.h"
 #include "sched/core/rollout.h"
 #include "sched/core/slot.h"
 

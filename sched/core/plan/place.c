@@ -1,7 +1,7 @@
 /* A node's score is the sum of five terms, each between -1 and 1, after Nomad's: how full it would
  * be, how many of the group it has already, whether the slot just failed there, the affinities and
  * the spreads. Ties go to the first name. */
-#include "sched/core/place.h"
+#include "sched/core/plan/place.h"
 
 #include <math.h>
 #include <stdlib.h>

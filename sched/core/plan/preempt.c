@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "sched/core/place.h"
+#include "sched/core/plan/place.h"
 
 #define PRIORITY_GAP 10
 #define SPREADING_PENALTY 50

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "sched/core/commands/edit.h"
 #include "sched/core/control.h"
-#include "sched/core/edit.h"
 
 #define META_KEYS_MAX 256
 #define META_KEY_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"

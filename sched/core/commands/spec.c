@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "sched/core/edit.h"
+#include "sched/core/commands/edit.h"
 #include "sched/spec/diff.h"
 
 #define VERSIONS_KEPT 10

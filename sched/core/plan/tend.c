@@ -1,7 +1,7 @@
 /* What concerns single allocs, whatever their slots need. */
 #include <string.h>
 
-#include "sched/core/planner.h"
+#include "sched/core/plan/planner.h"
 
 static bool alloc_is_live(const struct alloc *alloc)
 {
@@ -37,7 +37,7 @@ static bool node_has_only_system_jobs(const struct node *node)
     return true;
 }
 
-/* Services move by their migrate policy, in converge.c; this is the end of everything else. */
+/* Services move by their migrate policy, in migrate.c; this is the end of everything else. */
 static void alloc_check_drain(struct planner *planner, struct slot *slot, struct alloc *alloc)
 {
     if (!alloc_is_live(alloc) || node_state(alloc->node) != NODE_DRAINING)

@@ -1,0 +1,68 @@
+/* Moves a service's allocs off draining nodes, within its migrate policy. */
+#include "sched/core/plan/turn.h"
+
+void assignment_make_migration(struct assignment *want, const struct group_spec *group)
+{
+    want->is_migration = true;
+    want->min_healthy_time_ms = group->migrate.min_healthy_time_ms;
+    want->healthy_deadline_ms = group->migrate.healthy_deadline_ms;
+}
+
+static bool slot_is_migrating(const struct slot *slot)
+{
+    const struct alloc *alloc = slot->current;
+
+    if (!alloc)
+        return slot->last && slot->last->want->stop_cause == STOP_DRAINED;
+    return alloc->want->is_migration && !alloc->seen->first_healthy_at_ms && !alloc->seen->overdue;
+}
+
+/* The replacement starts beside the old alloc where both fit; else the old one goes first. */
+static bool slot_migrate(struct turn *turn, struct slot *slot)
+{
+    struct planner *planner = turn->planner;
+    struct refill refill = slot_refill(turn->roster, turn->crew, slot);
+    struct placement placement = {.crew = turn->crew, .refill = &refill};
+    struct alloc *old = slot->current;
+    const struct alloc *last = slot->last;
+    const struct node *node = NULL;
+
+    if (refill.at_ms != TIME_NEVER && !plan_is_due(planner, refill.at_ms))
+        return true;
+    if (!plan_has_room(planner))
+        return false;
+    if (refill.at_ms != TIME_NEVER)
+        node = placement_choose(planner, &placement, &(struct census){0});
+    if (!node) {
+        plan_stop(planner, slot, old, STOP_DRAINED, "its node is being drained");
+        return true;
+    }
+
+    struct assignment *want = plan_create(planner, turn->crew, slot, &refill, node);
+    assignment_inherit(turn, want, &refill, last);
+    assignment_make_migration(want, refill.group);
+    want->is_update = old->want->is_update || old->want->version != want->version;
+    plan_release(planner, slot);
+    return true;
+}
+
+void crew_migrate(struct turn *turn)
+{
+    int budget = turn->crew->spec->migrate.max_parallel;
+
+    EACH_SLOT (turn->crew, slot) {
+        bool is_migrating = slot->is_wanted && slot_is_migrating(slot);
+
+        budget -= is_migrating;
+        if (slot->outgoing && !is_migrating && plan_has_room(turn->planner))
+            plan_stop(turn->planner, slot, slot->outgoing, STOP_DRAINED,
+                      "its node is being drained");
+    }
+    EACH_SLOT (turn->crew, slot) {
+        if (!slot->is_wanted || !slot->current || slot->outgoing ||
+            node_state(slot->current->node) != NODE_DRAINING)
+            continue;
+        if (budget > 0 || slot_is_migrating(slot))
+            budget -= slot_migrate(turn, slot);
+    }
+}
