@@ -50,6 +50,7 @@ void alloc_machine_init(struct alloc_machine *machine, const struct alloc *alloc
         task_machine_init(&machine->tasks[i], &task, seen->edition);
         task_machine_configure(&machine->tasks[i], &unknown_task, machine->is_batch);
         machine->tasks[i].is_proven = seen->healthy;
+        machine->tasks[i].frozen_at_ms = seen->state == ALLOC_HELD ? seen->frozen_at_ms : 0;
     }
     specs_apply(machine, alloc->group);
 }
@@ -130,7 +131,7 @@ static bool task_is_in_passing(const struct task_machine *task)
     if (!task_has_shim(task))
         return task->is_due;
     return task->is_starting || task->report.state == TASK_STOPPING || task->wish.order != 0 ||
-           task->wish.stop != REASON_NONE || task->wish.freeze != is_frozen;
+           task->wish.stop != REASON_NONE || (task->wish.frozen_at_ms != 0) != is_frozen;
 }
 
 bool alloc_machine_is_in_passing(const struct alloc_machine *machine)
@@ -241,6 +242,7 @@ static void tasks_step(struct step *step)
     struct task_context context = {&machine->events, &machine->random, step->now_ms};
     struct task_goal goal = {
         .desire = alloc_is_ending(step) ? DESIRE_STOP : want->desire,
+        .frozen_at_ms = machine->report.frozen_at_ms,
         .group_delay_ms = group && !is_out_of_time ? group->shutdown_delay_ms : -1,
         .orders = want->orders,
         .n_orders = want->n_orders,

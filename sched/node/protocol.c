@@ -39,7 +39,7 @@ static const struct field wish_fields[] = {
     {"kill_timeout_ms", FIELD_INT64, MEMBER(wish, kill_timeout_ms), NULL},
     {"log_max_files", FIELD_INT, MEMBER(wish, log_max_files), NULL},
     {"log_max_file_bytes", FIELD_INT64, MEMBER(wish, log_max_file_bytes), NULL},
-    {"freeze", FIELD_INT, MEMBER(wish, freeze), NULL},
+    {"frozen_at_ms", FIELD_INT64, MEMBER(wish, frozen_at_ms), NULL},
     {"stop", FIELD_WORD, MEMBER(wish, stop), reasons},
     {"stop_delay_ms", FIELD_INT64, MEMBER(wish, stop_delay_ms), NULL},
     {"order", FIELD_INT64, MEMBER(wish, order), NULL},

@@ -35,7 +35,7 @@ struct wish {
     int64_t kill_timeout_ms;
     int log_max_files;
     int64_t log_max_file_bytes;
-    int freeze; /* 0 or 1. */
+    int64_t frozen_at_ms; /* Asks for a freeze unless 0, and tells it from earlier ones. */
     enum stop_reason stop; /* Cannot be taken back, */
     int64_t stop_delay_ms; /* and a repetition never postpones the kill signal. */
     int64_t order; /* Carried out if it is above the status's. */
@@ -70,7 +70,7 @@ struct attempt_status {
     int pid;
     int64_t pid_start_ticks;
     int64_t started_at_ms; /* When exec succeeded. */
-    int64_t frozen_at_ms;
+    int64_t frozen_at_ms; /* While frozen: as in the wish. */
     int64_t order; /* The latest one that this attempt or an earlier one has carried out. */
     enum stop_reason stop;
     enum attempt_outcome outcome;

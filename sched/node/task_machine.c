@@ -48,7 +48,9 @@ bool task_has_shim(const struct task_machine *task)
 
 bool task_executes(const struct task_machine *task)
 {
-    return task_has_shim(task) && task->report.state != TASK_FROZEN;
+    /* Word of an earlier freeze says nothing: a thaw is on its way to the shim. */
+    return task_has_shim(task) &&
+           (task->report.state != TASK_FROZEN || task->frozen_at_ms != task->wish.frozen_at_ms);
 }
 
 /* ---- Words ---- */
@@ -263,6 +265,7 @@ void task_machine_observe(struct task_machine *task, int attempt,
         break;
     case PHASE_FROZEN:
         report->state = TASK_FROZEN;
+        task->frozen_at_ms = status->frozen_at_ms;
         break;
     case PHASE_STOPPING:
         attempt_stop(task, status, context);
@@ -343,7 +346,7 @@ int64_t task_machine_step(struct task_machine *task, const struct task_goal *goa
         report->restart_at_ms = 0;
     }
     orders_advance(task, goal, context);
-    task->wish.freeze = goal->desire == DESIRE_FREEZE;
+    task->wish.frozen_at_ms = goal->desire == DESIRE_FREEZE ? goal->frozen_at_ms : 0;
     task->wish.stop = is_ending ? REASON_FINAL : REASON_NONE;
     task->wish.stop_delay_ms =
         is_ending && goal->group_delay_ms >= 0 ? goal->group_delay_ms + task->shutdown_delay_ms : 0;

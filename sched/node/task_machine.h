@@ -17,6 +17,7 @@ struct task_machine {
 
     bool is_starting; /* A newer attempt than the report's has a shim, but no command yet. */
     bool is_proven; /* The running attempt has lasted for min_healthy_time. */
+    int64_t frozen_at_ms; /* Which freeze its shim has confirmed. */
     int64_t order_done; /* The latest order that was carried out, */
     int64_t order_noted; /* and the latest of those that the events have told of. */
 
@@ -33,6 +34,7 @@ struct task_context {
 
 struct task_goal {
     enum desire desire; /* DESIRE_STOP also for an alloc that is failing. */
+    int64_t frozen_at_ms; /* When that became DESIRE_FREEZE. */
     int64_t group_delay_ms; /* The group's shutdown_delay; negative to skip the task's too. */
     const struct order *orders;
     size_t n_orders;

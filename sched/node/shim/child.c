@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "sched/node/descriptor.h"
@@ -78,6 +79,19 @@ static void open_files_limit(int64_t max_open_files)
     }
 }
 
+/* posix_spawn has reset all but libc's own signals, which it leaves ignored and which sigaction()
+ * refuses to touch. Zeroes mean the default action on every architecture. */
+static void signals_reset(void)
+{
+    const long by_default[8] = {0};
+    sigset_t none;
+
+    for (int number = SIGSYS + 1; number < SIGRTMIN; number++)
+        syscall(SYS_rt_sigaction, number, by_default, NULL, NSIG / 8);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 /* The pipes become the user's, or it could not open /dev/stdout. */
 static int outputs_attach(int pipes[N_PIPES][2], const struct account *account, struct error *err)
 {
@@ -92,8 +106,6 @@ static int outputs_attach(int pipes[N_PIPES][2], const struct account *account, 
 static void command_execute(struct arena *arena, const struct launch *launch,
                             const struct invocation *invocation, struct child_fault *fault)
 {
-    sigset_t none;
-
     if (invocation->work_dir && chdir(invocation->work_dir) < 0) {
         error_from_errno(&fault->error, "cannot enter its work_dir");
         fault_concerns(fault, invocation->work_dir);
@@ -104,8 +116,7 @@ static void command_execute(struct arena *arena, const struct launch *launch,
     const char *program = command_find(arena, invocation->argv[0], folder, invocation->path);
     umask(TASK_UMASK);
     open_files_limit(launch->max_open_files);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    signals_reset();
     if (program)
         execve(program, invocation->argv, invocation->envp);
     exec_explain(program, program ? errno : ENOENT, &fault->error);

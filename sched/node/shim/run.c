@@ -237,7 +237,7 @@ static int64_t stop_advance(struct shim *shim, int64_t now_ms)
 
 static int64_t freeze_advance(struct shim *shim, int64_t now_ms)
 {
-    if (!shim->wish.freeze) {
+    if (shim->wish.frozen_at_ms == 0) {
         if (shim->is_holding)
             tree_thaw();
         shim->is_holding = false;
@@ -246,17 +246,16 @@ static int64_t freeze_advance(struct shim *shim, int64_t now_ms)
         rounds_reset(shim);
         return TIME_NEVER;
     }
-    if (shim->status.phase == PHASE_FROZEN)
-        return TIME_NEVER;
-    if (now_ms < shim->round_at_ms)
-        return shim->round_at_ms;
-
-    shim->is_holding = true;
-    shim->n_still_rounds = tree_freeze() ? shim->n_still_rounds + 1 : 0;
-    if (shim->n_still_rounds < STILL_ROUNDS)
-        return round_plan(shim, now_ms);
+    if (shim->status.phase != PHASE_FROZEN) {
+        if (now_ms < shim->round_at_ms)
+            return shim->round_at_ms;
+        shim->is_holding = true;
+        shim->n_still_rounds = tree_freeze() ? shim->n_still_rounds + 1 : 0;
+        if (shim->n_still_rounds < STILL_ROUNDS)
+            return round_plan(shim, now_ms);
+    }
     shim->status.phase = PHASE_FROZEN;
-    shim->status.frozen_at_ms = host_wall_ms();
+    shim->status.frozen_at_ms = shim->wish.frozen_at_ms;
     return TIME_NEVER;
 }
 

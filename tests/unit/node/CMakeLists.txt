@@ -1,0 +1,14 @@
+add_executable(node_restless restless.c)
+target_compile_options(node_restless PRIVATE -fno-sanitize=all)
+target_link_options(node_restless PRIVATE -fno-sanitize=all)
+
+set(shim ${PROJECT_SOURCE_DIR}/sched/node/shim)
+add_library(node_rig STATIC rig.c sample.c ${shim}/log_writer.c ${shim}/process.c)
+target_link_libraries(node_rig PUBLIC jobfs_node PkgConfig::CMOCKA)
+target_compile_definitions(node_rig PUBLIC SHIM_PATH="$<TARGET_FILE:jobfs-shim>"
+                                           RESTLESS_PATH="$<TARGET_FILE:node_restless>")
+add_dependencies(node_rig node_restless)
+
+foreach(name formats launch logs machine recovery runner)
+  unit_test(node_${name} SOURCES ${name}_test.c LIBRARIES node_rig)
+endforeach()
