@@ -73,6 +73,13 @@ struct snapshot *snapshot_cache_get(struct snapshot_cache *cache, const char *ke
     return entry->snapshot;
 }
 
+struct snapshot *snapshot_cache_peek(const struct snapshot_cache *cache, const char *key)
+{
+    const struct snapshot_entry *entry = entry_find(cache, key);
+
+    return entry ? entry->snapshot : NULL;
+}
+
 static void make_room(struct snapshot_cache *cache)
 {
     struct snapshot_entry *entry, *next;

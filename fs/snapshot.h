@@ -40,4 +40,7 @@ struct snapshot *snapshot_cache_get(struct snapshot_cache *cache, const char *ke
                                     int64_t now_ms);
 struct snapshot *snapshot_cache_put(struct snapshot_cache *cache, const char *key, uint64_t stamp,
                                     struct text *text, int64_t now_ms);
+
+/* The last one put, however old; or NULL. */
+struct snapshot *snapshot_cache_peek(const struct snapshot_cache *cache, const char *key);
 void snapshot_cache_release(struct snapshot_cache *cache);

@@ -91,6 +91,9 @@ static int configure(struct daemon *daemon, struct error *err)
     daemon->config.path = path_resolve(&daemon->arena, daemon->options.directory);
     rc = rc < 0 ? rc : choose_state_dir(daemon, err);
     rc = rc < 0 ? rc : choose_group(daemon, err);
+    /* Opening the engine would make the folder, and a start that fails should leave nothing. */
+    if (rc == 0 && access(daemon->options.engine.state_dir, F_OK) != 0)
+        rc = mount_point_check_free(daemon->config.path, err);
     return rc < 0 ? rc : find_shim(daemon, err);
 }
 

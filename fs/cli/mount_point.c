@@ -130,24 +130,29 @@ static int make_directories(const char *path, struct error *err)
     return rc;
 }
 
-int mount_point_prepare(const char *path, struct error *err)
+int mount_point_check_free(const char *path, struct error *err)
 {
     struct statfs unused;
 
     /* Unlike stat, statfs is never answered from the kernel's cache. */
-    while (is_our_mount(path)) {
-        if (statfs(path, &unused) == 0 || (errno != ENOTCONN && errno != ECONNABORTED))
-            return error_set(err, EBUSY,
-                             "%s is in use: another jobfs has it mounted; stop that one, or choose "
-                             "another directory",
-                             path);
+    if (!is_our_mount(path) ||
+        (statfs(path, &unused) != 0 && (errno == ENOTCONN || errno == ECONNABORTED)))
+        return 0;
+    return error_set(err, EBUSY,
+                     "%s is in use: another jobfs has it mounted; stop that one, or choose another "
+                     "directory",
+                     path);
+}
 
-        int rc = detach(path, err);
+int mount_point_prepare(const char *path, struct error *err)
+{
+    int rc = 0;
 
-        if (rc < 0)
-            return rc;
+    while (rc == 0 && is_our_mount(path)) {
+        rc = mount_point_check_free(path, err);
+        rc = rc < 0 ? rc : detach(path, err);
     }
-    return make_directories(path, err);
+    return rc < 0 ? rc : make_directories(path, err);
 }
 
 const char *mount_point_stray(struct arena *arena, const char *path)

@@ -11,6 +11,10 @@
 #define NS_PER_SECOND (SECOND_MS * NS_PER_MS)
 #define STAT_BLOCK_BYTES 512
 
+/* sendfile(), which busybox's cat uses, goes by the size from before the wait. It copes with a text
+ * that is shorter, but not with one that is longer. */
+#define PENDING_WAIT_BYTES 65536
+
 /* ---- The table ---- */
 
 static void inode_locate(struct inode *inode, const struct place *place)
@@ -121,7 +125,10 @@ bool inode_place(struct mount *mount, const struct inode *inode, struct arena *a
 
     if (!scratch)
         return false;
-    tree_find(&mount->tree, arena, scratch->path, inode->job_id, place);
+    /* A file may still be open after its group or node has gone. */
+    if (!tree_find(&mount->tree, arena, scratch->path, inode->job_id, place) &&
+        scratch->is_directory)
+        return false;
     place_become_scratch(place, scratch);
     return true;
 }
@@ -174,8 +181,13 @@ static struct snapshot *rendering_of(struct mount *mount, const struct place *pl
 struct snapshot *inode_snapshot(struct mount *mount, const struct inode *inode,
                                 const struct place *place)
 {
-    if (place->row->kind != ROW_CONTROL)
-        return snapshot_hold(rendering_of(mount, place));
+    if (place->row->kind != ROW_CONTROL) {
+        /* The kernel asked for the attributes within this same open(), so that rendering is fresh
+         * enough; and sendfile() stops at the size that it was told then. */
+        struct snapshot *shown = snapshot_cache_peek(&mount->snapshots, place_key(place));
+
+        return snapshot_hold(shown ? shown : rendering_of(mount, place));
+    }
 
     struct bytes bytes = control_text(inode, place);
     struct text text = {0};
@@ -220,6 +232,8 @@ static int64_t inode_size(struct mount *mount, const struct inode *inode, const 
     snapshot = rendering_of(mount, place);
     if (*mtime_ns == 0)
         *mtime_ns = snapshot->changed_at_ms * NS_PER_MS;
+    if (place->row->kind == ROW_WAIT && snapshot->text.length == 0)
+        return PENDING_WAIT_BYTES;
     return (int64_t)snapshot->text.length;
 }
 

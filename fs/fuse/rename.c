@@ -43,6 +43,10 @@ static void on_renamed_away(struct call *call, int code)
 /* The new name gets a copy, and the old one goes as by unlink. */
 static void rename_away(struct call *call, const struct place *from, const struct place *to)
 {
+    call_aim(call, from);
+    if (!control_admit(call, from, call_reply))
+        return;
+
     struct control_file file = from->row->control->read(&from->view);
     struct scratch *backup = scratch_make(call, to, false, 0);
     struct error err;
@@ -57,8 +61,7 @@ static void rename_away(struct call *call, const struct place *from, const struc
     if (to->scratch)
         scratch_unlink(space_of(call), to->scratch);
     backup->attrs = place_attrs(from);
-    backup->is_backup = from->row->control->file <= JOB_FILE_COUNT;
-    call_aim(call, from);
+    backup->is_backup = true;
     if (from->job_path)
         hold_note_removal(call->mount, from);
     control_unlink(call, from, on_renamed_away);
@@ -104,7 +107,9 @@ static bool is_putting_back(const struct scratch *scratch, const struct place *t
 {
     struct control_file file = to->row->control->read(&to->view);
 
+    /* A `paused` that is still there has a resume waiting, which only a real write calls off. */
     return scratch->is_backup && to->guard == GUARD_NONE && file.exists &&
+           to->row->control->file != JOB_FILE_PAUSED &&
            bytes_equal(file.text, text_bytes(&scratch->text)) &&
            file.attrs.mode == scratch->attrs.mode && file.attrs.uid == scratch->attrs.uid &&
            file.attrs.gid == scratch->attrs.gid;

@@ -37,7 +37,7 @@ static void print_marks(const struct view *view, struct text *out)
     if (intent->drain.exists)
         print_mark(view, out, "drain", intent->drain.attrs.mtime_ns / NS_PER_MS,
                    intent->drain.text);
-    if (intent->drain.exists && intent->drain_deadline_at_ms)
+    if (node_state(view->node) == NODE_DRAINING && intent->drain_deadline_at_ms)
         text_printf(out, "what is left at %s is stopped\n",
                     time_text(view->arena, intent->drain_deadline_at_ms));
 }
