@@ -259,22 +259,27 @@ static void tasks_step(struct step *step)
         machine->report.edition = edition;
 }
 
-/* When the last of the tasks has lasted, or will have lasted, for min_healthy_time. */
-static int64_t health_earned_at_ms(struct step *step)
+/* When it has lasted, or will have lasted, for min_healthy_time. */
+static int64_t task_proven_at_ms(const struct step *step, const struct task_machine *task)
 {
     int64_t min_ms = step->alloc->want->min_healthy_time_ms;
+    int64_t at_ms = task->report.started_at_ms + task->report.frozen_ms + min_ms;
+
+    if (task->report.state != TASK_RUNNING && task->report.state != TASK_FROZEN)
+        return TIME_NEVER;
+    if (task->is_proven || min_ms == 0)
+        return time_min(at_ms, step->now_ms);
+    return step->machine->report.frozen_at_ms == 0 ? at_ms : TIME_NEVER;
+}
+
+static int64_t health_earned_at_ms(struct step *step)
+{
     int64_t earned_at_ms = 0;
 
     for (size_t i = 0; i < step->machine->n_tasks; i++) {
         struct task_machine *task = &step->machine->tasks[i];
-        int64_t at_ms = task->report.started_at_ms + task->report.frozen_ms + min_ms;
+        int64_t at_ms = task_proven_at_ms(step, task);
 
-        if (task->report.state != TASK_RUNNING && task->report.state != TASK_FROZEN)
-            at_ms = TIME_NEVER;
-        else if (task->is_proven || min_ms == 0)
-            at_ms = time_min(at_ms, step->now_ms);
-        else if (step->machine->report.frozen_at_ms != 0)
-            at_ms = TIME_NEVER;
         task->is_proven = at_ms <= step->now_ms;
         earned_at_ms = time_max(earned_at_ms, at_ms);
     }

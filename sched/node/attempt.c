@@ -27,6 +27,7 @@ struct attempt {
     struct connection *connection; /* NULL while waiting for `retry`. */
     uv_timer_t retry;
     pid_t child; /* The shim, if this process started it; else 0. */
+    bool is_adopted;
     bool is_swept; /* A sweep has been started. */
     bool is_closed;
     struct wish wish;
@@ -225,8 +226,10 @@ static void attempt_reprobe(struct attempt *attempt)
     struct attempt_status status;
 
     connection_drop(attempt);
-    if (!attempt_probe(attempt, &status) && status.phase != PHASE_ENDED)
-        status = attempt_unstarted(OUTCOME_UNSTARTED, "its shim ended before it had started it");
+    if (!attempt_probe(attempt, &status) && status.phase != PHASE_ENDED) {
+        status = attempt_unstarted(OUTCOME_UNSTARTED, "its shim ended and left no record");
+        status.is_abandoned = attempt->is_adopted;
+    }
     attempt->config.on_status(attempt->config.context, &status);
 }
 
@@ -295,6 +298,7 @@ struct attempt *attempt_adopt(const struct attempt_config *config, struct attemp
 {
     struct attempt *attempt = attempt_new(config);
 
+    attempt->is_adopted = true;
     if (attempt_probe(attempt, status))
         return attempt;
     attempt_close(attempt);

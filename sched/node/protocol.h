@@ -78,7 +78,10 @@ struct attempt_status {
     int exit_signal;
     int64_t ended_at_ms;
     char note[NOTE_BYTES]; /* Why it did not start. Quotes no spec value. */
-    bool is_of_past_boot; /* Not stored: the daemon works it out. */
+
+    /* Not stored: the daemon works these out. */
+    bool is_of_past_boot;
+    bool is_abandoned; /* An earlier daemon claimed it, and nothing ran. No fault of the task. */
 };
 
 struct message {

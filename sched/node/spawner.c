@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -21,7 +22,7 @@ struct awaited {
     pid_t pid;
     void (*done)(void *context);
     void *context;
-    struct awaited *prev, *next;
+    struct awaited *next;
 };
 
 struct spawner {
@@ -39,37 +40,37 @@ int64_t spawner_original_file_limit(void)
     return (int64_t)original.rlim_cur;
 }
 
-static void awaited_check(struct spawner *spawner, struct awaited *awaited)
+/* Takes it out of the list if it has ended. */
+static bool awaited_reap(struct awaited **link)
 {
-    if (waitpid(awaited->pid, NULL, WNOHANG) == 0)
-        return;
+    struct awaited awaited = **link;
 
-    struct awaited ended = *awaited;
-    DL_DELETE(spawner->awaited, awaited);
-    free(awaited);
-    if (ended.done)
-        ended.done(ended.context);
+    if (waitpid(awaited.pid, NULL, WNOHANG) == 0)
+        return false;
+    free(*link);
+    *link = awaited.next;
+    if (awaited.done)
+        awaited.done(awaited.context);
+    return true;
 }
 
 static void on_sigchld(uv_signal_t *handle, int number)
 {
     struct spawner *spawner = handle->data;
-    struct awaited *awaited = NULL;
-    struct awaited *next = NULL;
 
     (void)number;
-    DL_FOREACH_SAFE (spawner->awaited, awaited, next)
-        if (!uv_is_closing((uv_handle_t *)handle))
-            awaited_check(spawner, awaited);
+    for (struct awaited **link = &spawner->awaited; *link;)
+        if (!awaited_reap(link))
+            link = &(*link)->next;
 }
 
 void spawner_await(struct spawner *spawner, pid_t pid, void (*done)(void *context), void *context)
 {
     struct awaited *awaited = heap_alloc(1, sizeof *awaited);
 
-    *awaited = (struct awaited){.pid = pid, .done = done, .context = context};
-    DL_APPEND(spawner->awaited, awaited);
-    awaited_check(spawner, awaited);
+    *awaited = (struct awaited){pid, done, context, spawner->awaited};
+    spawner->awaited = awaited;
+    awaited_reap(&spawner->awaited);
 }
 
 int spawner_open(uv_loop_t *loop, const char *shim_path, struct spawner **spawner,
@@ -98,7 +99,7 @@ static void spawner_free(uv_handle_t *handle)
     struct awaited *awaited = NULL;
     struct awaited *next = NULL;
 
-    DL_FOREACH_SAFE (spawner->awaited, awaited, next)
+    LL_FOREACH_SAFE (spawner->awaited, awaited, next)
         free(awaited);
     free(spawner->shim_path);
     free(spawner);

@@ -245,6 +245,10 @@ void task_machine_observe(struct task_machine *task, int attempt,
 
     if (status->order > task->order_done)
         task->order_done = status->order;
+    if (attempt > report->attempt && status->is_abandoned) {
+        task->is_starting = false;
+        return;
+    }
     if (attempt > report->attempt && status->started_at_ms == 0 && status->phase != PHASE_ENDED) {
         task->is_starting = true;
         report->failed = false;

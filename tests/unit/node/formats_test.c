@@ -69,22 +69,19 @@ static void the_largest_status_fits(void **state)
 {
     (void)state;
     const int64_t year_9999_ms = INT64_C(253402300799000);
-    struct attempt_status status = {PHASE_STOPPING,
-                                    "",
-                                    INT64_MAX,
-                                    INT32_MAX,
-                                    INT32_MAX,
-                                    INT64_MAX,
-                                    year_9999_ms,
-                                    year_9999_ms,
-                                    INT64_MAX,
-                                    REASON_TERMINATED,
-                                    OUTCOME_UNSTARTABLE,
-                                    255,
-                                    SIGRTMAX,
-                                    year_9999_ms,
-                                    "",
-                                    false};
+    struct attempt_status status = {.phase = PHASE_STOPPING,
+                                    .mark = INT64_MAX,
+                                    .shim_pid = INT32_MAX,
+                                    .pid = INT32_MAX,
+                                    .pid_start_ticks = INT64_MAX,
+                                    .started_at_ms = year_9999_ms,
+                                    .frozen_at_ms = year_9999_ms,
+                                    .order = INT64_MAX,
+                                    .stop = REASON_TERMINATED,
+                                    .outcome = OUTCOME_UNSTARTABLE,
+                                    .exit_code = 255,
+                                    .exit_signal = SIGRTMAX,
+                                    .ended_at_ms = year_9999_ms};
     struct attempt_status decoded;
 
     memset(status.boot_id, 'b', sizeof status.boot_id - 1);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -121,19 +122,28 @@ static void unreported_attempts_are_replayed(void **state)
     assert_int_equal(sample->seen.state, ALLOC_RUNNING);
 }
 
-static void a_claim_that_never_ran_is_used(void **state)
+static void a_claim_that_never_ran_costs_nothing(void **state)
 {
     (void)state;
-    struct sample *sample = rig_add(JOB_BATCH, "echo ran");
+    /* The daemon that made it may still be dying, with the lock in its hands. */
+    for (int is_locked = 0; is_locked < 2; is_locked++) {
+        struct sample *sample = rig_add(JOB_BATCH, "echo ran");
 
-    rig_finish(sample);
-    rig_close();
-    file_write(attempt_path(sample, 1, "status"), "", 0600);
-    sample->seen = (struct report){0};
-    rig_open();
-    rig_finish(sample);
-    assert_int_equal(task_of(sample)->attempt, 1);
-    assert_string_equal(output_of(sample, LOG_STDOUT), "ran\nran\n");
+        rig_finish(sample);
+        rig_close();
+
+        int claim = open(attempt_path(sample, 1, "status"), O_WRONLY | O_CLOEXEC);
+        assert_int_equal(flock(claim, LOCK_EX), 0);
+        assert_int_equal(ftruncate(claim, 0), 0);
+        if (!is_locked)
+            descriptor_close(&claim);
+        sample->seen = (struct report){0};
+        rig_open();
+        descriptor_close(&claim);
+        rig_finish(sample);
+        assert_int_equal(task_of(sample)->n_failures, 0);
+        assert_string_equal(output_of(sample, LOG_STDOUT), "ran\nran\n");
+    }
 }
 
 static void a_runner_killed_at_any_moment_runs_each_task_once(void **state)
@@ -373,7 +383,7 @@ int main(void)
         RIG_TEST(a_start_that_was_never_reported_is_adopted),
         RIG_TEST(a_missed_exit_is_known_at_once),
         RIG_TEST(unreported_attempts_are_replayed),
-        RIG_TEST(a_claim_that_never_ran_is_used),
+        RIG_TEST(a_claim_that_never_ran_costs_nothing),
         RIG_TEST(a_runner_killed_at_any_moment_runs_each_task_once),
         RIG_TEST(a_stop_goes_on_without_the_runner),
         RIG_TEST(a_freeze_that_was_never_reported_still_counts),
