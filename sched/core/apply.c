@@ -1,5 +1,6 @@
 #include "sched/core/apply.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -203,6 +204,7 @@ static void node_apply(struct model *model, const struct change *change, int64_t
 
 static void source_delete(struct model *model, struct source *source)
 {
+    assert((model->sources == source) == !source->hh.prev);
     HASH_DEL(model->sources, source);
     arena_release(&source->spec_arena);
     free(source->text);
@@ -257,10 +259,11 @@ static struct job *job_add(struct model *model, const struct intent *intent)
 
 static void job_delete(struct model *model, struct job *job)
 {
+    struct alloc *alloc, *next;
     struct namesakes *namesakes = NULL;
 
-    while (job->allocs)
-        alloc_delete(model, job->allocs);
+    DL_FOREACH_SAFE2 (job->allocs, alloc, next, job_next)
+        alloc_delete(model, alloc);
     HASH_FIND_STR(model->names, job->intent->name, namesakes);
     assert(namesakes);
     LL_DELETE2(namesakes->jobs, job, namesake_next);
@@ -465,12 +468,16 @@ struct model *model_new(void)
 
 void model_free(struct model *model)
 {
-    while (model->jobs)
-        job_delete(model, model->jobs);
-    while (model->nodes)
-        node_delete(model, model->nodes);
-    while (model->sources)
-        source_delete(model, model->sources);
+    struct job *job, *next_job;
+    struct node *node, *next_node;
+    struct source *source, *next_source;
+
+    HASH_ITER (hh, model->jobs, job, next_job)
+        job_delete(model, job);
+    HASH_ITER (hh, model->nodes, node, next_node)
+        node_delete(model, node);
+    HASH_ITER (hh, model->sources, source, next_source)
+        source_delete(model, source);
     journal_release(&model->events);
     journal_release(&model->loose_events);
     agenda_free(model->agenda);

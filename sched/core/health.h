@@ -99,5 +99,5 @@ enum verdict job_wait_verdict(const struct job *job, const struct health *health
                               const enum health_word *word);
 
 /* For `versions/N/wait`. Where there is a verdict, `*detail` says in a line what happened. */
-enum verdict version_wait_verdict(struct arena *arena, const struct job *job, int version,
+enum verdict version_wait_verdict(struct arena *arena, const struct job *job, int number,
                                   const char **detail);

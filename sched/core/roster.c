@@ -194,9 +194,11 @@ static void crew_limit_property(struct roster *roster, struct crew *crew,
     }
 }
 
-/* Nodes that have this rollout's canaries keep them; then come those with an earlier one's. */
+/* Nodes that have this rollout's version keep it; then come those with an earlier canary. */
 static int slot_canary_rank(const struct roster *roster, const struct slot *slot)
 {
+    if (slot->current && slot->current->want->version == roster->deployment->version)
+        return 0;
     if (!slot->last || !slot->last->want->is_canary)
         return node_unreadiness(slot->node) ? 3 : 2;
     return slot->last->want->goal == roster->deployment->goal ? 0 : 1;

@@ -27,7 +27,7 @@ struct engine_config {
 
 /* Takes the lock of the state folder and loads the store. Touches no process and changes no record,
  * so a front end that then fails to start can close it again with nothing changed. */
-int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engine **engine,
+int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engine **opened,
                 struct error *err);
 
 /* Registers this node, adopts its tasks and begins to schedule. Runs the loop until the node and

@@ -420,8 +420,8 @@ static void check_word_awaiting(struct world *world, const struct job *job,
     int n_healthy = 0;
 
     for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
-        n_healthy += alloc->want->is_canary && alloc_is_healthy(alloc) &&
-                     alloc->want->version == health->version;
+        n_healthy += (alloc->want->is_canary || is_per_node(world, alloc->want)) &&
+                     alloc_is_healthy(alloc) && alloc->want->version == health->version;
     if (n_healthy == 0 || n_healthy < health->total.canaries_healthy)
         world_fail(world, "%s awaits promotion with %d healthy canaries", job->intent->name,
                    n_healthy);

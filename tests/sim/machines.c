@@ -1,5 +1,6 @@
 /* Nodes and their processes. A job's env says how its task behaves: MODE is good, crash or sick
  * (never healthy), ONLY_ON confines that to one node, and WORK is how long a batch task takes. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -232,6 +233,7 @@ static bool process_report(struct world *world, struct process *process)
 
 static void process_delete(struct world *world, struct process *process)
 {
+    assert((world->processes == process) == !process->hh.prev);
     HASH_DEL(world->processes, process);
     free(process->want);
     free(process);
@@ -268,6 +270,8 @@ int64_t machines_next_event_ms(const struct world *world)
 
 void processes_release(struct world *world)
 {
-    while (world->processes)
-        process_delete(world, world->processes);
+    struct process *process, *next;
+
+    HASH_ITER (hh, world->processes, process, next)
+        process_delete(world, process);
 }

@@ -1,4 +1,5 @@
 /* A store in memory, with guards, delays and refusals. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -32,6 +33,7 @@ static struct row *row_find(struct world *world, enum record_kind kind, const ch
 
 static void row_delete(struct world *world, struct row *row)
 {
+    assert((world->rows == row) == !row->hh.prev);
     HASH_DEL(world->rows, row);
     free(row->record);
     free(row);
@@ -171,10 +173,12 @@ void store_load(struct world *world)
 
 void store_release(struct world *world)
 {
+    struct row *row, *next;
+
     while (world->commits) {
         world->commits->must_land = false;
         store_land_next(world, false);
     }
-    while (world->rows)
-        row_delete(world, world->rows);
+    HASH_ITER (hh, world->rows, row, next)
+        row_delete(world, row);
 }
