@@ -93,6 +93,12 @@ static const char *tally_line(const struct writer *writer, const struct tally *t
     return arena_strdup(writer->arena, line.data);
 }
 
+/* Its deadline ends with the last canary's report, though the leader's next plan records that. */
+static bool tally_awaits_promotion(const struct tally *tally)
+{
+    return tally->canaries_wanted > 0 && tally->canaries_healthy == tally->canaries_wanted;
+}
+
 static void groups_describe(struct writer *writer)
 {
     const struct roster *roster = writer->roster;
@@ -110,7 +116,8 @@ static void groups_describe(struct writer *writer)
             lines_add(writer, &writer->notes, "group %s cannot be placed: %s", group->name,
                       group->blocked_reason);
         if (!crew->progress->deadline_at_ms || writer->intent->paused.exists ||
-            roster->deployment->state != DEPLOYMENT_RUNNING)
+            roster->deployment->state != DEPLOYMENT_RUNNING ||
+            tally_awaits_promotion(&group->tally))
             continue;
         group->deadline_at_ms =
             crew->progress->deadline_at_ms + now_ms - intent_clock_ms(writer->intent, now_ms);
