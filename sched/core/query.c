@@ -122,7 +122,7 @@ const char *alloc_word(const struct alloc *alloc)
     case ALLOC_RUNNING:
         return "running";
     case ALLOC_HELD:
-        return "frozen";
+        return alloc->want->desire == DESIRE_FINISH ? "pending" : "frozen";
     case ALLOC_STOPPING:
         return "stopping";
     case ALLOC_COMPLETE:

@@ -133,6 +133,7 @@ void engine_finish_joining(struct engine *engine)
 /* A store that cannot be written must not keep the mount from showing why. */
 void engine_start(struct engine *engine)
 {
+    state_dir_admit_tasks(engine->lock_fd);
     engine->phase = PHASE_JOINING;
     engine_wake(engine);
     while (engine->phase < PHASE_RUNNING && !engine->store_fault.code)

@@ -80,3 +80,7 @@ void engine_wake(struct engine *engine);
 /* state_dir.c: creates the folder, makes its path absolute and takes its lock. */
 int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,
                    struct error *err);
+
+/* Lets tasks of other users through to their own folders. All else in there is private by itself.
+ */
+void state_dir_admit_tasks(int lock_fd);

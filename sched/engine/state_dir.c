@@ -9,17 +9,12 @@
 
 #include "sched/engine/internal.h"
 
-/* Tasks of other users must get through to their own folders, and see nothing else. */
-#define STATE_DIR_MODE 0711
-
 static int folders_make(struct arena *arena, const char *path, struct error *err)
 {
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/'))
         if (slash[strspn(slash, "/")] != '\0')
             mkdir(arena_strndup(arena, path, (size_t)(slash - path)), 0755);
-    if (mkdir(path, STATE_DIR_MODE) == 0)
-        chmod(path, STATE_DIR_MODE);
-    else if (errno != EEXIST)
+    if (mkdir(path, 0700) < 0 && errno != EEXIST)
         return error_from_errno(err, "cannot create the state folder %s", path);
     return 0;
 }
@@ -50,4 +45,12 @@ int state_dir_open(struct arena *arena, const char *path, const char **absolute,
                      "the state folder %s is in use by another jobfs; stop that one, or give this "
                      "one another --state-dir",
                      path);
+}
+
+void state_dir_admit_tasks(int lock_fd)
+{
+    struct stat found;
+
+    if (geteuid() == 0 && fstat(lock_fd, &found) == 0)
+        fchmod(lock_fd, (found.st_mode & 07777) | S_IXGRP | S_IXOTH);
 }

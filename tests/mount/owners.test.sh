@@ -95,3 +95,17 @@ test_a_task_owns_nothing_in_the_state_folder_but_its_own_folders() {
     prints '' find "$STATE" \( -path "${folders[0]}" -o -path "${folders[1]}" \) -prune -o \
         ! -type l \( -user nobody -o -perm /022 \) -print
 }
+
+test_a_task_starts_although_its_user_cannot_reach_the_state_folder() {
+    needs_root
+    daemon_stop
+    mkdir -m 700 "$WORK/private" "$WORK/private/state"
+    STATE=$WORK/private/state
+    daemon_start
+    mkdir web
+    chown nobody web
+    deploy web 'touch local/made && note "$(id -un)"; idle'
+    eventually noted 1 nobody
+    mentions web/allocs/main.0/stderr 'closed to this task'
+    prints 711 stat -c %a "$STATE"
+}

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -89,7 +90,7 @@ int folders_grant(const struct launch *launch, const struct account *account, st
         return error_from_errno(err, "cannot make the folder that its alloc shares");
 
     SCOPED_FD own = folder_make_open(work, launch->task, MODE_PRIVATE);
-    if (own < 0 || !folder_admit(own, account))
+    if (own < 0 || !folder_admit(own, account) || fchdir(own) < 0)
         return error_from_errno(err, "cannot make its own folder");
     return 0;
 }
@@ -99,8 +100,10 @@ int folders_enter(const struct launch *launch, struct error *err)
     static const char *const names[] = {"local", "secrets", "tmp"};
     SCOPED_ARENA arena = {0};
 
-    if (chdir(layout_work(&arena, launch->alloc_folder, launch->task)) < 0)
-        return error_from_errno(err, "its user cannot pass through the state folder to its own");
+    /* Many tasks never use those paths, so this is no reason to fail. */
+    if (access(layout_work(&arena, launch->alloc_folder, launch->task), X_OK) < 0)
+        dprintf(STDERR_FILENO, "jobfs: a folder above the state folder is closed to this task's "
+                               "user, so TMPDIR and the NOMAD_*_DIR paths will not work\n");
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!folder_make(AT_FDCWD, names[i], MODE_PRIVATE))
             return error_from_errno(err, "cannot make its folder %s", names[i]);

@@ -7,8 +7,8 @@
 #include "sched/base/error.h"
 #include "sched/node/shim/account.h"
 
-/* Before the process becomes the user. Both expect a umask of 0. */
+/* Before the process becomes the user. Changes into TASK/. Both expect a umask of 0. */
 int folders_grant(const struct launch *launch, const struct account *account, struct error *err);
 
-/* As the user: makes local/, secrets/ and tmp/, and changes into the folder that holds them. */
+/* As the user: makes local/, secrets/ and tmp/ there. */
 int folders_enter(const struct launch *launch, struct error *err);
