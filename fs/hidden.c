@@ -1,5 +1,6 @@
 #include "fs/hidden.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <uthash.h>
 
@@ -36,6 +37,7 @@ static void name_free(struct hidden *hidden, struct hidden_name *name)
 {
     if (!name)
         return;
+    assert((hidden->names == name) == !name->hh.prev);
     HASH_DEL(hidden->names, name);
     text_release(&name->key);
     free(name);

@@ -20,7 +20,7 @@ struct mount_config {
 
 /* Mounts. Requests wait until mount_serve(). */
 int mount_open(uv_loop_t *loop, struct engine *engine, const struct mount_config *config,
-               struct mount **mount, struct error *err);
+               struct mount **opened, struct error *err);
 void mount_serve(struct mount *mount);
 
 /* Answers the writes under way, releases those who wait, and unmounts. Calling it again before

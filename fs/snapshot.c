@@ -1,5 +1,6 @@
 #include "fs/snapshot.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <uthash.h>
 
@@ -46,6 +47,7 @@ static struct snapshot_entry *entry_find(const struct snapshot_cache *cache, con
 
 static void entry_free(struct snapshot_cache *cache, struct snapshot_entry *entry)
 {
+    assert((cache->entries == entry) == !entry->hh.prev);
     HASH_DEL(cache->entries, entry);
     cache->bytes -= entry->snapshot->text.length;
     snapshot_drop(entry->snapshot);

@@ -1,5 +1,6 @@
 #include "fs/unsaved.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <uthash.h>
 
@@ -21,6 +22,7 @@ static struct unsaved_refusal *refusal_find(const struct unsaved *unsaved, const
 
 static void refusal_free(struct unsaved *unsaved, struct unsaved_refusal *refusal)
 {
+    assert((unsaved->refusals == refusal) == !refusal->hh.prev);
     HASH_DEL(unsaved->refusals, refusal);
     free(refusal->owner);
     free(refusal->message);

@@ -125,7 +125,7 @@ static int take_preempt(struct parser *parser, const char *value)
 
 static const struct flag flags[] = {
     {"--state-dir", "DIR", take_string, AT(engine.state_dir),
-     "Database, logs and task folders (root: /var/lib/jobfs, else ~/.local/state/jobfs)."},
+     "Default: /var/lib/jobfs for root, else ~/.local/state/jobfs."},
     {"--group", "NAME", take_string, AT(group), "Open the mount to this group too."},
     {"--node-name", "NAME", take_name, AT(engine.node.name), "Default: the host's name."},
     {"--datacenter", "NAME", take_text, AT(engine.node.datacenter), "Default: dc1."},
@@ -136,9 +136,9 @@ static const struct flag flags[] = {
      "CPU to hand out, instead of what is measured."},
     {"--memory", "MB", take_capacity, AT(engine.node.capacity.memory_mb), "Likewise for memory."},
     {"--preempt", "TYPES", take_preempt, 0,
-     "Job types that may evict others, with commas between, or none. Default: system."},
+     "Job types that may evict: a,b or none. Default: system."},
     {"--stop-on-exit", NULL, take_switch, AT(stops_on_exit),
-     "Stop the tasks when jobfs ends. By default they keep running."},
+     "Stop the tasks when jobfs ends. Default: they keep running."},
 };
 
 void options_describe(struct text *out)

@@ -46,12 +46,13 @@ void render_deployment_status(const struct view *view, struct text *out)
 
 static json_t *json_of_tally(const struct tally *tally)
 {
-    return json_pack("{si si si si si si si si si si si si}", "wanted", tally->wanted, "healthy",
+    return json_pack("{si si si si si si si si si si si si si}", "wanted", tally->wanted, "healthy",
                      tally->healthy, "starting", tally->starting, "running", tally->running,
                      "complete", tally->complete, "unhealthy", tally->unhealthy, "failed",
-                     tally->failed, "outdated", tally->outdated, "blocked", tally->blocked,
-                     "stopping", tally->stopping, "canaries_wanted", tally->canaries_wanted,
-                     "canaries_healthy", tally->canaries_healthy);
+                     tally->failed, "outdated", tally->outdated, "outdated_healthy",
+                     tally->outdated_healthy, "blocked", tally->blocked, "stopping",
+                     tally->stopping, "canaries_wanted", tally->canaries_wanted, "canaries_healthy",
+                     tally->canaries_healthy);
 }
 
 static json_t *json_of_group(struct arena *arena, const struct group_health *group)

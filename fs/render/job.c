@@ -197,6 +197,18 @@ void render_version_spec(const struct view *view, struct text *out)
     text_append(out, text.data, text.length);
 }
 
+void render_version_outcome(const struct view *view, struct text *out)
+{
+    static const char *const words[] = {[VERDICT_PENDING] = "pending",
+                                        [VERDICT_REACHED] = "succeeded",
+                                        [VERDICT_CANCELED] = "canceled"};
+    const char *detail = NULL;
+    enum verdict verdict =
+        version_wait_verdict(view->arena, view->job, view->version->number, &detail);
+
+    text_printf(out, "%s\n%s\n", words[verdict], detail);
+}
+
 void render_version_diff(const struct view *view, struct text *out)
 {
     const struct version *version = view->version;

@@ -40,6 +40,10 @@ static void print_marks(const struct view *view, struct text *out)
     if (node_state(view->node) == NODE_DRAINING && intent->drain_deadline_at_ms)
         text_printf(out, "what is left at %s is stopped\n",
                     time_text(view->arena, intent->drain_deadline_at_ms));
+    else if (node_state(view->node) == NODE_DRAINING)
+        text_puts(
+            out, "batch allocs may finish, and services leave only as they get healthy elsewhere;\n"
+                 "`echo deadline=1m > drain` stops what is left after that time\n");
 }
 
 void render_node_status(const struct view *view, struct text *out)

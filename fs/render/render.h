@@ -40,6 +40,7 @@ void render_revision(const struct view *view, struct text *out);
 void render_version_number(const struct view *view, struct text *out);
 void render_version_spec(const struct view *view, struct text *out);
 void render_version_diff(const struct view *view, struct text *out);
+void render_version_outcome(const struct view *view, struct text *out);
 void render_plan(const struct view *view, struct text *out);
 
 void render_deployment_status(const struct view *view, struct text *out);

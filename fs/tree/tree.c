@@ -190,7 +190,7 @@ struct listed *place_list(const struct place *directory, size_t *n_listed)
         struct place child = place_child(directory, names.items[i]);
 
         /* A group or a task may have a name that no file can. */
-        if (place_exists(&child) && !strchr(child.name, '/'))
+        if (child.row && place_exists(&child) && !strchr(child.name, '/'))
             listed[(*n_listed)++] = (struct listed){child.name, place_is_directory(&child),
                                                     child.row->kind == ROW_LINK, place_key(&child)};
     }
@@ -222,7 +222,7 @@ static struct file_attrs generated_attrs(const struct place *place, struct file_
 {
     struct file_attrs attrs = {0444, home.uid, home.gid, 0};
 
-    if (place->row->flags & ROW_PRIVATE)
+    if (place->view.job && (place->row->flags & ROW_PRIVATE))
         attrs = private_attrs(place->view.job->intent);
     /* Otherwise `rm -r` on a terminal would ask the owner about each; it never asks root. */
     if (place->job_path && attrs.uid != 0)
