@@ -233,6 +233,7 @@ enum verdict version_wait_verdict(struct arena *arena, const struct job *job, in
     }
     if (!version_may_get_outcome(job, deployment, version))
         return VERDICT_CANCELED;
+    *detail = arena_printf(arena, "version %d has no outcome yet", number);
     if (!job->intent->removed_at_ms && !job->intent->paused.exists)
         return VERDICT_PENDING;
     *detail = job->intent->removed_at_ms ? "the job was removed" : "the job is paused";

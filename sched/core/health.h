@@ -41,7 +41,8 @@ struct tally {
     int complete;
     int unhealthy; /* Restarting, overdue, unknown, or waiting to be rescheduled. */
     int failed; /* Nothing more will be tried. */
-    int outdated; /* Still on another version. */
+    int outdated; /* Still on another version, */
+    int outdated_healthy; /* of which these are healthy. */
     int blocked;
     int stopping; /* Allocs, not slots: on their way out. */
     int canaries_wanted;
@@ -98,6 +99,6 @@ enum verdict { VERDICT_PENDING, VERDICT_REACHED, VERDICT_CANCELED };
 enum verdict job_wait_verdict(const struct job *job, const struct health *health, int version,
                               const enum health_word *word);
 
-/* For `versions/N/wait`. Where there is a verdict, `*detail` says in a line what happened. */
+/* For `versions/N/wait`. `*detail` says in a line what has happened. */
 enum verdict version_wait_verdict(struct arena *arena, const struct job *job, int number,
                                   const char **detail);

@@ -1,5 +1,6 @@
 #include "sched/core/health_text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +76,8 @@ static const char *tally_line(const struct writer *writer, const struct tally *t
     if (writer->intent->paused.exists && !is_batch)
         return arena_printf(writer->arena, "%d alloc%s to run when resumed", tally->wanted,
                             plural(tally->wanted));
+    if (tally->wanted == 0 && tally->blocked > 0)
+        return "no node suits it";
     if (tally->canaries_wanted > 0)
         text_printf(&line, "%d of %d canaries healthy", tally->canaries_healthy,
                     tally->canaries_wanted);
@@ -87,7 +90,9 @@ static const char *tally_line(const struct writer *writer, const struct tally *t
     count_append(&line, tally->unhealthy, is_batch ? "in trouble" : "unhealthy");
     count_append(&line, tally->failed, "failed");
     count_append(&line, tally->blocked, "blocked");
-    count_append(&line, tally->outdated, "on another version");
+    count_append(&line, tally->outdated_healthy, "healthy on another version");
+    count_append(&line, tally->outdated - tally->outdated_healthy,
+                 "not healthy on another version");
     count_append(&line, n_to_come, "not started");
     count_append(&line, tally->stopping, "stopping");
     return arena_strdup(writer->arena, line.data);
@@ -368,6 +373,42 @@ static void revert_describe(struct writer *writer)
              arena_printf(writer->arena, "try version %d again", newest));
 }
 
+static void stagger_describe(struct writer *writer, const struct crew *crew)
+{
+    int64_t next_at_ms = TIME_NEVER;
+    bool has_more = false;
+
+    EACH_SLOT (crew, slot) {
+        int64_t free_at_ms = slot_lane_free_at_ms(writer->roster, crew, slot);
+
+        has_more |= slot->is_wanted && slot_condition(writer->roster, crew, slot) == SLOT_EMPTY;
+        if (free_at_ms > writer->survey->now_ms && free_at_ms < next_at_ms)
+            next_at_ms = free_at_ms;
+    }
+    if (has_more && next_at_ms != TIME_NEVER)
+        lines_add(writer, &writer->notes, "group %s starts its next slot in %s, after its stagger",
+                  crew->spec->name, time_until(writer, next_at_ms));
+}
+
+static void blocked_describe(struct writer *writer)
+{
+    bool lacks_room = false;
+
+    EACH_CREW (writer->roster, crew) {
+        const char *reason = crew->progress->blocked_reason;
+
+        if (reason && strstr(reason, "too little")) {
+            lacks_room = true;
+            lines_add(writer, &writer->notes,
+                      "an alloc of %s needs %" PRId64 " MHz and %" PRId64 " MB", crew->spec->name,
+                      crew->spec->resources.cpu_mhz, crew->spec->resources.memory_mb);
+        }
+    }
+    hint(writer, "cat ../../nodes/*/status", "each node's state, room and allocs");
+    if (!lacks_room)
+        hint(writer, "cat ../../nodes/*/attributes", "what constraints are checked against");
+}
+
 static void progress_describe(struct writer *writer)
 {
     const struct survey *survey = writer->survey;
@@ -378,6 +419,9 @@ static void progress_describe(struct writer *writer)
     if (survey->n_awaiting_restart > 0)
         lines_add(writer, &writer->notes, "a rolling restart has %d alloc%s to go",
                   survey->n_awaiting_restart, plural(survey->n_awaiting_restart));
+    EACH_CREW (writer->roster, crew)
+        if (writer->roster->is_batch && total->failed == 0)
+            stagger_describe(writer, crew);
     if (writer->roster->is_batch && total->failed > 0)
         lines_add(writer, &writer->notes, "the run fails once its other allocs have ended");
 }
@@ -412,7 +456,7 @@ static void word_describe(struct writer *writer)
         waiting_describe(writer);
         break;
     case HEALTH_BLOCKED:
-        hint(writer, "cat ../../nodes/*/status", "each node's state, room and allocs");
+        blocked_describe(writer);
         break;
     case HEALTH_AWAITING_PROMOTION:
         hint(writer, "echo promote > ctl", "roll the version out");

@@ -197,7 +197,12 @@ const struct slot_link *job_slot_links(struct arena *arena, const struct job *jo
         bool in_use = slot_is_wanted(job, allocs[first]);
 
         for (; i < n_allocs && slot_compare(allocs[first], allocs[i]) == 0; i++) {
-            link.newest = allocs[i];
+            bool is_spent_canary =
+                allocs[i]->want->is_canary &&
+                (alloc_is_gone(allocs[i]) || allocs[i]->want->desire == DESIRE_STOP);
+
+            if (!is_spent_canary || alloc_is_gone(link.newest))
+                link.newest = allocs[i];
             if (allocs[i]->seen->state == ALLOC_FAILED)
                 link.failed = allocs[i];
             in_use = in_use || !alloc_is_gone(allocs[i]);

@@ -46,7 +46,8 @@ const char *alloc_slot_name(struct arena *arena, const struct alloc *alloc);
 /* "web.1 (1a2b3c4d)" */
 const char *alloc_label(struct arena *arena, const struct alloc *alloc);
 
-/* A slot's newest alloc, and its last failed one or NULL. The two may be the same. */
+/* A slot's newest alloc, and its last failed one or NULL. The two may be the same. A canary that
+ * has ended does not hide the alloc that still serves the slot. */
 struct slot_link {
     const char *name;
     const struct alloc *newest;

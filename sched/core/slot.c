@@ -67,6 +67,20 @@ bool slot_is_pinned(const struct roster *roster, const struct crew *crew, const 
            slot->last->want->is_forgiven && slot->last->node;
 }
 
+int64_t slot_lane_free_at_ms(const struct roster *roster, const struct crew *crew,
+                             const struct slot *slot)
+{
+    const struct alloc *last = slot->last;
+    int64_t stagger_ms = crew->spec->update.stagger_ms;
+
+    if (slot->current || slot->n_leaving > 0)
+        return TIME_NEVER;
+    if (last && stagger_ms > 0 &&
+        (last->seen->state == ALLOC_COMPLETE || slot_has_failed(roster, slot)))
+        return last->seen->ended_at_ms + stagger_ms;
+    return 0;
+}
+
 bool slot_is_in_repair(const struct slot *slot)
 {
     const struct alloc *last = slot->last;
@@ -226,6 +240,8 @@ struct tally crew_tally(const struct roster *roster, const struct crew *crew)
         }
         if (!slot->is_canary || roster->is_per_node)
             tally_count(&tally, condition);
+        if (condition == SLOT_OUTDATED && alloc_is_healthy(slot->current))
+            tally.outdated_healthy++;
     }
     return tally;
 }
@@ -240,6 +256,7 @@ void tally_add(struct tally *total, const struct tally *part)
     total->unhealthy += part->unhealthy;
     total->failed += part->failed;
     total->outdated += part->outdated;
+    total->outdated_healthy += part->outdated_healthy;
     total->blocked += part->blocked;
     total->stopping += part->stopping;
     total->canaries_wanted += part->canaries_wanted;

@@ -40,6 +40,11 @@ bool slot_has_failed(const struct roster *roster, const struct slot *slot);
 /* Whether it is a gradual batch's failed slot that is to be retried on the same node. */
 bool slot_is_pinned(const struct roster *roster, const struct crew *crew, const struct slot *slot);
 
+/* When the slot stops taking a lane of a gradual batch: `stagger` after its alloc has ended.
+ * TIME_NEVER while it has one, and 0 if it takes none. */
+int64_t slot_lane_free_at_ms(const struct roster *roster, const struct crew *crew,
+                             const struct slot *slot);
+
 /* Whether the slot is in repair: its alloc failed or was taken away, and none is healthy yet. */
 bool slot_is_in_repair(const struct slot *slot);
 

@@ -1,17 +1,10 @@
 /* Brings each group's slots to the version and count that are wanted. */
-#include <limits.h>
-
 #include "sched/core/plan/turn.h"
 
 const char *replaced_note(const struct turn *turn)
 {
     return arena_printf(turn->planner->arena, "replaced by version %d",
                         turn->roster->deployment->version);
-}
-
-int limit_or_none(int max_parallel)
-{
-    return max_parallel > 0 ? max_parallel : INT_MAX;
 }
 
 static void crew_release(struct turn *turn)

@@ -70,22 +70,13 @@ static void slot_fill(struct turn *turn, struct slot *slot, const struct refill 
     plan_release(turn->planner, slot);
 }
 
-/* How many more slots of a gradual batch may start: a lane is taken by each alloc, and for
- * `stagger` after it has ended. */
+/* How many more slots of a gradual batch may start. */
 static int crew_free_lanes(struct turn *turn)
 {
-    const struct update_policy *update = &turn->crew->spec->update;
-    int n_free = limit_or_none(update->max_parallel);
+    int n_free = turn->crew->spec->update.max_parallel;
 
-    EACH_SLOT (turn->crew, slot) {
-        const struct alloc *last = slot->last;
-
-        if (slot->current || slot->n_leaving > 0)
-            n_free--;
-        else if (last && update->stagger_ms > 0 &&
-                 (last->seen->state == ALLOC_COMPLETE || slot_has_failed(turn->roster, slot)))
-            n_free -= !plan_is_due(turn->planner, last->seen->ended_at_ms + update->stagger_ms);
-    }
+    EACH_SLOT (turn->crew, slot)
+        n_free -= !plan_is_due(turn->planner, slot_lane_free_at_ms(turn->roster, turn->crew, slot));
     return n_free;
 }
 

@@ -1,4 +1,6 @@
 /* Updates and restarts running allocs, within max_parallel. */
+#include <limits.h>
+
 #include "sched/core/plan/turn.h"
 
 void crew_update_in_place(struct turn *turn)
@@ -104,7 +106,8 @@ static bool slot_skips_the_line(const struct turn *turn, const struct slot *slot
 /* Allocs that are not healthy go first, since that costs no service. */
 void crew_roll(struct turn *turn)
 {
-    int budget = limit_or_none(turn->crew->spec->update.max_parallel);
+    int max_parallel = turn->crew->spec->update.max_parallel;
+    int budget = max_parallel > 0 ? max_parallel : INT_MAX;
 
     EACH_SLOT (turn->crew, slot)
         budget -= slot_is_down(turn, slot);

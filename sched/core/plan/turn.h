@@ -15,9 +15,6 @@ struct turn {
 /* "replaced by version 4" */
 const char *replaced_note(const struct turn *turn);
 
-/* A max_parallel as a budget: 0 is no limit. */
-int limit_or_none(int max_parallel);
-
 /* trim.c: what is no longer wanted. */
 void strays_stop(struct planner *planner);
 void crew_promote(struct turn *turn);

@@ -21,7 +21,8 @@ const struct scenario batch_scenarios[] = {
     {"a gradual batch visits four hosts, a minute apart, on its first run",
      "node a; node b; node c; node d;"
      "spec j type=batch count=4 parallel=1 stagger=1m hosts=true;"
-     "hosts j a; run 10s; hosts j nothing; run 59999ms; hosts j nothing; run 1ms; hosts j b;"
+     "hosts j a; run 10s; hosts j nothing; says j starts its next slot in 1m; run 59999ms;"
+     "hosts j nothing; run 1ms; hosts j b;"
      "run 70s; hosts j c; run 70s; hosts j d; run 10s; is j complete"},
     {"it stops at the first failure, and retry goes on from there on the same node",
      "node a; node b; node c; spec j type=batch count=3 parallel=1 hosts=true; run 11s;"

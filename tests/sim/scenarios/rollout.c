@@ -52,7 +52,8 @@ const struct scenario rollout_scenarios[] = {
      "run 1m; runs web v1 v1; is web healthy"},
     {"fail stops the canaries and leaves the rest",
      "spec web count=2; run 1m; spec web count=2 canary=1 build=2; run 1m;"
-     "ESTALE ctl web fail --version=0; ctl web fail; run 1s; is web failed; runs web v0 v0"},
+     "ESTALE ctl web fail --version=0; ctl web fail; run 1s; is web failed; runs web v0 v0;"
+     "says web 2 healthy on another version; alloc web g.0 restart"},
     {"a newer version stops an older one's canaries",
      "spec web; run 1m; spec web canary=1 build=2; run 1m; spec web canary=1 build=3; run 1m;"
      "runs web v0 v2; outcome web 1 canceled"},
