@@ -108,7 +108,8 @@ static void timers_fire(void **state)
     rig_sync(late);
     rig_sync(overdue);
     rig_finish(endless);
-    assert_contains(endless->seen.failure, "max_run_duration of 100ms");
+    assert_contains(endless->seen.failure, "max_run_duration");
+    assert_true(endless->seen.ran_too_long);
     UNTIL(overdue->seen.overdue && late->seen.healthy && task_of(late)->attempt == 2);
     assert_true(task_of(late)->started_at_ms >= task_of(late)->exited_at_ms + 80);
 }
@@ -177,7 +178,7 @@ static void what_the_main_process_leaves_is_ended(void **state)
 static void a_tree_that_forks_without_pause_is_frozen_and_killed(void **state)
 {
     (void)state;
-    struct sample *sample = rig_add(JOB_BATCH, "exec " RESTLESS_PATH " $T/hops");
+    struct sample *sample = rig_add(JOB_BATCH, "exec '" RESTLESS_PATH "' $T/hops");
 
     sample->tasks[0].kill_timeout_ms = 50;
     rig_start(sample);
