@@ -42,8 +42,9 @@ static void print_marks(const struct view *view, struct text *out)
                     time_text(view->arena, intent->drain_deadline_at_ms));
     else if (node_state(view->node) == NODE_DRAINING)
         text_puts(
-            out, "batch allocs may finish, and services leave only as they get healthy elsewhere;\n"
-                 "`echo deadline=1m > drain` stops what is left after that time\n");
+            out,
+            "batch allocs may finish, services leave by their migrate policy, system jobs last;\n"
+            "`echo deadline=1m > drain` stops what is left after that time\n");
 }
 
 void render_node_status(const struct view *view, struct text *out)

@@ -12,6 +12,7 @@ enum line { LINE_NONE, LINE_SYSTEM, LINE_OTHERS, LINE_ROOM, N_LINES };
 struct agenda_entry {
     const struct job *job;
     enum line line;
+    uint64_t ticket; /* When it joined that line. */
     struct agenda_entry *prev, *next;
     bool follows_nodes;
     struct agenda_entry *follower_prev, *follower_next;
@@ -21,6 +22,7 @@ struct agenda_entry {
 
 struct agenda {
     struct agenda_entry *lines[N_LINES];
+    uint64_t last_ticket;
     struct agenda_entry *node_followers; /* System and sysbatch jobs. */
     struct agenda_entry **heap; /* By wake time. */
     size_t n_heap;
@@ -88,6 +90,7 @@ static void entry_set_line(struct agenda *agenda, struct agenda_entry *entry, en
     if (entry->line != LINE_NONE)
         DL_DELETE(agenda->lines[entry->line], entry);
     entry->line = line;
+    entry->ticket = ++agenda->last_ticket;
     if (line != LINE_NONE)
         DL_APPEND(agenda->lines[line], entry);
 }
@@ -179,4 +182,17 @@ void agenda_done(struct agenda *agenda, const struct job *job, struct reminder r
 int64_t agenda_wake_at_ms(const struct agenda *agenda)
 {
     return agenda->n_heap > 0 ? agenda->heap[0]->wake_at_ms : TIME_NEVER;
+}
+
+uint64_t agenda_ticket(const struct agenda *agenda)
+{
+    return agenda->last_ticket;
+}
+
+bool agenda_has_served(const struct agenda *agenda, uint64_t ticket)
+{
+    for (enum line line = LINE_SYSTEM; line <= LINE_OTHERS; line++)
+        if (agenda->lines[line] && agenda->lines[line]->ticket <= ticket)
+            return false;
+    return true;
 }

@@ -22,6 +22,10 @@ int64_t agenda_wake_at_ms(const struct agenda *agenda);
 
 void agenda_mark(struct agenda *agenda, const struct job *job);
 
+/* A ticket has been served once every job that was marked when it was taken has had its turn. */
+uint64_t agenda_ticket(const struct agenda *agenda);
+bool agenda_has_served(const struct agenda *agenda, uint64_t ticket);
+
 /* For the model. */
 struct agenda *agenda_new(void);
 void agenda_free(struct agenda *agenda);

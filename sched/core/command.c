@@ -258,7 +258,6 @@ static bool is_count_file(const char *file)
 static bool refusal_is_settled(const struct edit *edit, const struct refusal *refusal)
 {
     const char *accepted = command_file_name(edit);
-    const struct job_spec *spec = edit->job ? job_spec(edit->job) : NULL;
 
     if (strcmp(accepted, refusal->file) == 0)
         return true;
@@ -266,7 +265,7 @@ static bool refusal_is_settled(const struct edit *edit, const struct refusal *re
         strncmp(refusal->file, "nodes/", strlen("nodes/")) == 0)
         return false;
     if (is_count_file(refusal->file))
-        return is_count_file(accepted) && spec && spec->n_groups == 1;
+        return is_count_file(accepted) && edit->job && job_sole_group(edit->job);
     return !strstr(refusal->file, "ctl") || !is_count_file(accepted);
 }
 

@@ -98,9 +98,7 @@ static enum health_word service_word(const struct survey *survey, const struct t
         deployment_outcome(deployment, intent_version(job->intent, deployment->version));
 
     if (total->canaries_wanted > 0)
-        return total->canaries_healthy == total->canaries_wanted && !survey->is_auto_promoted
-                   ? HEALTH_AWAITING_PROMOTION
-                   : HEALTH_PROGRESSING;
+        return HEALTH_PROGRESSING;
     if (has_succeeded && total->unhealthy + total->failed + survey->n_in_repair > 0)
         return HEALTH_DEGRADED;
     if (total->healthy < total->wanted || total->stopping + survey->n_awaiting_restart > 0 ||
@@ -128,6 +126,9 @@ static enum health_word survey_word(const struct survey *survey, const struct ta
 
         return is_off ? HEALTH_HEALTHY : HEALTH_FAILED;
     }
+    if (total->canaries_wanted > 0 && total->canaries_healthy == total->canaries_wanted &&
+        !survey->is_auto_promoted)
+        return HEALTH_AWAITING_PROMOTION;
     if (total->blocked > 0)
         return HEALTH_BLOCKED;
     return roster->is_batch ? batch_word(survey, total) : service_word(survey, total);

@@ -308,13 +308,13 @@ static void pause_describe(struct writer *writer)
         [PAUSE_FINISH] = "what runs may finish, and nothing new starts",
     };
     const struct intent *intent = writer->intent;
-    const struct version *aimed = intent_version(intent, intent->goal.version);
+    const struct job_spec *spec = writer->roster->spec;
     struct bytes reason = bytes_trim(intent->paused.text);
     int n_executing = writer->survey->n_executing;
 
     lines_add(writer, &writer->notes, "paused since %s: %s",
               instant_format(writer->arena, intent->paused_at_ms),
-              aimed ? effects[aimed->spec->on_pause] : "a spec will not start");
+              spec ? effects[spec->on_pause] : "a spec will not start");
     if (reason.length > 0)
         lines_add(writer, &writer->notes, "reason: %s",
                   printable(writer->arena, reason, REASON_MAX_BYTES));

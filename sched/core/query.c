@@ -66,15 +66,24 @@ bool job_has_group(const struct job *job, const struct group_intent *group)
            (running && job_spec_group(running->spec, group->name));
 }
 
-const struct control_file *job_count_file(const struct job *job)
+const char *job_sole_group(const struct job *job)
 {
+    const struct deployment *deployment = job->deployment;
     const struct job_spec *spec = job_spec(job);
 
-    if (!spec)
+    if (deployment->is_revert && deployment->goal == job->intent->goal.number)
+        spec = intent_version(job->intent, deployment->version)->spec;
+    return spec && spec->n_groups == 1 ? spec->groups[0].name : NULL;
+}
+
+const struct control_file *job_count_file(const struct job *job)
+{
+    if (!job_spec(job))
         return job->intent->early_count.exists ? &job->intent->early_count : NULL;
 
-    const struct group_intent *group = intent_group(job->intent, spec->groups[0].name);
-    return spec->n_groups == 1 && group ? &group->file : NULL;
+    const char *name = job_sole_group(job);
+    const struct group_intent *group = name ? intent_group(job->intent, name) : NULL;
+    return group ? &group->file : NULL;
 }
 
 bool alloc_is_gone(const struct alloc *alloc)
@@ -90,6 +99,13 @@ bool alloc_is_present(const struct alloc *alloc)
 bool alloc_is_unknown(const struct alloc *alloc)
 {
     return !alloc_is_gone(alloc) && alloc->node->facts->silent_since_ms != 0;
+}
+
+bool alloc_was_taken_away(const struct alloc *alloc)
+{
+    enum stop_cause cause = alloc->want->stop_cause;
+
+    return cause == STOP_PREEMPTED || cause == STOP_DRAINED || cause == STOP_LOST;
 }
 
 bool alloc_is_healthy(const struct alloc *alloc)

@@ -23,6 +23,10 @@ const struct job *job_predecessor(const struct model *model, const struct job *j
  * run, or there is no spec yet. */
 bool job_has_group(const struct job *job, const struct group_intent *group);
 
+/* The group that `count` stands for: the only one of the newest version, or of the one that the job
+ * was reverted to. Else NULL. */
+const char *job_sole_group(const struct job *job);
+
 /* What the job's `count` file holds; NULL when the job has no such file. */
 const struct control_file *job_count_file(const struct job *job);
 
@@ -31,6 +35,8 @@ bool alloc_is_gone(const struct alloc *alloc);
 bool alloc_is_healthy(const struct alloc *alloc);
 /* Whether it is not gone, nor given up as lost on a silent node. */
 bool alloc_is_present(const struct alloc *alloc);
+/* Whether it was preempted, drained or lost, which is no fault of its version. */
+bool alloc_was_taken_away(const struct alloc *alloc);
 /* Whether its node is silent, so that its report may be out of date. */
 bool alloc_is_unknown(const struct alloc *alloc);
 /* Whether it may execute something: it is present, and not known to be held. */

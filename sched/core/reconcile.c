@@ -22,13 +22,8 @@ static bool planner_may_start(struct planner *planner)
 {
     const struct intent *intent = planner->job->intent;
 
-    if (intent->paused.exists || !plan_is_due(planner, intent->held_until_ms))
-        return false;
-    if (job_predecessor(planner->model, planner->job)) {
-        planner->reminder.on_room = true;
-        return false;
-    }
-    return !roster_has_older_run(&planner->roster);
+    return !intent->paused.exists && plan_is_due(planner, intent->held_until_ms) &&
+           !planner->is_behind_namesake && !roster_has_older_run(&planner->roster);
 }
 
 static void deployment_save(struct planner *planner)
@@ -49,6 +44,8 @@ static void plan_live_job(struct planner *planner)
     planner->rollout = rollout_open(planner->arena, planner->job, planner->changes);
     planner->roster =
         roster_build(planner->arena, planner->model, planner->job, planner->rollout.deployment);
+    planner->is_behind_namesake = job_predecessor(planner->model, planner->job) != NULL;
+    planner->reminder.on_room = planner->is_behind_namesake;
     planner->may_start = planner_may_start(planner);
 
     plan_judge(planner);

@@ -105,14 +105,15 @@ static const struct shape node_intent_shape =
 #undef RECORD
 
 #define RECORD struct group_progress
-static const struct shape group_progress_shape = SHAPE(
-    STRING(name), INT(count), ENUM(canaries, "unused", "running", "promoted"), INT(base_version),
-    INT64(deadline_at_ms), INT64(renewed_for_ms), INT(n_blocked), OPTIONAL_STRING(blocked_reason));
+static const struct shape group_progress_shape =
+    SHAPE(STRING(name), INT(count), ENUM(canaries, "unused", "running", "promoted"),
+          INT(least_count), INT(base_version), INT64(deadline_at_ms), INT64(renewed_for_ms),
+          INT(n_blocked), OPTIONAL_STRING(blocked_reason));
 #undef RECORD
 
 #define RECORD struct outcome
 static const struct shape outcome_shape =
-    SHAPE(INT(version), INT64(goal), OPTIONAL_STRING(failure));
+    SHAPE(INT(version), INT64(goal), OPTIONAL_STRING(failure), BOOL(is_provisional));
 #undef RECORD
 
 #define RECORD struct deployment
@@ -160,8 +161,8 @@ static const struct shape report_shape =
     SHAPE(STRING(id), INT64(edition), INT(version),
           ENUM(state, "pending", "running", "held", "stopping", "complete", "failed", "stopped"),
           OPTIONAL_STRING(failure), INT64(started_at_ms), INT64(ended_at_ms), BOOL(healthy),
-          INT64(first_healthy_at_ms), BOOL(overdue), INT64(frozen_at_ms), INT64(frozen_total_ms),
-          ARRAY(tasks, task_report_shape), STRUCT(events, tail_shape));
+          INT64(first_healthy_at_ms), BOOL(overdue), BOOL(ran_too_long), INT64(frozen_at_ms),
+          INT64(frozen_total_ms), ARRAY(tasks, task_report_shape), STRUCT(events, tail_shape));
 #undef RECORD
 
 #define RECORD struct node_facts

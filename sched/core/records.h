@@ -184,6 +184,7 @@ struct node_intent {
 struct group_progress {
     const char *name;
     int count; /* As of the last plan. An older batch run keeps it when a new spec changes it. */
+    int least_count; /* The lowest since the rollout began, or since the count was 0. */
     enum canary_phase { CANARIES_UNUSED, CANARIES_RUNNING, CANARIES_PROMOTED } canaries;
     int base_version; /* What other slots run while canaries do. */
     int64_t deadline_at_ms; /* On the job's clock, which stands still in a pause; 0 for none. */
@@ -196,6 +197,7 @@ struct outcome {
     int version;
     int64_t goal;
     const char *failure; /* NULL for a success. */
+    bool is_provisional; /* It holds only while the count stays 0. */
 };
 
 struct deployment {
@@ -342,6 +344,7 @@ struct report {
     int version; /* The one that its events last told of. */
     enum alloc_state state;
     const char *failure; /* Why it is failing or has failed; else NULL. Quotes no spec value. */
+    bool ran_too_long; /* That failure is max_run_duration. */
     int64_t started_at_ms;
     int64_t ended_at_ms;
 

@@ -1,5 +1,7 @@
 #include "sched/core/rollout.h"
 
+#include <sys/param.h>
+
 #include "sched/core/query.h"
 
 __attribute__((format(printf, 2, 3))) static void rollout_event(struct rollout *rollout,
@@ -54,13 +56,24 @@ static bool has_request(const struct rollout *rollout, enum request_kind kind, c
     return false;
 }
 
+bool rollout_has_retry(const struct rollout *rollout)
+{
+    const struct intent *intent = rollout->job->intent;
+
+    for (size_t i = 0; i < intent->n_requests; i++)
+        if (intent->requests[i].kind == REQUEST_RETRY &&
+            intent->requests[i].serial > rollout->deployment->last_request)
+            return true;
+    return false;
+}
+
 /* A run has begun once an alloc of it was let start. One that a pause has killed is not taken up
  * again for the sake of an outdated version. */
 static bool run_must_end_first(const struct rollout *rollout)
 {
     const struct deployment *deployment = rollout->deployment;
-    bool has_begun = false;
-    bool was_killed = false;
+    int64_t placed_at_ms = 0;
+    int64_t killed_at_ms = 0;
 
     for (const struct alloc *alloc = rollout->job->allocs; alloc; alloc = alloc->job_next) {
         const struct assignment *want = alloc->want;
@@ -69,10 +82,11 @@ static bool run_must_end_first(const struct rollout *rollout)
             continue;
         if (alloc_is_present(alloc) && want->desire != DESIRE_STOP)
             return true;
-        has_begun = true;
-        was_killed |= want->stop_cause == STOP_PAUSED || want->stop_cause == STOP_REMOVED;
+        placed_at_ms = MAX(placed_at_ms, want->created_at_ms);
+        if (want->stop_cause == STOP_PAUSED || want->stop_cause == STOP_REMOVED)
+            killed_at_ms = MAX(killed_at_ms, want->stopped_at_ms);
     }
-    return has_begun && !was_killed && deployment->state == DEPLOYMENT_RUNNING;
+    return placed_at_ms > killed_at_ms && deployment->state == DEPLOYMENT_RUNNING;
 }
 
 static bool goal_must_wait(const struct rollout *rollout)
@@ -89,14 +103,21 @@ static void goal_take_up(struct rollout *rollout)
 {
     const struct goal *goal = &rollout->job->intent->goal;
     struct deployment *deployment = rollout->deployment;
+    bool is_same_run = rollout_is_batch(rollout) && deployment->run == goal->run;
 
-    if (rollout_is_batch(rollout) && deployment->run != goal->run)
+    if (rollout_is_batch(rollout) && !is_same_run)
         rollout_event(rollout, "the run of version %d begins", goal->version);
     deployment->goal = goal->number;
     deployment->run = goal->run;
+    rollout_begin(rollout, goal->version, goal->is_revert);
+    /* A change in place does not take up a run that someone gave up. */
+    if (is_same_run && deployment->failed_by_hand && !rollout_has_retry(rollout)) {
+        deployment->state = DEPLOYMENT_FAILED;
+        rollout_record_outcome(rollout, deployment->failure, false);
+        return;
+    }
     deployment->failure = NULL;
     deployment->failed_by_hand = false;
-    rollout_begin(rollout, goal->version, goal->is_revert);
 }
 
 const struct outcome *deployment_outcome(const struct deployment *deployment,
@@ -109,30 +130,51 @@ const struct outcome *deployment_outcome(const struct deployment *deployment,
     return NULL;
 }
 
-/* The first outcome stands, with one exception: a rollout that succeeded only because its count was
- * 0 goes on when it is scaled up, and can still fail. */
-void rollout_record_outcome(struct rollout *rollout, const char *failure)
+static bool version_is_concerned(const struct rollout *rollout, const struct version *version)
+{
+    const struct deployment *deployment = rollout->deployment;
+
+    if (rollout_is_batch(rollout))
+        return version->run == deployment->run;
+    return version->goal == deployment->goal && !deployment->is_revert;
+}
+
+/* Gives `fresh`, which may be NULL, to the versions concerned that have no final outcome. */
+static void outcomes_replace(struct rollout *rollout, const struct outcome *fresh)
 {
     const struct intent *intent = rollout->job->intent;
     struct deployment *deployment = rollout->deployment;
-    bool is_batch = rollout_is_batch(rollout);
     struct outcome *outcomes = NULL;
     size_t n_outcomes = 0;
 
     for (size_t i = 0; i < intent->n_versions; i++) {
         const struct version *version = &intent->versions[i];
-        const struct outcome *known = deployment_outcome(deployment, version);
-        bool is_concerned = is_batch ? version->run == deployment->run
-                                     : version->goal == deployment->goal && !deployment->is_revert;
+        const struct outcome *outcome = deployment_outcome(deployment, version);
 
-        if (is_concerned && (!known || (failure && !is_batch)))
-            *ARENA_PUSH(rollout->arena, outcomes, n_outcomes) =
-                (struct outcome){version->number, version->goal, failure};
-        else if (known)
-            *ARENA_PUSH(rollout->arena, outcomes, n_outcomes) = *known;
+        if (version_is_concerned(rollout, version) && (!outcome || outcome->is_provisional))
+            outcome = fresh;
+        if (outcome)
+            *ARENA_PUSH(rollout->arena, outcomes, n_outcomes) = (struct outcome){
+                version->number, version->goal, outcome->failure, outcome->is_provisional};
     }
     deployment->outcomes = outcomes;
     deployment->n_outcomes = n_outcomes;
+}
+
+void rollout_record_outcome(struct rollout *rollout, const char *failure, bool is_provisional)
+{
+    outcomes_replace(rollout,
+                     &(struct outcome){.failure = failure, .is_provisional = is_provisional});
+}
+
+void rollout_reopen(struct rollout *rollout)
+{
+    for (size_t i = 0; i < rollout->deployment->n_outcomes; i++) {
+        if (rollout->deployment->outcomes[i].is_provisional) {
+            outcomes_replace(rollout, NULL);
+            return;
+        }
+    }
 }
 
 void rollout_fail(struct rollout *rollout, const char *reason, bool may_revert)
@@ -146,7 +188,7 @@ void rollout_fail(struct rollout *rollout, const char *reason, bool may_revert)
     for (size_t i = 0; i < deployment->n_groups; i++)
         deployment->groups[i].deadline_at_ms = 0;
     rollout_event(rollout, "%s", deployment->failure);
-    rollout_record_outcome(rollout, deployment->failure);
+    rollout_record_outcome(rollout, deployment->failure, false);
 
     if (may_revert && stable != deployment->version &&
         intent_version(rollout->job->intent, stable)) {

@@ -23,8 +23,16 @@ void rollout_promote(struct rollout *rollout, struct group_progress *group);
 /* Ends a service's or system job's rollout; `may_revert` sends it back to a stable version. */
 void rollout_fail(struct rollout *rollout, const char *reason, bool may_revert);
 
-/* Records how the rollout or run ended for its versions. `failure` is NULL for a success. */
-void rollout_record_outcome(struct rollout *rollout, const char *failure);
+/* Records how the rollout or run ended for its versions; `failure` is NULL for a success. The first
+ * outcome stands, unless it is provisional: reached only because a count is 0. */
+void rollout_record_outcome(struct rollout *rollout, const char *failure, bool is_provisional);
+
+/* Takes a provisional outcome back. */
+void rollout_reopen(struct rollout *rollout);
+
+/* Whether the verb retry has yet to reach the allocs, whose failures must not be judged meanwhile.
+ */
+bool rollout_has_retry(const struct rollout *rollout);
 
 /* The outcome of the version's latest rollout or run; NULL if there is none yet. */
 const struct outcome *deployment_outcome(const struct deployment *deployment,

@@ -74,8 +74,7 @@ bool roster_lacks_nodes(const struct roster *roster)
     return false;
 }
 
-/* An older batch run keeps its count when a new spec brings another, and can only be scaled down.
- */
+/* While a new version waits, the count is that version's. Only writing 0 reaches the older run. */
 static int crew_count(const struct roster *roster, const struct crew *crew)
 {
     const struct intent *intent = roster->job->intent;
@@ -85,8 +84,8 @@ static int crew_count(const struct roster *roster, const struct crew *crew)
         return 0;
     if (roster->deployment->goal == intent->goal.number)
         return group->count;
-    if (group->scaled_at_revision > intent->goal.revision)
-        return MIN(group->count, crew->progress->count);
+    if (group->count == 0 && group->scaled_at_revision > intent->goal.revision)
+        return 0;
     return crew->progress->count;
 }
 
@@ -151,13 +150,15 @@ static int slot_compare_node(const void *name, const void *slot)
     return strcmp(name, ((const struct slot *)slot)->node->name);
 }
 
-/* A node that takes nothing new keeps its slot while something is in it, or has ended there. */
+/* A node that takes nothing new keeps its slot while it has an alloc, or batch work has begun
+ * there. */
 static bool slot_is_taken(const struct roster *roster, const struct slot *slot)
 {
     if (slot->current)
         return true;
     return roster->is_batch && slot->last &&
-           (slot->last->seen->state == ALLOC_COMPLETE || slot->last->seen->state == ALLOC_FAILED);
+           (slot->last->seen->state == ALLOC_COMPLETE || slot->last->seen->state == ALLOC_FAILED ||
+            alloc_was_taken_away(slot->last));
 }
 
 static void slot_judge_node(struct roster *roster, struct crew *crew, struct slot *slot)
@@ -165,7 +166,7 @@ static void slot_judge_node(struct roster *roster, struct crew *crew, struct slo
     const char *mismatch = node_mismatch(roster->arena, slot->node, roster->spec, crew->spec);
     bool is_taken = slot_is_taken(roster, slot);
 
-    if (roster->is_batch && is_taken)
+    if (roster->is_batch && is_taken && (slot->current || !alloc_was_taken_away(slot->last)))
         mismatch = NULL;
     if (!mismatch && !is_taken)
         mismatch = node_unreadiness(slot->node);

@@ -20,13 +20,6 @@ bool alloc_needs_replacing(const struct roster *roster, const struct crew *crew,
            node_mismatch(roster->arena, alloc->node, roster->spec, crew->spec);
 }
 
-bool alloc_was_taken_away(const struct alloc *alloc)
-{
-    enum stop_cause cause = alloc->want->stop_cause;
-
-    return cause == STOP_PREEMPTED || cause == STOP_DRAINED || cause == STOP_LOST;
-}
-
 bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc)
 {
     return alloc->want->restart_round < roster->job->intent->restart_round &&
@@ -42,12 +35,16 @@ int alloc_count_failures(const struct alloc *alloc)
     return n_failures;
 }
 
+bool alloc_is_stuck(const struct alloc *alloc)
+{
+    return alloc->seen->overdue && !alloc->seen->first_healthy_at_ms;
+}
+
 bool alloc_is_troubled(const struct alloc *alloc)
 {
     if (alloc_is_healthy(alloc))
         return false;
-    return alloc_is_unknown(alloc) || alloc->seen->failure ||
-           (alloc->seen->overdue && !alloc->seen->first_healthy_at_ms) ||
+    return alloc_is_unknown(alloc) || alloc->seen->failure || alloc_is_stuck(alloc) ||
            alloc_count_failures(alloc) > alloc->want->failures_excused;
 }
 
@@ -129,6 +126,20 @@ static void refill_schedule(const struct roster *roster, const struct alloc *fai
         refill->delay_ms == TIME_NEVER ? TIME_NEVER : failed->seen->ended_at_ms + refill->delay_ms;
 }
 
+/* A pause in the midst of a rollout must not carry the slots that it had not reached to the new
+ * version, all at once. */
+static bool slot_was_paused_ahead(const struct roster *roster, const struct slot *slot)
+{
+    const struct deployment *deployment = roster->deployment;
+    const struct assignment *last = slot->last ? slot->last->want : NULL;
+
+    return !roster->is_batch && deployment->state == DEPLOYMENT_RUNNING && !deployment->is_revert &&
+           last && last->stop_cause == STOP_PAUSED && !last->is_canary &&
+           slot->last->seen->first_healthy_at_ms &&
+           last->stopped_at_ms >
+               intent_version(roster->job->intent, deployment->version)->created_at_ms;
+}
+
 struct refill slot_refill(const struct roster *roster, const struct crew *crew,
                           const struct slot *slot)
 {
@@ -140,13 +151,15 @@ struct refill slot_refill(const struct roster *roster, const struct crew *crew,
         refill_set_version(roster, crew,
                            has_failed ? deployment->stable_version : crew->progress->base_version,
                            &refill);
+    else if (slot_was_paused_ahead(roster, slot) && !slot->is_canary)
+        refill_set_version(roster, crew, slot->last->want->version, &refill);
     if (!slot_has_failed(roster, slot))
         return refill;
 
     const struct alloc *last = slot->last;
-    /* What failed the rollout stays as it is, for someone to look at. */
-    if (has_failed && last->want->version == deployment->version &&
-        !last->seen->first_healthy_at_ms)
+    /* What hung, or failed the rollout, stays as it is for someone to look at. */
+    if (last->seen->ran_too_long || (has_failed && last->want->version == deployment->version &&
+                                     !last->seen->first_healthy_at_ms))
         refill.at_ms = TIME_NEVER;
     else if (roster->is_batch || last->want->version == refill.version)
         refill_schedule(roster, last, &refill);

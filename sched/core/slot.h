@@ -52,14 +52,12 @@ bool slot_is_in_repair(const struct slot *slot);
 bool alloc_needs_replacing(const struct roster *roster, const struct crew *crew,
                            const struct alloc *alloc);
 
-/* Whether it was preempted, drained or lost, which is no fault of its version. */
-bool alloc_was_taken_away(const struct alloc *alloc);
-
 /* Whether it has not yet got through a rolling restart that was asked for. */
 bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc);
 
 /* Whether a live alloc has failures, a missed deadline or a silent node to answer for. */
 bool alloc_is_troubled(const struct alloc *alloc);
+bool alloc_is_stuck(const struct alloc *alloc); /* It is overdue, and has never been healthy. */
 int alloc_count_failures(const struct alloc *alloc);
 
 struct tally crew_tally(const struct roster *roster, const struct crew *crew);

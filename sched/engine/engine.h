@@ -44,8 +44,8 @@ const char *engine_state_dir(const struct engine *engine); /* Absolute. */
 const char *engine_node_name(const struct engine *engine);
 int64_t engine_now_ms(void);
 
-/* `err` is NULL once the command is durable and in the model. A refusal has by then been recorded
- * in the model too, unless the store itself is what failed (ENOSPC, EIO). */
+/* `err` is NULL once the command is durable and in the model, with its first plan. A refusal has by
+ * then been recorded in the model too, unless the store itself is what failed (ENOSPC, EIO). */
 typedef void engine_done_fn(void *context, const struct error *err);
 
 /* Borrows `command` and all that it points to until `done`, which is never called from within this

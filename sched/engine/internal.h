@@ -13,6 +13,7 @@ struct submission {
     engine_done_fn *done;
     void *context;
     struct error refusal; /* Its code is 0 for a command that was accepted. */
+    uint64_t ticket; /* While it is committed, and waits for the plans that follow from it. */
     struct submission *prev, *next;
 };
 
@@ -24,6 +25,7 @@ struct flight {
     struct submission *submission; /* Or NULL. */
     const char *subject; /* What it keeps busy, or NULL. */
     const char *planned_job_id; /* Set if it carries a plan. */
+    bool is_planned; /* Its command has been planned for, even if that added nothing. */
     bool has_reports;
     struct flight *prev, *next;
 };
@@ -56,6 +58,7 @@ struct engine {
     int64_t retry_at_ms; /* When the engine's own commits may try a failing store again. */
 
     struct submission *queue;
+    struct submission *committed;
     struct flight *flights;
     bool has_reports; /* The runner may have some. */
     uv_timer_t timer;

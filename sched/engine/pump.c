@@ -63,6 +63,23 @@ static void store_note_outcome(struct engine *engine, const struct store_error *
     engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;
 }
 
+/* A status holds things that only a plan finds out, such as being blocked. So that the next read
+ * is up to date, a command that went without its plan is answered after it. */
+static void submission_land(const struct flight *flight, const struct store_error *err)
+{
+    struct engine *engine = flight->engine;
+    struct submission *submission = flight->submission;
+
+    if (err && err->code == EAGAIN) {
+        DL_PREPEND(engine->queue, submission);
+    } else if (err || flight->is_planned || submission->refusal.code) {
+        submission_answer(submission, err ? &engine->store_fault : NULL);
+    } else {
+        submission->ticket = agenda_ticket(engine->model->agenda);
+        DL_APPEND(engine->committed, submission);
+    }
+}
+
 /* Whatever lost to a guard is simply decided again. */
 static void flight_land(void *context, const struct store_error *err)
 {
@@ -79,10 +96,8 @@ static void flight_land(void *context, const struct store_error *err)
         runner_settle(engine->runner, !err);
         engine->has_reports = true;
     }
-    if (flight->submission && err && err->code == EAGAIN)
-        DL_PREPEND(engine->queue, flight->submission);
-    else if (flight->submission)
-        submission_answer(flight->submission, err ? &engine->store_fault : NULL);
+    if (flight->submission)
+        submission_land(flight, err);
     flight_free(flight);
     engine_wake(engine);
 }
@@ -163,14 +178,27 @@ static void reports_send(struct engine *engine)
     flight_send(flight);
 }
 
+/* Call it only while no plan is in flight, or when there will be none. */
+static void committed_answer(struct engine *engine, bool answers_all)
+{
+    while (engine->committed &&
+           (answers_all || agenda_has_served(engine->model->agenda, engine->committed->ticket))) {
+        struct submission *submission = engine->committed;
+
+        DL_DELETE(engine->committed, submission);
+        submission_answer(submission, NULL);
+    }
+}
+
 /* Jobs are planned strictly in turn, so one that is busy holds the others up for that commit. */
 static void plans_send(struct engine *engine)
 {
     struct agenda *agenda = engine->model->agenda;
 
     for (int n_plans = 0; !plan_is_in_flight(engine); n_plans++) {
-        const struct job *job = agenda_next(agenda, engine_now_ms());
+        committed_answer(engine, false);
 
+        const struct job *job = agenda_next(agenda, engine_now_ms());
         if (!job || subject_is_busy(engine, job->intent->name))
             return;
         if (n_plans == PLANS_PER_TURN) {
@@ -203,6 +231,7 @@ static void command_add_plan(struct engine *engine, struct flight *flight)
         agenda_next(engine->model->agenda, flight->changes.now_ms))
         return;
     job_reconcile(engine->model, job, &engine->options, &flight->changes);
+    flight->is_planned = true;
     if (flight->changes.n_items > n_before)
         flight->planned_job_id = arena_strdup(&flight->arena, job->id);
 }
@@ -311,6 +340,8 @@ static void engine_pump(struct engine *engine)
     else if (engine->phase < PHASE_CLOSING && !engine->flights &&
              engine_now_ms() >= engine->retry_at_ms)
         flight_send(flight_new(engine));
+    if (engine->store_fault.code || engine->phase != PHASE_RUNNING)
+        committed_answer(engine, true);
     commands_send(engine);
     if (engine->phase == PHASE_CLOSING && !engine->flights && !engine->queue && !engine->is_halting)
         engine_finish_closing(engine);

@@ -219,9 +219,9 @@ static const char *failure_find(struct step *step)
             return task_failure(step->arena, &machine->tasks[i]);
     if (step->alloc->want->desire == DESIRE_STOP || !group)
         return NULL;
-    if (run_is_too_long(step))
-        return arena_printf(step->arena, "it ran for longer than its max_run_duration of %s",
-                            duration_format(step->arena, group->max_run_duration_ms));
+    step->machine->report.ran_too_long = run_is_too_long(step);
+    if (machine->report.ran_too_long)
+        return "it ran for longer than its max_run_duration";
     if (any_task(machine, task_was_stopped))
         return "its tasks were stopped by a daemon that ended before it could record why";
     return NULL;

@@ -154,7 +154,7 @@ test_under_distinct_hosts_a_host_that_completed_a_slot_still_counts() {
 test_max_run_duration_fails_a_slot_that_hangs() {
     local began
     began=$(now_ms)
-    submit b 'note begin; idle' job.type=batch group.max_run_duration=1s reschedule.attempts=0
+    submit b 'note begin; idle' job.type=batch group.max_run_duration=1s
     refused ECANCELED settle b
     test $(($(now_ms) - began)) -ge 1000
     mentions b/deployment/status '^failed$' max_run_duration

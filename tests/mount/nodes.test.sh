@@ -55,14 +55,16 @@ test_a_drain_empties_the_node_and_unlinking_undoes_it() {
     runs agent 1
 }
 
-test_with_nowhere_to_go_a_drain_keeps_to_migrate_until_its_deadline() {
-    deploy web idle group.count=3
+test_with_nowhere_to_go_allocs_leave_one_after_the_other() {
+    deploy web 'trap "note stopping; gate leave; exit" INT; note ready; serve' group.count=3 \
+        task.kill_timeout=25s
+    eventually noted 3 ready
     touch "$(node)/drain"
-    eventually runs web 2
-    throughout 500 runs web 2
+    eventually noted 1 stopping
+    throughout 500 noted 1 stopping
     node_is draining
-    mentions web/deployment/status '^blocked$' migrate deadline
-    echo deadline=100ms >"$(node)/drain"
+    mentions web/deployment/status '^blocked$' migrate
+    open_gate leave
     reach "$(node)/wait.drained"
     runs web 0
 }

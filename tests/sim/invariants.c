@@ -7,6 +7,8 @@
 
 #include "tests/sim/world.h"
 
+enum completion { COMPLETED = 1, COMPLETED_AFTER_GIVING_UP };
+
 struct fact {
     const char *key;
     int value;
@@ -97,7 +99,7 @@ void check_start(struct world *world, const struct process *process)
     struct resources load = want->resources;
 
     fact_set(world, starts, fact_get(world, starts) + 1);
-    if (process->is_batch && fact_get(world, completion_key(&arena, world, want)))
+    if (process->is_batch && fact_get(world, completion_key(&arena, world, want)) == COMPLETED)
         world_fail(world, "slot %d of %s runs twice", want->index, process->job);
     for (const struct process *other = world->processes; other; other = other->hh.next) {
         if (!other->exists)
@@ -138,9 +140,10 @@ void check_change(struct world *world, const struct change *change)
         return;
     if (change->kind == RECORD_INTENT)
         check_intent_change(world, change->record);
-    if (change->kind == RECORD_REPORT && alloc && alloc->want->stop_cause != STOP_LOST &&
+    if (change->kind == RECORD_REPORT && alloc &&
         ((const struct report *)change->record)->state == ALLOC_COMPLETE)
-        fact_set(world, completion_key(&arena, world, alloc->want), 1);
+        fact_set(world, completion_key(&arena, world, alloc->want),
+                 alloc->want->stop_cause == STOP_LOST ? COMPLETED_AFTER_GIVING_UP : COMPLETED);
     if (change->kind == RECORD_ASSIGNMENT) {
         const struct assignment *want = change->record;
         const struct intent *intent = model_job_by_id(world->model, want->job_id)->intent;
@@ -197,7 +200,8 @@ static bool slot_is_down_for(const struct review *review, const struct alloc *st
     const struct assignment *want = planned(review, stopped);
     const struct alloc *newest = slot_newest(review, want);
 
-    if (want->stop_cause != STOP_UPDATED || is_promotion(review, want))
+    if (want->stop_cause != STOP_UPDATED || is_promotion(review, want) ||
+        want->index >= intent_group(review->intent, want->group)->count)
         return false;
     if (stopped->want->desire != DESIRE_STOP)
         return true;

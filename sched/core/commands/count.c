@@ -27,10 +27,10 @@ static struct group_intent *group_add(struct edit *edit, const char *name)
 
 struct group_intent *edit_group(struct edit *edit)
 {
-    const struct job_spec *spec = job_spec(edit->job);
+    const char *sole = job_sole_group(edit->job);
 
     if (!edit->command->group)
-        return spec && spec->n_groups == 1 ? group_find(edit, spec->groups[0].name) : NULL;
+        return sole ? group_find(edit, sole) : NULL;
 
     struct group_intent *group = group_find(edit, edit->command->group);
     return group && job_has_group(edit->job, group) ? group : NULL;
@@ -84,7 +84,8 @@ static bool rollout_is_under_way(const struct edit *edit)
 {
     const struct deployment *deployment = rollout_open(edit->arena, edit->job, NULL).deployment;
 
-    return deployment->state == DEPLOYMENT_RUNNING && !edit->intent->paused.exists;
+    return deployment->state == DEPLOYMENT_RUNNING && !deployment->is_revert &&
+           !edit->intent->paused.exists;
 }
 
 /* Count 0 is always taken, and so is the way back from it: a rollout cannot end there. */
@@ -161,7 +162,7 @@ int job_scale(struct edit *edit)
 
 /* ---- Following a spec ---- */
 
-static void group_set_count(struct edit *edit, struct group_intent *group, int count)
+void group_set_count(struct edit *edit, struct group_intent *group, int count)
 {
     const struct file_attrs *directory = &edit->intent->directory;
 

@@ -70,6 +70,9 @@ int job_add_group(struct edit *edit);
 /* The group whose count the command names; NULL if there is none, or for an early `count`. */
 struct group_intent *edit_group(struct edit *edit);
 
+/* Sets the count, and the text of its file, as a spec would. */
+void group_set_count(struct edit *edit, struct group_intent *group, int count);
+
 /* Gives each group of `spec` its count. `previous` is the version before, or NULL. */
 int counts_follow_spec(struct edit *edit, const struct job_spec *previous,
                        const struct job_spec *spec);

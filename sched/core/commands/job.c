@@ -116,6 +116,15 @@ static int64_t hold_end_ms(const struct edit *edit)
     return edit->command->hold_ms > 0 ? edit->changes->now_ms + edit->command->hold_ms : 0;
 }
 
+/* With no other version to run, a resume starts the failed one, so that is a new rollout. */
+static bool job_has_only_failed(const struct job *job)
+{
+    const struct deployment *deployment = job->deployment;
+
+    return deployment->state == DEPLOYMENT_FAILED && deployment->goal == job->intent->goal.number &&
+           !job_type_is_batch(job_spec(job)->type) && deployment->stable_version == VERSION_NONE;
+}
+
 int job_resume(struct edit *edit)
 {
     struct intent *intent = edit->intent;
@@ -128,6 +137,8 @@ int job_resume(struct edit *edit)
     intent->paused_at_ms = 0;
     intent->held_until_ms = hold_end_ms(edit);
     edit_advance(edit);
+    if (job_has_only_failed(edit->job))
+        goal_set(edit, intent->goal.version, false, intent->goal.is_revert);
     edit_save(edit);
     edit_event(edit, "resumed the job");
     return 0;

@@ -151,7 +151,8 @@ static bool roster_has_back_off(const struct roster *roster)
         EACH_SLOT (crew, slot) {
             const struct report *seen = slot->current ? slot->current->seen : NULL;
 
-            if (slot->is_wanted && slot_has_failed(roster, slot))
+            if ((slot->is_wanted && slot_has_failed(roster, slot)) ||
+                (slot->current && alloc_is_stuck(slot->current)))
                 return true;
             for (size_t i = 0; seen && i < seen->n_tasks; i++)
                 if (seen->tasks[i].state == TASK_RESTARTING)
@@ -177,6 +178,21 @@ static int verb_retry(struct call *call)
     return call_send(call, REQUEST_RETRY);
 }
 
+/* Going back to what a batch run is running leaves that run as it is, with its counts. */
+static void waiting_version_withdraw(struct call *call)
+{
+    struct intent *intent = call->edit->intent;
+
+    intent->goal.run = call->roster.deployment->run;
+    EACH_CREW (&call->roster, crew) {
+        struct group_intent *group = (struct group_intent *)intent_group(intent, crew->spec->name);
+
+        if (group->count != crew->count)
+            edit_advance(call->edit);
+        group_set_count(call->edit, group, crew->count);
+    }
+}
+
 static int verb_revert(struct call *call)
 {
     struct edit *edit = call->edit;
@@ -197,9 +213,11 @@ static int verb_revert(struct call *call)
     rc = spec_check_users(edit, version->spec);
     if (rc < 0)
         return rc;
-    /* Going back to what a batch run is running withdraws the version that waits behind it. */
+    if (number == intent->goal.version && number == call->roster.deployment->version &&
+        call->roster.deployment->state != DEPLOYMENT_FAILED && !call_is_waiting(call))
+        return 0;
     if (call_is_waiting(call) && !spec_starts_new_run(call->roster.spec, version->spec)) {
-        intent->goal.run = call->roster.deployment->run;
+        waiting_version_withdraw(call);
         aimed = version->spec;
     }
     goal_set(edit, number, spec_starts_new_run(aimed, version->spec), true);

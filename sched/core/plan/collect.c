@@ -49,7 +49,9 @@ void plan_collect(struct planner *planner)
         }
     }
     for (size_t i = 0; i < roster->n_strays; i++)
-        history_offer(planner, &history, roster->strays[i]);
+        if (!roster->is_batch || roster->strays[i]->want->run != roster->deployment->run ||
+            !roster->strays[i]->node)
+            history_offer(planner, &history, roster->strays[i]);
     if (history.n_allocs <= HISTORY_ALLOCS)
         return;
 

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "sched/core/plan/planner.h"
+#include "sched/spec/diff.h"
 
 static void roster_rebuild(struct planner *planner)
 {
@@ -10,17 +11,6 @@ static void roster_rebuild(struct planner *planner)
 }
 
 /* ---- Batch runs ---- */
-
-static bool has_pending_retry(const struct planner *planner)
-{
-    const struct intent *intent = planner->job->intent;
-
-    for (size_t i = 0; i < intent->n_requests; i++)
-        if (intent->requests[i].kind == REQUEST_RETRY &&
-            intent->requests[i].serial > planner->rollout.deployment->last_request)
-            return true;
-    return false;
-}
 
 /* The first slot that has failed for good, provided that the run will start nothing more. */
 static const struct alloc *run_find_failure(const struct roster *roster)
@@ -50,59 +40,97 @@ static const struct alloc *run_find_failure(const struct roster *roster)
     return has_gradual_work && !is_halted ? NULL : failed;
 }
 
-static void run_judge(struct planner *planner)
+static bool run_was_cut_short(const struct roster *roster)
+{
+    EACH_CREW (roster, crew)
+        EACH_SLOT (crew, slot)
+            if (slot->last && slot->last->seen->state != ALLOC_COMPLETE)
+                return true;
+    return false;
+}
+
+static void run_end(struct planner *planner, const struct alloc *failed)
 {
     struct deployment *deployment = planner->rollout.deployment;
-    struct tally tally = roster_tally(&planner->roster);
-    enum deployment_state before = deployment->state;
-    const struct alloc *failed = run_find_failure(&planner->roster);
+    enum deployment_state state = failed ? DEPLOYMENT_FAILED : DEPLOYMENT_SUCCEEDED;
 
-    if (deployment->failed_by_hand || has_pending_retry(planner))
-        return;
-    deployment->failure = NULL;
-    if (tally.stopping > 0 || roster_lacks_nodes(&planner->roster) ||
-        (tally.complete < tally.wanted && !failed)) {
-        deployment->state = DEPLOYMENT_RUNNING;
-        return;
-    }
-    deployment->state = failed ? DEPLOYMENT_FAILED : DEPLOYMENT_SUCCEEDED;
     if (failed)
         deployment->failure =
             arena_printf(planner->arena, "version %d failed at %s: %s", deployment->version,
                          alloc_slot_name(planner->arena, failed),
                          failed->seen->failure ? failed->seen->failure : "a task failed");
-    rollout_record_outcome(&planner->rollout, deployment->failure);
-    if (failed && before != DEPLOYMENT_FAILED)
+    rollout_record_outcome(&planner->rollout, deployment->failure, false);
+    if (deployment->state != state && failed)
         changes_event(planner->changes, planner->job, "%s", deployment->failure);
-    if (!failed && tally.wanted > 0 && before != DEPLOYMENT_SUCCEEDED)
+    else if (deployment->state != state)
         changes_event(planner->changes, planner->job, "the run of version %d is complete",
                       deployment->version);
+    deployment->state = state;
+}
+
+static void run_judge(struct planner *planner)
+{
+    struct deployment *deployment = planner->rollout.deployment;
+    struct tally tally = roster_tally(&planner->roster);
+    const struct alloc *failed = run_find_failure(&planner->roster);
+
+    if (deployment->failed_by_hand || rollout_has_retry(&planner->rollout))
+        return;
+    deployment->failure = NULL;
+    if (tally.stopping > 0 || roster_lacks_nodes(&planner->roster) ||
+        (tally.complete < tally.wanted && !failed)) {
+        deployment->state = DEPLOYMENT_RUNNING;
+        rollout_reopen(&planner->rollout);
+    } else if (tally.wanted > 0) {
+        run_end(planner, failed);
+    } else {
+        deployment->state = DEPLOYMENT_SUCCEEDED;
+        rollout_record_outcome(&planner->rollout,
+                               run_was_cut_short(&planner->roster)
+                                   ? "the job was scaled to 0 before its run ended"
+                                   : NULL,
+                               true);
+    }
 }
 
 /* ---- Canaries ---- */
 
-/* Canaries are due when the rollout would replace a running alloc. The phase is then kept, so that
- * neither a scale to 0 nor a pause can get round the promotion. */
-static bool crew_begin_canaries(const struct roster *roster, const struct crew *crew)
+/* The version that canaries would be tried against, or VERSION_NONE if the rollout replaces
+ * nothing. With no alloc to go by, as at count 0 or in a pause, the stable version stands in. */
+static int crew_canary_base(const struct roster *roster, const struct crew *crew)
 {
-    const struct deployment *deployment = roster->deployment;
-    const struct version *stable = intent_version(roster->job->intent, deployment->stable_version);
+    int target = roster->deployment->version;
+    const struct version *stable =
+        intent_version(roster->job->intent, roster->deployment->stable_version);
+    const struct group_spec *proven =
+        stable && stable->number != target ? job_spec_group(stable->spec, crew->spec->name) : NULL;
     int newest = VERSION_NONE;
+    bool has_allocs = false;
 
-    if (crew->progress->canaries != CANARIES_UNUSED || crew->spec->update.canary == 0 ||
-        crew->spec->update.max_parallel == 0 || deployment->is_revert)
-        return false;
-    EACH_SLOT (crew, slot)
-        if (slot->current && slot->current->want->version != deployment->version &&
+    EACH_SLOT (crew, slot) {
+        has_allocs |= slot->current || (slot->last && slot->last->want->version == target);
+        if (slot->current && slot->current->want->version != target &&
             alloc_needs_replacing(roster, crew, slot->current))
             newest = MAX(newest, slot->current->want->version);
-    if (newest == VERSION_NONE)
+    }
+    if (proven &&
+        (has_allocs ? newest != VERSION_NONE : group_change_is_destructive(proven, crew->spec)))
+        return stable->number;
+    return newest;
+}
+
+/* The phase is kept once begun, so that neither a scale nor a pause can get round the promotion. */
+static bool crew_begin_canaries(const struct roster *roster, const struct crew *crew)
+{
+    if (crew->progress->canaries != CANARIES_UNUSED || crew->spec->update.canary == 0 ||
+        crew->spec->update.max_parallel == 0 || roster->deployment->is_revert)
+        return false;
+
+    int base = crew_canary_base(roster, crew);
+    if (base == VERSION_NONE)
         return false;
     crew->progress->canaries = CANARIES_RUNNING;
-    crew->progress->base_version = stable && stable->number != deployment->version &&
-                                           job_spec_group(stable->spec, crew->spec->name)
-                                       ? stable->number
-                                       : newest;
+    crew->progress->base_version = base;
     return true;
 }
 
@@ -156,7 +184,8 @@ static const struct alloc *crew_find_unhealthy(const struct roster *roster, cons
     EACH_SLOT (crew, slot) {
         const struct alloc *alloc = slot->last;
 
-        if (!slot->is_wanted || !alloc || alloc->want->goal != roster->deployment->goal ||
+        if (!slot->is_wanted || !alloc ||
+            (alloc->want->goal != roster->deployment->goal && !alloc_is_stuck(alloc)) ||
             alloc->want->version != roster->deployment->version ||
             alloc->want->desire == DESIRE_STOP || alloc->want->is_forgiven)
             continue;
@@ -167,15 +196,42 @@ static const struct alloc *crew_find_unhealthy(const struct roster *roster, cons
     return NULL;
 }
 
+/* A system job cannot be updated on a node that takes nothing new. That waits for the node, and is
+ * no reason to fail the version on all others. */
+static bool alloc_is_stranded(const struct roster *roster, const struct alloc *alloc)
+{
+    return roster->is_per_node && alloc->want->version != roster->deployment->version &&
+           alloc->want->desire != DESIRE_STOP && node_state(alloc->node) != NODE_READY;
+}
+
+/* Slots that a scale has added need only be on their way, or an autoscaler could prolong the
+ * rollout for ever. One that is blocked or in trouble does count. */
+static bool crew_has_arrived(const struct roster *roster, const struct crew *crew)
+{
+    bool has_proof = crew->count == 0;
+
+    EACH_SLOT (crew, slot) {
+        if (!slot->is_wanted)
+            continue;
+
+        enum slot_condition condition = slot_condition(roster, crew, slot);
+        bool is_added = slot->index >= crew->progress->least_count && condition == SLOT_STARTING &&
+                        !slot->current->want->is_update && !slot->current->want->is_repair;
+        bool is_stranded = slot->current && alloc_is_stranded(roster, slot->current);
+        if (condition != SLOT_HEALTHY && !is_added && !is_stranded)
+            return false;
+        has_proof |= condition == SLOT_HEALTHY;
+    }
+    return has_proof;
+}
+
 static bool crew_is_at_rest(const struct roster *roster, const struct crew *crew)
 {
     struct tally tally = crew_tally(roster, crew);
 
-    if (crew_lacks_nodes(roster, crew))
-        return false;
-    if (crew->progress->canaries == CANARIES_RUNNING)
-        return tally.canaries_healthy == tally.canaries_wanted;
-    return tally.healthy == tally.wanted;
+    if (crew->progress->canaries != CANARIES_RUNNING)
+        return crew_has_arrived(roster, crew);
+    return tally.canaries_healthy == tally.canaries_wanted && !crew_lacks_nodes(roster, crew);
 }
 
 static bool crew_deadline_has_passed(struct planner *planner, const struct crew *crew)
@@ -199,7 +255,8 @@ static const char *crew_failure(struct planner *planner, const struct crew *crew
     const struct update_policy *update = &crew->spec->update;
     const char *blocked = crew->progress->blocked_reason;
 
-    if (update->max_parallel == 0 || crew_is_at_rest(&planner->roster, crew)) {
+    if (update->max_parallel == 0 || planner->is_behind_namesake ||
+        crew_is_at_rest(&planner->roster, crew)) {
         crew->progress->deadline_at_ms = 0;
         return NULL;
     }
@@ -236,13 +293,16 @@ static bool rollout_check_deadlines(struct planner *planner)
 /* ---- Success ---- */
 
 /* Allocs that a scale is stopping do not hold up the verdict; those of other versions do. */
-static bool rollout_is_settled(const struct planner *planner, const struct tally *tally)
+static bool rollout_has_arrived(const struct roster *roster, const struct tally *tally)
 {
-    if (tally->healthy < tally->wanted || tally->canaries_wanted > 0 ||
-        roster_lacks_nodes(&planner->roster))
+    if (tally->canaries_wanted > 0)
         return false;
-    for (const struct alloc *alloc = planner->job->allocs; alloc; alloc = alloc->job_next)
-        if (alloc_is_present(alloc) && alloc->want->version != planner->roster.deployment->version)
+    EACH_CREW (roster, crew)
+        if (!crew_has_arrived(roster, crew))
+            return false;
+    for (const struct alloc *alloc = roster->job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc_is_present(alloc) && alloc->want->version != roster->deployment->version &&
+            !alloc_is_stranded(roster, alloc))
             return false;
     return true;
 }
@@ -253,14 +313,17 @@ static void rollout_check_success(struct planner *planner)
     struct deployment *deployment = planner->rollout.deployment;
     struct tally tally = roster_tally(&planner->roster);
     bool has_failed = deployment->state == DEPLOYMENT_FAILED;
+    bool is_proven = tally.wanted > 0;
 
-    if (!rollout_is_settled(planner, &tally) || (has_failed && deployment->failed_by_hand))
+    if (!rollout_has_arrived(&planner->roster, &tally) ||
+        (has_failed && deployment->failed_by_hand)) {
+        rollout_reopen(&planner->rollout);
         return;
-    rollout_record_outcome(&planner->rollout, NULL);
-    for (size_t i = 0; i < deployment->n_groups; i++)
-        if (deployment->groups[i].canaries == CANARIES_RUNNING && !has_failed)
-            return;
-    if (tally.wanted == 0)
+    }
+    for (size_t i = 0; i < deployment->n_groups && !has_failed; i++)
+        is_proven = is_proven && deployment->groups[i].canaries != CANARIES_RUNNING;
+    rollout_record_outcome(&planner->rollout, NULL, !is_proven);
+    if (!is_proven)
         return;
     for (size_t i = 0; i < deployment->n_groups; i++)
         if (deployment->groups[i].canaries == CANARIES_RUNNING)
@@ -273,22 +336,33 @@ static void rollout_check_success(struct planner *planner)
                   has_failed ? " after all" : "");
 }
 
+static void rollout_note_counts(const struct roster *roster)
+{
+    EACH_CREW (roster, crew)
+        if (crew->progress->least_count == 0 || crew->count < crew->progress->least_count)
+            crew->progress->least_count = crew->count;
+}
+
 static void rollout_judge(struct planner *planner)
 {
     const struct deployment *deployment = planner->rollout.deployment;
 
+    if (deployment->state == DEPLOYMENT_SUCCEEDED)
+        return;
+    rollout_note_counts(&planner->roster);
     if (deployment->state == DEPLOYMENT_RUNNING && rollout_begin_canaries(planner))
         roster_rebuild(planner);
-    if (planner->job->intent->paused.exists)
+    if (planner->job->intent->paused.exists || rollout_has_retry(&planner->rollout))
         return;
     if (deployment->state == DEPLOYMENT_RUNNING && !deployment->is_revert) {
         if (rollout_auto_promote(planner))
             roster_rebuild(planner);
-        if (rollout_check_deadlines(planner))
+        if (rollout_check_deadlines(planner)) {
             roster_rebuild(planner);
+            rollout_note_counts(&planner->roster);
+        }
     }
-    if (deployment->state != DEPLOYMENT_SUCCEEDED)
-        rollout_check_success(planner);
+    rollout_check_success(planner);
 }
 
 void plan_judge(struct planner *planner)

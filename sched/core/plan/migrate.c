@@ -46,18 +46,34 @@ static bool slot_migrate(struct turn *turn, struct slot *slot)
     return true;
 }
 
+static bool crew_has_somewhere_to_go(struct turn *turn)
+{
+    for (const struct node *node = turn->planner->model->nodes; node; node = node->hh.next)
+        if (node_state(node) == NODE_READY &&
+            !node_mismatch(turn->planner->arena, node, turn->roster->spec, turn->crew->spec))
+            return true;
+    return false;
+}
+
+/* The next alloc moves when a slot is healthy again. With no node that could ever take it, as on a
+ * single host, that would be never: then it is enough that the slot's alloc has gone. */
 void crew_migrate(struct turn *turn)
 {
     int budget = turn->crew->spec->migrate.max_parallel;
+    int n_homeless = 0;
 
     EACH_SLOT (turn->crew, slot) {
         bool is_migrating = slot->is_wanted && slot_is_migrating(slot);
 
+        if (is_migrating && !slot->current && slot->n_leaving == 0)
+            n_homeless++;
         budget -= is_migrating;
         if (slot->outgoing && !is_migrating && plan_has_room(turn->planner))
             plan_stop(turn->planner, slot, slot->outgoing, STOP_DRAINED,
                       "its node is being drained");
     }
+    if (n_homeless > 0 && !crew_has_somewhere_to_go(turn))
+        budget += n_homeless;
     EACH_SLOT (turn->crew, slot) {
         if (!slot->is_wanted || !slot->current || slot->outgoing ||
             node_state(slot->current->node) != NODE_DRAINING)

@@ -29,6 +29,7 @@ struct planner {
     struct roster roster;
     struct reminder reminder;
     bool is_cut; /* Some step had to be left to the next plan. */
+    bool is_behind_namesake; /* A removed job of the same name still has allocs. */
     bool may_start; /* Not paused, held, or behind a removed job or an older run. */
     int64_t last_serial;
 

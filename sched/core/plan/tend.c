@@ -67,12 +67,17 @@ static void alloc_check_reservation(struct planner *planner, struct slot *slot, 
         plan_stop(planner, slot, alloc, STOP_SCALED, "its node no longer suits it");
 }
 
-static void alloc_retry(struct planner *planner, const struct slot *slot, struct alloc *alloc)
+static void alloc_retry(struct planner *planner, struct slot *slot, struct alloc *alloc)
 {
     if (slot && slot->last == alloc && slot_has_failed(&planner->roster, slot))
         plan_edit(planner, alloc)->is_forgiven = true;
     if (!alloc_is_live(alloc) || alloc->want->desire != DESIRE_RUN)
         return;
+    if (alloc_is_stuck(alloc)) {
+        plan_stop(planner, slot, alloc, STOP_REQUESTED,
+                  "it missed its healthy_deadline, and the verb retry replaces it");
+        return;
+    }
     for (size_t i = 0; i < alloc->seen->n_tasks; i++)
         if (alloc->seen->tasks[i].state == TASK_RESTARTING)
             plan_order(planner, alloc,
@@ -134,7 +139,7 @@ static void alloc_take_requests(struct planner *planner, struct slot *slot, stru
 static void alloc_follow_pause(struct planner *planner, struct slot *slot, struct alloc *alloc)
 {
     const struct intent *intent = planner->job->intent;
-    enum pause_mode mode = intent_version(intent, intent->goal.version)->spec->on_pause;
+    enum pause_mode mode = planner->roster.spec->on_pause;
     enum desire desire = alloc->want->desire;
     enum desire held = mode == PAUSE_FREEZE ? DESIRE_FREEZE : DESIRE_FINISH;
 

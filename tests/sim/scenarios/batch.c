@@ -63,5 +63,36 @@ const struct scenario batch_scenarios[] = {
      "spec b type=batch; run 9500ms; alloc b g.0 stop; run 1m; is b complete; started b 1"},
     {"fail starts no further slot",
      "spec b type=batch count=3 parallel=1; ctl b fail; run 1h; is b failed; started b 1"},
+    {"a version that waits leaves the run alone, whatever its count and on_pause",
+     "spec b type=batch count=4 work=1h; spec b type=batch count=1 build=2 on_pause=stop;"
+     "count b 2;"
+     "pause b; run 1m; resume b; run 1m; runs b v0 v0 v0 v0; ctl b revert 0; run 1m;"
+     "runs b v0 v0 v0 v0"},
+    {"count 0 reaches the older run too",
+     "spec b type=batch work=1h; spec b type=batch build=2; count b 0; run 1m; runs b nothing;"
+     "outcome b 0 canceled"},
+    {"an earlier pause does not cost a run its protection",
+     "spec b type=batch count=3 parallel=1 on_pause=stop; run 1s; pause b; run 1m; resume b;"
+     "run 1s;"
+     "spec b type=batch count=3 parallel=1 build=2; run 25s; runs b v0; run 1m;"
+     "outcome b 0 success"},
+    {"count 0 is no success for a run that it cuts short, nor for one that fails later",
+     "spec b type=batch count=0 mode=crash attempts=0; outcome b 0 success; count b 1;"
+     "outcome b 0 pending; run 1s; outcome b 0 canceled;"
+     "spec c type=batch; count c 0; run 1m; outcome c 0 canceled; count c 1; run 1m;"
+     "outcome c 0 success"},
+    {"a change in place does not take up a run that was given up",
+     "spec b type=batch count=3 parallel=1; ctl b fail; run 1m;"
+     "spec b type=batch count=3 parallel=1 priority=60; run 1h; is b failed;"
+     "outcome b 1 canceled;"
+     "started b 1; ctl b retry; run 1m; is b complete"},
+    {"a group that is dropped and comes back has not lost its completed slots",
+     "spec b type=batch groups=gh count=20; run 1m; spec b type=batch groups=g count=20;"
+     "run 1m;"
+     "spec b type=batch groups=gh count=20; run 1m; is b complete; started b 40"},
+    {"a sysbatch run is not complete without the work that a drain cut short",
+     "node a; node b; spec j type=sysbatch; drain a deadline=1s; run 1m; is j blocked;"
+     "undrain a;"
+     "run 10s; is j complete"},
     {0},
 };

@@ -36,5 +36,10 @@ const struct scenario node_scenarios[] = {
      "node c;"
      "node d; run 48h; started j 2; alloc j g.0 stop; started j 3; rmnode b; started j 4"},
     {"only a node that is down can be removed", "EPERM rmnode a"},
+    {"with no node that could take them, allocs leave one after the other",
+     "spec web count=3; run 1m; drain a; run 1s; runs web v0 v0; run 2s; is a drained"},
+    {"with a node that only lacks room, the drain waits for it",
+     "node a; spec web count=3; run 1m; node b memory=100; drain a; run 1h; hosts web b a;"
+     "says web will move as others get healthy"},
     {0},
 };

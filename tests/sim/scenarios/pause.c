@@ -40,5 +40,12 @@ const struct scenario pause_scenarios[] = {
     {"a resume gives a slot that had failed a clean slate",
      "spec web attempts=0; run 1m; crash web g.0; pause web; resume web; run 1m;"
      "is web healthy"},
+    {"a pause in the midst of a rollout does not carry the rest to the new version",
+     "spec web count=3; run 1m; spec web count=3 mode=crash; run 1m; pause web; run 1m;"
+     "resume web;"
+     "run 1m; runs web v0 v0"},
+    {"a resume tries a first version that had failed anew",
+     "set outage 1; spec web; run 11m; is web failed; pause web; set outage 0; resume web;"
+     "is web progressing; run 1m; outcome web 0 success"},
     {0},
 };

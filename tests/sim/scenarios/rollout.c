@@ -115,5 +115,40 @@ const struct scenario rollout_scenarios[] = {
      "spec web canary=1 build=2; is web blocked; node b memory=100; hosts log a b;"
      "is web blocked;"
      "started web 1; node c memory=200; run 10s; is web awaiting-promotion; started web 2"},
+    {"count 0 is a success only while it lasts",
+     "spec web count=2; run 1m; spec web count=2 canary=1 mode=crash; count web 0; run 10s;"
+     "outcome web 1 success; count web 2; outcome web 1 pending"},
+    {"a version that arrives at count 0 still has its canaries",
+     "spec web; run 1m; count web 0; run 1m; spec web canary=1 build=2; count web 2; run 1m;"
+     "is web awaiting-promotion; runs web v0 v1 v0"},
+    {"a count that keeps growing does not prolong the rollout",
+     "spec web; run 1m; spec web build=2; run 5s; count web 2; run 5s; count web 3; run 1s;"
+     "outcome web 1 success; is web progressing; run 10s; is web healthy"},
+    {"a scale beyond the room does hold it up",
+     "node a memory=200; spec web; run 1m; spec web build=2; count web 3; run 11m;"
+     "is web failed"},
+    {"healthy canaries await promotion although another slot is blocked",
+     "node a memory=300; spec web count=2; run 1m; spec web count=2 canary=1 build=2;"
+     "count web 3;"
+     "run 1m; is web awaiting-promotion; says web cannot be placed; ctl web promote; run 1m;"
+     "is web healthy"},
+    {"retry replaces an alloc that missed its deadline",
+     "spec web mode=sick healthy_deadline=20s progress_deadline=0s; run 1m; is web failed;"
+     "ctl web retry; run 20s; is web progressing; started web 2; run 1s; is web failed"},
+    {"no deadline runs behind a removed job",
+     "node a; node b; spec web; run 1m; silence a; remove web;"
+     "spec web healthy_deadline=15s progress_deadline=20s; run 59s; is web waiting; run 11s;"
+     "outcome web 0 success"},
+    {"a revert to the version being rolled out changes nothing",
+     "spec web; ctl web revert 0; run 1m; outcome web 0 success"},
+    {"after a revert, count is that of the group which runs",
+     "spec web groups=g on_scale=reject; run 1m; spec web groups=h; run 1m; ctl web revert 0;"
+     "count web 2;"
+     "run 1m; runs web v0 v0"},
+    {"a cordoned node does not fail a system job's rollout, and is updated later",
+     "node a; node b; spec log type=system; run 1m; cordon a;"
+     "spec log type=system build=2 auto_revert=true;"
+     "run 1h; outcome log 1 success; is log blocked; runs log v0 v1; uncordon a; run 1m;"
+     "is log healthy"},
     {0},
 };
