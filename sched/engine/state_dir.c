@@ -9,6 +9,9 @@
 
 #include "sched/engine/internal.h"
 
+#define LOCK_RETRY_MS 5
+#define LOCK_PATIENCE_MS 1000
+
 static int folders_make(struct arena *arena, const char *path, struct error *err)
 {
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/'))
@@ -17,6 +20,18 @@ static int folders_make(struct arena *arena, const char *path, struct error *err
     if (mkdir(path, 0700) < 0 && errno != EEXIST)
         return error_from_errno(err, "cannot create the state folder %s", path);
     return 0;
+}
+
+/* kill -9 returns before its victim has closed its files, so the next daemon waits a moment. */
+static int lock_take(int fd)
+{
+    for (int waited_ms = 0;; waited_ms += LOCK_RETRY_MS) {
+        int rc = flock(fd, LOCK_EX | LOCK_NB);
+
+        if (rc == 0 || errno != EWOULDBLOCK || waited_ms >= LOCK_PATIENCE_MS)
+            return rc;
+        uv_sleep(LOCK_RETRY_MS);
+    }
 }
 
 /* The folder itself is locked, so a start that is refused leaves nothing behind in it. */
@@ -37,7 +52,7 @@ int state_dir_open(struct arena *arena, const char *path, const char **absolute,
     *lock_fd = open(resolved, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock_fd < 0)
         return error_from_errno(err, "cannot use the state folder %s", path);
-    if (flock(*lock_fd, LOCK_EX | LOCK_NB) == 0)
+    if (lock_take(*lock_fd) == 0)
         return 0;
     if (errno != EWOULDBLOCK)
         return error_from_errno(err, "cannot lock the state folder %s", path);

@@ -133,3 +133,13 @@ test_a_stop_goes_on() {
     prints '' ls
     eventually runs web 0
 }
+
+# kill -9 returns before the lock is free. Here another holder stands in for the dying daemon.
+test_a_start_waits_for_a_lock_that_is_about_to_be_free() {
+    deploy web idle
+    daemon_kill
+    flock "$STATE" sh -c ': >locked; sleep 0.2' &
+    eventually test -e locked
+    daemon_start
+    health_is web healthy
+}
