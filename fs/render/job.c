@@ -59,6 +59,7 @@ void render_job_status(const struct view *view, struct text *out)
         text_printf(out, "job %s, without a spec", intent->name);
     text_printf(out, ", owned by %s\n", user_text(view->arena, bytes_of(intent->owner)));
     text_printf(out, "deployment %s: %s\n", health_word_name(health.word), health.headline);
+    print_outage(view, out);
     if (intent->paused.exists)
         print_mark(view, out, "paused", intent->paused_at_ms, intent->paused.text);
     if (health.n_problems > 0 || health.n_hints > 0)
@@ -150,6 +151,7 @@ void render_summary(const struct view *view, struct text *out)
                    jobs[i]->refusal ? "; a write was refused" : "");
     }
     table_print(&table, out);
+    print_outage(view, out);
 }
 
 void render_summary_json(const struct view *view, struct text *out)

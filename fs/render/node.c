@@ -61,6 +61,7 @@ void render_node_status(const struct view *view, struct text *out)
                 (long long)node->used.cpu_mhz, (long long)facts->capacity.cpu_mhz,
                 (long long)node->used.memory_mb, (long long)facts->capacity.memory_mb);
     text_puts(out, "resource limits are not enforced: they count only for placement\n");
+    print_outage(view, out);
     print_marks(view, out);
     print_allocs(view, out);
 }

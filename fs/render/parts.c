@@ -27,6 +27,12 @@ void print_mark(const struct view *view, struct text *out, const char *what, int
                 *reason ? ": " : "", reason);
 }
 
+void print_outage(const struct view *view, struct text *out)
+{
+    if (view->model->outage.cause)
+        text_printf(out, "%s\n", outage_line(view->arena, &view->model->outage));
+}
+
 size_t lines_left(const struct text *out)
 {
     size_t left = STATUS_MAX_LINES;

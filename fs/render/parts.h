@@ -17,6 +17,9 @@ const char *user_text(struct arena *arena, struct bytes text);
 void print_mark(const struct view *view, struct text *out, const char *what, int64_t since_ms,
                 struct bytes text);
 
+/* A line, while the store cannot be written. */
+void print_outage(const struct view *view, struct text *out);
+
 /* As many more lines as the status in `out` may have. */
 size_t lines_left(const struct text *out);
 

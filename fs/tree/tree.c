@@ -279,7 +279,7 @@ struct file_attrs place_attrs(const struct place *place)
 uint64_t place_stamp(const struct place *place)
 {
     const struct view *view = &place->view;
-    uint64_t stamp = 0;
+    uint64_t stamp = view->model->outage.stamp;
 
     if (!view->job || (place->row->flags & ROW_FOLLOWS_MODEL))
         stamp = view->model->stamp;

@@ -458,6 +458,17 @@ const char *change_job_id(struct arena *arena, const struct model *model,
     return job ? arena_strdup(arena, job->id) : NULL;
 }
 
+bool model_note_outage(struct model *model, const char *cause, bool is_behind)
+{
+    if (string_equal(model->outage.cause, cause) && model->outage.is_behind == is_behind)
+        return false;
+
+    char *old = model->outage.cause;
+    model->outage = (struct outage){cause ? heap_strdup(cause) : NULL, is_behind, ++model->stamp};
+    free(old);
+    return true;
+}
+
 struct model *model_new(void)
 {
     struct model *model = heap_alloc(1, sizeof *model);
@@ -482,5 +493,6 @@ void model_free(struct model *model)
     journal_release(&model->loose_events);
     agenda_free(model->agenda);
     free((void *)model->refusal);
+    free(model->outage.cause);
     free(model);
 }

@@ -16,6 +16,9 @@ void committed_changes_sort(struct committed_change *changes, size_t n_changes);
  * records that contradict each other, which means a damaged store. */
 int model_apply(struct model *model, const struct committed_change *committed, struct error *err);
 
+/* Sets model->outage; true if that changes it. */
+bool model_note_outage(struct model *model, const char *cause, bool is_behind);
+
 /* The id of the job that the change belongs to, in `arena`; else NULL. Ask before applying it. */
 const char *change_job_id(struct arena *arena, const struct model *model,
                           const struct change *change);

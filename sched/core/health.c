@@ -19,6 +19,7 @@ static const char *const health_words[] = {
     [HEALTH_REVERTED] = "reverted",
     [HEALTH_PAUSING] = "pausing",
     [HEALTH_PAUSED] = "paused",
+    [HEALTH_UNKNOWN] = "unknown",
 };
 
 const char *health_word_name(enum health_word word)
@@ -168,6 +169,8 @@ struct health job_health(struct arena *arena, const struct model *model, const s
         health.job_word = survey_job_word(&survey, &health);
     }
     health_explain(&health, &survey);
+    if (model->outage.is_behind && job->n_allocs > 0)
+        health.word = HEALTH_UNKNOWN;
     return health;
 }
 

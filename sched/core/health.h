@@ -1,7 +1,7 @@
 /* sched/core/health.h: how a job is doing now, and why.
  *
  * Derived from the allocs each time, so it cannot go stale. Words and counts change only with
- * job->stamp, but for a job that waits for a removed namesake, which follows that job's stamp. No
+ * the stamps of the job, of its removed namesakes and of the model's outage. No
  * text here quotes a spec value or a task's output. */
 #pragma once
 
@@ -20,6 +20,7 @@ enum health_word {
     HEALTH_REVERTED,
     HEALTH_PAUSING,
     HEALTH_PAUSED,
+    HEALTH_UNKNOWN,
 };
 
 /* The words of a job's `status`. */
@@ -87,6 +88,9 @@ struct health {
  * points into the model. */
 struct health job_health(struct arena *arena, const struct model *model, const struct job *job,
                          int64_t now_ms);
+
+/* What to tell people while `outage` has a cause. It is the first of a job's notes. */
+const char *outage_line(struct arena *arena, const struct outage *outage);
 
 const char *health_word_name(enum health_word word);
 bool health_word_parse(const char *name, enum health_word *word);

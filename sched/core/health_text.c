@@ -448,6 +448,7 @@ static void word_describe(struct writer *writer)
     case HEALTH_COMPLETE:
     case HEALTH_PAUSING:
     case HEALTH_PAUSED:
+    case HEALTH_UNKNOWN:
         break;
     case HEALTH_PROGRESSING:
         progress_describe(writer);
@@ -487,12 +488,21 @@ static const char *headline(const struct writer *writer)
                         time_until(writer, writer->deadline_at_ms));
 }
 
+const char *outage_line(struct arena *arena, const struct outage *outage)
+{
+    return arena_printf(
+        arena, "%s; writes fail and no alloc is placed%s", outage->cause,
+        outage->is_behind ? "; this is the last recorded state, and tasks have changed since" : "");
+}
+
 void health_explain(struct health *health, const struct survey *survey)
 {
     const struct job *job = survey->roster.job;
     struct writer writer = {survey->roster.arena, survey, &survey->roster, job->intent,
                             .health = health};
 
+    if (survey->model->outage.cause)
+        lines_add(&writer, &writer.notes, "%s", outage_line(writer.arena, &survey->model->outage));
     if (job_spec(job)) {
         if (survey->roster.deployment->failure)
             lines_add(&writer, &writer.notes, "%s", survey->roster.deployment->failure);

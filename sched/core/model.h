@@ -59,6 +59,13 @@ struct job {
     UT_hash_handle hh;
 };
 
+/* What the engine knows, and no record can: that records cannot be written. */
+struct outage {
+    char *cause; /* NULL while the store works. */
+    bool is_behind; /* Something has happened to a task that the model does not show. */
+    uint64_t stamp;
+};
+
 struct model {
     int64_t revision; /* The store's. */
     uint64_t stamp; /* Changes with everything. Every other stamp is a past value of this one. */
@@ -68,6 +75,7 @@ struct model {
     const struct refusal *refusal; /* Of what concerns no job, or NULL. */
     struct journal events; /* The recent ones of all jobs and nodes. */
     struct journal loose_events; /* Those that concern no job. */
+    struct outage outage;
     struct namesakes *names;
     struct source *sources;
     struct agenda *agenda;

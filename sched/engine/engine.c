@@ -73,6 +73,7 @@ static void runner_has_reports(void *context)
     struct engine *engine = context;
 
     engine->has_reports = true;
+    engine->has_unsent_news |= engine->store_fault.code != 0;
     engine_wake(engine);
 }
 

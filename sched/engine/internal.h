@@ -55,6 +55,7 @@ struct engine {
     } phase;
     struct error load_fault; /* Its code is 0 unless the store held a record that makes no sense. */
     struct error store_fault; /* Likewise, unless the latest commit failed. */
+    bool has_unsent_news; /* Reports that a failing store has held up. */
     int64_t retry_at_ms; /* When the engine's own commits may try a failing store again. */
 
     struct submission *queue;
@@ -87,3 +88,6 @@ int state_dir_open(struct arena *arena, const char *path, const char **absolute,
 /* Lets tasks of other users through to their own folders. All else in there is private by itself.
  */
 void state_dir_admit_tasks(int lock_fd);
+
+/* Whether its disk has room for ordinary commits. */
+bool state_dir_has_room(int lock_fd);

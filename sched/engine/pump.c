@@ -10,6 +10,7 @@
 #include <utlist.h>
 
 #include "sched/base/times.h"
+#include "sched/core/apply.h"
 #include "sched/core/observe.h"
 #include "sched/core/record.h"
 #include "sched/engine/internal.h"
@@ -51,10 +52,8 @@ static void store_note_outcome(struct engine *engine, const struct store_error *
 {
     if (!err && engine->store_fault.code)
         (void)fprintf(stderr, "jobfs: the store works again\n");
-    if (!err) {
+    if (!err)
         engine->store_fault.code = 0;
-        engine->retry_at_ms = 0;
-    }
     if (!err || err->code == EAGAIN)
         return;
     if (!engine->store_fault.code)
@@ -95,6 +94,7 @@ static void flight_land(void *context, const struct store_error *err)
     if (flight->has_reports) {
         runner_settle(engine->runner, !err);
         engine->has_reports = true;
+        engine->has_unsent_news = err && engine->store_fault.code;
     }
     if (flight->submission)
         submission_land(flight, err);
@@ -169,6 +169,7 @@ static void reports_send(struct engine *engine)
     size_t n_reports =
         runner_take_reports(engine->runner, &flight->arena, REPORTS_PER_COMMIT, &reports);
     if (n_reports == 0) {
+        engine->has_unsent_news = false;
         flight_free(flight);
         return;
     }
@@ -307,6 +308,25 @@ static void own_work_send(struct engine *engine)
         plans_send(engine);
 }
 
+/* A probe is so small that it may still fit on a full disk, which would prove nothing. */
+static void store_probe(struct engine *engine)
+{
+    engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;
+    if (engine->store_fault.code != ENOSPC || state_dir_has_room(engine->lock_fd))
+        flight_send(flight_new(engine));
+}
+
+/* The outage is over only once the model has caught up with what happened during it. */
+static void outage_publish(struct engine *engine)
+{
+    const char *cause = engine->store_fault.code ? engine->store_fault.message : NULL;
+
+    if (!cause && engine->has_unsent_news)
+        return;
+    if (model_note_outage(engine->model, cause, engine->has_unsent_news) && engine->listener)
+        engine->listener(engine->listener_context, NULL);
+}
+
 static void timer_fire(uv_timer_t *timer)
 {
     engine_pump(timer->data);
@@ -339,7 +359,8 @@ static void engine_pump(struct engine *engine)
         own_work_send(engine);
     else if (engine->phase < PHASE_CLOSING && !engine->flights &&
              engine_now_ms() >= engine->retry_at_ms)
-        flight_send(flight_new(engine));
+        store_probe(engine);
+    outage_publish(engine);
     if (engine->store_fault.code || engine->phase != PHASE_RUNNING)
         committed_answer(engine, true);
     commands_send(engine);

@@ -5,10 +5,12 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "sched/engine/internal.h"
 
+#define ROOM_MIN_BYTES 131072
 #define LOCK_RETRY_MS 5
 #define LOCK_PATIENCE_MS 1000
 
@@ -68,4 +70,13 @@ void state_dir_admit_tasks(int lock_fd)
 
     if (geteuid() == 0 && fstat(lock_fd, &found) == 0)
         fchmod(lock_fd, (found.st_mode & 07777) | S_IXGRP | S_IXOTH);
+}
+
+bool state_dir_has_room(int lock_fd)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(lock_fd, &disk) < 0 || disk.f_blocks == 0)
+        return true;
+    return (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >= ROOM_MIN_BYTES;
 }

@@ -180,22 +180,23 @@ void group_set_count(struct edit *edit, struct group_intent *group, int count)
 static void early_count_adopt(struct edit *edit, const struct job_spec *spec)
 {
     struct control_file *early = &edit->intent->early_count;
-    struct group_intent *group = group_find(edit, spec->groups[0].name);
 
     for (size_t i = 0; i < edit->intent->n_groups; i++)
         if (!job_spec_group(spec, edit->intent->groups[i].name))
             changes_event(edit->changes, edit->job, "groups/%s is dropped: spec has no such group",
                           edit->intent->groups[i].name);
-    if (!early->exists)
-        return;
-    if (spec->n_groups > 1) {
-        changes_event(edit->changes, edit->job,
-                      "count is dropped: spec has several groups, each with a count of its own");
-    } else {
-        group = group ? group : group_add(edit, spec->groups[0].name);
+    for (size_t i = 0; early->exists && i < spec->n_groups; i++) {
+        struct group_intent *group = group_find(edit, spec->groups[i].name);
+
+        group = group ? group : group_add(edit, spec->groups[i].name);
+        if (group->file.exists && spec->n_groups > 1)
+            continue;
         group->file = *early;
         count_parse(early->text, &group->count, edit->err);
     }
+    if (early->exists && spec->n_groups > 1)
+        changes_event(edit->changes, edit->job,
+                      "spec has several groups, so count becomes that of each one without its own");
     *early = (struct control_file){0};
 }
 

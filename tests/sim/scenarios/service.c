@@ -16,7 +16,8 @@ const struct scenario service_scenarios[] = {
      "EINVAL count web five; EINVAL count web -1; ERANGE count web 6; ERANGE count web 50001;"
      "runs web v0 v0; says web a write to count by root was refused"},
     {"a count written before the spec holds from the first moment",
-     "mkdir web; count web 1; spec web count=3; started web 1"},
+     "mkdir web; count web 1; spec web count=3; started web 1;"
+     "mkdir two; count two 0; spec two groups=gh count=3; started two 0"},
     {"a scale survives the same spec, and one with a new command",
      "spec web count=1; count web 2; spec web count=1; run 1m; runs web v0 v0;"
      "spec web count=1 build=2; run 1m; runs web v1 v1"},
