@@ -60,6 +60,7 @@ static void survey_slots(struct survey *survey)
         }
     }
     for (const struct alloc *alloc = roster->job->allocs; alloc; alloc = alloc->job_next) {
+        survey->n_reserved += alloc_is_present(alloc) && alloc->want->desire == DESIRE_RESERVE;
         survey->n_executing += alloc_may_execute(alloc);
         survey->n_started += alloc_is_present(alloc) && alloc->seen->state != ALLOC_PENDING;
         survey->n_held += alloc_is_present(alloc) && (alloc->want->desire == DESIRE_FREEZE ||

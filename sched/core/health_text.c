@@ -416,6 +416,11 @@ static void progress_describe(struct writer *writer)
 
     if (writer->intent->held_until_ms > survey->now_ms)
         lines_add(writer, &writer->notes, "the job was just resumed");
+    if (survey->n_reserved > 0)
+        lines_add(
+            writer, &writer->notes,
+            "%d alloc%s will start when the processes that hold the slot or the room have gone",
+            survey->n_reserved, plural(survey->n_reserved));
     if (survey->n_awaiting_restart > 0)
         lines_add(writer, &writer->notes, "a rolling restart has %d alloc%s to go",
                   survey->n_awaiting_restart, plural(survey->n_awaiting_restart));

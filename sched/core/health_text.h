@@ -16,6 +16,7 @@ struct survey {
     int n_executing;
     int n_started;
     int n_held;
+    int n_reserved;
 };
 
 /* Fills in the headline, groups, notes, problems and hints. */

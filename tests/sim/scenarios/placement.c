@@ -13,7 +13,7 @@ const struct scenario placement_scenarios[] = {
      "says web too little memory rules out 1 node; rack a r2; hosts web a"},
     {"room is free only once an alloc is really gone",
      "node a memory=100; spec old; run 1m; spec web; is web blocked; remove old;"
-     "run 999ms; runs web nothing; run 1ms; runs web v0"},
+     "run 999ms; runs web nothing; says web 1 alloc will start when; run 1ms; runs web v0"},
     {"CPU counts too", "node a cpu=250; spec web count=3; says web too little CPU rules out 1 node;"
                        "runs web v0 v0"},
     {"the highest priority gets room that comes free",
