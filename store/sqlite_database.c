@@ -10,6 +10,7 @@
 
 #include "store/backend.h"
 #include "store/sqlite_file.h"
+#include "store/watermark.h"
 
 /* The WAL is a file of fixed size that is written round and round: syncing bytes that were
  * overwritten spares the filesystem the journal commit that a longer file needs. A checkpoint
@@ -33,6 +34,7 @@ struct database {
     sqlite3 *connection;
     sqlite3_stmt *statements[N_QUERIES];
     int64_t revision; /* Of the newest durable commit. */
+    struct watermark watermark;
     bool wants_checkpoint;
 };
 
@@ -65,13 +67,13 @@ static void wal_reserve(sqlite3 *connection)
     wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL);
 }
 
-/* Writes the header's page again as it is. */
-static void wal_touch(sqlite3 *connection)
+/* Writes the header's page again as it is. True if that, and so all before it, is durable. */
+static bool wal_touch(sqlite3 *connection)
 {
     char sql[64];
 
     (void)snprintf(sql, sizeof sql, "PRAGMA user_version = %d", STORE_FORMAT);
-    sqlite3_exec(connection, sql, NULL, NULL, NULL);
+    return sqlite3_exec(connection, sql, NULL, NULL, NULL) == SQLITE_OK;
 }
 
 static void wal_prepare(struct database *database)
@@ -86,7 +88,8 @@ static void wal_prepare(struct database *database)
     wal_reserve(database->connection);
     sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
     /* The first write also syncs the WAL's header and its folder. */
-    wal_touch(database->connection);
+    if (wal_touch(database->connection))
+        watermark_raise(&database->watermark, database->revision);
 }
 
 static char *column_copy(sqlite3_stmt *row, int column)
@@ -146,8 +149,9 @@ int database_open(const char *path, store_feed_fn *feed, void *context, struct d
                   struct store_error *err)
 {
     struct database *opened = store_allocated(calloc(1, sizeof *opened));
-    int rc = file_open(path, &opened->connection, err);
 
+    opened->watermark = watermark_of(path);
+    int rc = file_open(path, watermark_read(&opened->watermark), &opened->connection, err);
     if (rc == 0)
         rc = database_load(opened, feed, context, err);
     if (rc < 0) {
@@ -247,8 +251,10 @@ static int group_write(struct database *database, struct commit *group, struct s
     }
     if (rc == 0)
         rc = query_run(database, COMMIT, NULL, err);
-    if (rc == 0)
+    if (rc == 0 && revision > database->revision) {
         database->revision = revision;
+        watermark_raise(&database->watermark, revision);
+    }
     return rc;
 }
 
@@ -290,5 +296,6 @@ void database_close(struct database *database)
     for (size_t i = 0; i < N_QUERIES; i++)
         sqlite3_finalize(database->statements[i]);
     sqlite3_close(database->connection);
+    watermark_release(&database->watermark);
     free(database);
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -14,11 +15,13 @@
 
 #include "store/backend.h"
 #include "store/sqlite_schema.h"
+#include "store/watermark.h"
 
 #define WAL_SUFFIX "-wal"
 #define DRAFT_SUFFIX "-new"
 #define PAGE_MIN_BYTES 512
 #define BUSY_TIMEOUT_MS 2000
+#define COST_OF_LOSS "tasks that the store does not know are then killed and their logs deleted"
 
 #define SCOPED_CONNECTION __attribute__((cleanup(connection_release))) sqlite3 *
 #define SCOPED_STRING __attribute__((cleanup(string_release))) char *
@@ -61,6 +64,13 @@ static int system_error(const char *verb, const char *path, struct store_error *
     return store_error_set(err, code, "cannot %s %s: %s", verb, path, strerror(code));
 }
 
+static const char *name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
 static int damage_error(const char *path, const char *damage, struct store_error *err)
 {
     /* SQLite heads a list of faults with a line that names the schema. */
@@ -68,8 +78,19 @@ static int damage_error(const char *path, const char *damage, struct store_error
 
     return store_error_set(err, EBADMSG,
                            "the database %s is damaged (%.120s) and was left as it is; restore a "
-                           "copy, or move it and its " WAL_SUFFIX " file away to start empty",
-                           path, last_line ? last_line + 1 : damage);
+                           "copy, or move %s* away to start empty; " COST_OF_LOSS,
+                           path, last_line ? last_line + 1 : damage, name_of(path));
+}
+
+static int loss_error(const char *path, const char *finding, int64_t least_revision,
+                      struct store_error *err)
+{
+    return store_error_set(
+        err, EBADMSG,
+        "the database %s has lost commits (it had reached revision %" PRId64
+        ", and %s) and was left as it is; put back the right files, or delete %s" WATERMARK_SUFFIX
+        " to go on without those commits; " COST_OF_LOSS,
+        path, least_revision, finding, name_of(path));
 }
 
 static bool wal_has_bytes(const char *path)
@@ -122,12 +143,14 @@ static int draft_write(const char *draft, struct store_error *err)
 }
 
 /* The database takes its name only once it is whole, so an empty one is always a damaged one. */
-static int file_create(const char *path, struct store_error *err)
+static int file_create(const char *path, int64_t least_revision, struct store_error *err)
 {
     SCOPED_STRING draft = store_allocated(sqlite3_mprintf("%s" DRAFT_SUFFIX, path));
 
     if (wal_has_bytes(path))
         return damage_error(path, "only its " WAL_SUFFIX " file is there", err);
+    if (least_revision > 0)
+        return loss_error(path, "is missing", least_revision, err);
     (void)unlink(draft);
 
     int rc = draft_write(draft, err);
@@ -219,7 +242,24 @@ static int contents_examine(sqlite3 *connection, const char *path, struct store_
     return 0;
 }
 
-static int file_examine(const char *path, int *format, struct store_error *err)
+static int revision_examine(sqlite3 *connection, const char *path, int64_t least_revision,
+                            struct store_error *err)
+{
+    SCOPED_STATEMENT head = NULL;
+
+    if (query_start(connection, "SELECT revision FROM head", &head) != SQLITE_ROW)
+        return examination_error(connection, path, err);
+    if (sqlite3_column_int64(head, 0) >= least_revision)
+        return 0;
+
+    SCOPED_STRING finding = store_allocated(sqlite3_mprintf(
+        "is at %lld: its " WAL_SUFFIX " file is damaged or missing, or it is an older copy",
+        sqlite3_column_int64(head, 0)));
+    return loss_error(path, finding, least_revision, err);
+}
+
+static int file_examine(const char *path, int64_t least_revision, int *format,
+                        struct store_error *err)
 {
     SCOPED_CONNECTION connection = NULL;
     char real_path[PATH_MAX]; /* The WAL lies beside the target of a link. */
@@ -237,10 +277,12 @@ static int file_examine(const char *path, int *format, struct store_error *err)
         return examination_error(store_allocated(connection), path, err);
 
     int rc = header_examine(connection, path, format, err);
-    return rc < 0 ? rc : contents_examine(connection, path, err);
+    rc = rc < 0 ? rc : contents_examine(connection, path, err);
+    return rc < 0 ? rc : revision_examine(connection, path, least_revision, err);
 }
 
-int file_open(const char *path, sqlite3 **connection, struct store_error *err)
+int file_open(const char *path, int64_t least_revision, sqlite3 **connection,
+              struct store_error *err)
 {
     /* The owner keeps every record in memory, so the cache serves only writes. */
     static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
@@ -251,9 +293,9 @@ int file_open(const char *path, sqlite3 **connection, struct store_error *err)
     int rc = 0;
 
     if (lstat(path, &status) < 0 && errno == ENOENT)
-        rc = file_create(path, err);
+        rc = file_create(path, least_revision, err);
     if (rc == 0)
-        rc = file_examine(path, &format, err);
+        rc = file_examine(path, least_revision, &format, err);
     if (rc == 0)
         rc = connection_open(path, &opened, err);
     if (rc < 0)

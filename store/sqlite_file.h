@@ -6,8 +6,10 @@
 #include "store/store.h"
 
 /* Creates the database if there is none; else examines it without changing a byte, and refuses what
- * is damaged, foreign or newer. The connection is in WAL mode, at the current format. */
-int file_open(const char *path, sqlite3 **connection, struct store_error *err);
+ * is damaged, foreign, newer, or short of `least_revision`. The connection is in WAL mode, at the
+ * current format. */
+int file_open(const char *path, int64_t least_revision, sqlite3 **connection,
+              struct store_error *err);
 
 /* Describes the call that has just failed as "cannot VERB PATH: cause", with ENOSPC or EIO. */
 int file_error(sqlite3 *connection, const char *verb, struct store_error *err);

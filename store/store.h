@@ -52,8 +52,9 @@ typedef void store_feed_fn(void *context, int64_t revision, const struct store_r
 typedef void store_done_fn(void *context, const struct store_error *err);
 
 /* Opens or creates the SQLite database at `path`, mode 0600, and feeds all its records in one call,
- * by rising revision, before it returns. A file that is damaged, is not ours or has a newer format
- * is refused by name and left as it is. The caller makes sure that it is the only writer. */
+ * by rising revision, before it returns. A file that is damaged, has lost commits, is not ours or
+ * has a newer format is refused by name and left as it is. The caller makes sure that it is the
+ * only writer. */
 int store_open_sqlite(uv_loop_t *loop, const char *path, store_feed_fn *feed, void *context,
                       struct store **store, struct store_error *err);
 

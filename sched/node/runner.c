@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -234,12 +235,20 @@ void runner_sweep(struct runner *runner)
 {
     SCOPED_ARENA arena = {0};
     size_t n_ids = 0;
+    size_t n_unknown = 0;
     const char **ids =
         folder_names(&arena, AT_FDCWD, layout_allocs(&arena, runner->host.state_dir), &n_ids);
 
     for (size_t i = 0; i < n_ids; i++)
-        if (!entry_find(runner, ids[i]))
+        if (!entry_find(runner, ids[i])) {
             remover_add(runner->remover, ids[i]);
+            n_unknown++;
+        }
+    if (n_unknown > 0)
+        (void)fprintf(stderr,
+                      "jobfs: removing %zu alloc%s that the store does not know, with any "
+                      "processes and logs\n",
+                      n_unknown, n_unknown == 1 ? "" : "s");
 }
 
 size_t runner_take_reports(struct runner *runner, struct arena *arena, size_t limit,

@@ -38,7 +38,8 @@ void runner_sync(struct runner *runner, const struct alloc *alloc);
 /* The alloc is about to leave the model. Kills what it still runs, and deletes its files. */
 void runner_forget(struct runner *runner, const char *alloc_id);
 
-/* Forgets every alloc that has files here and was not given to runner_sync(). */
+/* Forgets every alloc that has files here and was not given to runner_sync(), and says on stderr
+ * how many. */
 void runner_sweep(struct runner *runner);
 
 /* The current reports of up to `limit` allocs that have news, in `arena`. Call runner_settle() once

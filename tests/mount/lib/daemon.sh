@@ -55,6 +55,21 @@ daemon_restart() {
     daemon_start "$@"
 }
 
+state_digest() {
+    find "$STATE" -maxdepth 1 -type f -name '*.db*' -exec cksum {} + | sort
+}
+
+# start_is_refused PATTERN [PREFIX...]: one message, exit status 1, and nothing mounted.
+start_is_refused() {
+    local status=0
+    timeout 20 "${@:2}" "$JOBFS" mount "$WORK/second" --state-dir "$STATE" \
+        >"$WORK/complaint" 2>&1 || status=$?
+    mentions "$WORK/complaint" "$1"
+    prints_lines 1 cat "$WORK/complaint"
+    test $status -eq 1
+    not grep -F " $WORK/second " /proc/self/mountinfo
+}
+
 is_mounted() {
     grep -qF " $MOUNT " /proc/self/mountinfo
 }

@@ -92,6 +92,7 @@ static void its_files_are_private(void **state)
     assert_int_equal(status_of("").st_mode & 0777, 0600);
     assert_int_equal(status_of("-wal").st_mode & 0777, 0600);
     assert_int_equal(status_of("-shm").st_mode & 0777, 0600);
+    assert_int_equal(status_of("-revision").st_mode & 0777, 0600);
 }
 
 static void commits_that_wait_for_a_sync_share_the_next(void **state)
@@ -207,6 +208,30 @@ static void a_creation_that_was_cut_short_is_done_again(void **state)
     assert_int_equal(access(path_of("-new"), F_OK), -1);
 }
 
+/* As a power loss or a full disk may leave it. */
+static void a_watermark_that_lags_or_is_torn_refuses_nothing(void **state)
+{
+    static const char *const remains[] = {"", "99", "0000000000000000001\n",
+                                          "9999999 and then some garbage"};
+
+    (void)state;
+    fixture_open();
+    fixture_commit("a=1");
+    fixture_commit("a=2");
+    for (size_t i = 0; i < COUNT_OF(remains); i++) {
+        fixture_close();
+        assert_int_equal(truncate(path_of("-revision"), 0), 0);
+        file_write("-revision", 0, remains[i]);
+        assert_string_equal(fixture_open(), "feed 2: a@2=2");
+    }
+    fixture_close();
+    assert_int_equal(unlink(path_of("")), 0);
+    assert_int_equal(fixture_try_open(), -EBADMSG);
+    assert_contains(fixture.err.message, "had reached revision 2");
+    assert_int_equal(unlink(path_of("-revision")), 0);
+    assert_string_equal(fixture_open(), "feed 0:");
+}
+
 /* The name and bytes of every file in the folder. */
 static struct bytes folder_snapshot(void)
 {
@@ -251,6 +276,9 @@ static struct harm {
     {"a WAL alone", "damaged", "UPDATE head SET revision = 9", .is_deleted = true},
     {"a corrupt page beside a WAL", "damaged", "UPDATE head SET revision = 9",
      .garbage_at = PAGE_BYTES},
+    {"a missing file", "revision 1, and is missing", .is_deleted = true},
+    {"an older copy", "revision 1, and is at 0",
+     .sql = "DELETE FROM records; UPDATE head SET revision = 0"},
     {"a missing table", "damaged", .sql = "DROP TABLE head"},
     {"a revision that went back", "damaged", .sql = "UPDATE head SET revision = 0"},
     {"another program's database", "not a jobfs database", .sql = "PRAGMA application_id = 0"},
@@ -301,6 +329,7 @@ int main(void)
         STORE_TEST(a_failed_sync_fails_only_its_commit),
         STORE_TEST(a_failed_commit_does_not_return_after_a_crash),
         STORE_TEST(a_creation_that_was_cut_short_is_done_again),
+        STORE_TEST(a_watermark_that_lags_or_is_torn_refuses_nothing),
     };
     struct CMUnitTest rows[COUNT_OF(harms)];
 
