@@ -99,14 +99,22 @@ static char *column_copy(sqlite3_stmt *row, int column)
     return store_allocated(strdup(text));
 }
 
-static int records_feed(struct database *database, size_t n_records, store_feed_fn *feed,
-                        void *context, struct store_error *err)
+/* The owner's first feed. */
+struct load {
+    const char *path;
+    store_feed_fn *feed;
+    void *context;
+    int64_t revision; /* What the owner has been fed; -1 for nothing. */
+};
+
+static int records_feed(sqlite3 *connection, const struct load *load, size_t n_records,
+                        struct store_error *err)
 {
     SCOPED_STATEMENT row = NULL;
     struct store_record *records = store_allocated(calloc(n_records + 1, sizeof *records));
     size_t n_read = 0;
 
-    sqlite3_prepare_v2(database->connection,
+    sqlite3_prepare_v2(connection,
                        "SELECT kind, key, body, revision FROM records ORDER BY revision, rowid", -1,
                        &row, NULL);
     while (row && n_read < n_records && sqlite3_step(row) == SQLITE_ROW)
@@ -114,10 +122,12 @@ static int records_feed(struct database *database, size_t n_records, store_feed_
             (struct store_record){column_copy(row, 0), column_copy(row, 1), column_copy(row, 2),
                                   sqlite3_column_int64(row, 3)};
 
-    int rc = n_read == n_records ? 0 : file_error(database->connection, "read", err);
+    int rc = n_read == n_records ? 0 : file_error(connection, "read", err);
     sqlite3_reset(row);
-    if (rc == 0)
-        feed(context, database->revision, records, n_records);
+    const char *objection =
+        rc < 0 ? NULL : load->feed(load->context, load->revision, records, n_records);
+    if (objection)
+        rc = damage_error(load->path, objection, err);
     for (size_t i = 0; i < n_read; i++) {
         free((char *)records[i].kind);
         free((char *)records[i].key);
@@ -127,33 +137,58 @@ static int records_feed(struct database *database, size_t n_records, store_feed_
     return rc;
 }
 
-static int database_load(struct database *database, store_feed_fn *feed, void *context,
-                         struct store_error *err)
+/* Feeds what the connection shows, unless the owner has just that. */
+static int load_update(struct load *load, sqlite3 *connection, struct store_error *err)
 {
     SCOPED_STATEMENT head = NULL;
 
+    if (sqlite3_prepare_v2(connection, "SELECT revision, (SELECT count(*) FROM records) FROM head",
+                           -1, &head, NULL) != SQLITE_OK ||
+        sqlite3_step(head) != SQLITE_ROW)
+        return file_error(connection, "read", err);
+    if (sqlite3_column_int64(head, 0) == load->revision)
+        return 0;
+    load->revision = sqlite3_column_int64(head, 0);
+    return records_feed(connection, load, (size_t)sqlite3_column_int64(head, 1), err);
+}
+
+/* The owner judges the records before anything is written, unless they need a migration first. */
+static int database_connect(struct database *database, struct load *load, struct store_error *err)
+{
+    sqlite3 *reader = NULL;
+    int format = 0;
+    int rc = file_examine(load->path, watermark_read(&database->watermark), &reader, &format, err);
+
+    if (rc == 0 && format == STORE_FORMAT)
+        rc = load_update(load, reader, err);
+    sqlite3_close(reader);
+    rc = rc < 0 ? rc : file_open(load->path, format, &database->connection, err);
+    /* The reader sees a commit that a crash cut off during its sync. The writer does not, if
+     * another program has kept the WAL's index alive since. */
+    rc = rc < 0 ? rc : load_update(load, database->connection, err);
+    database->revision = load->revision;
+    return rc;
+}
+
+static int statements_prepare(struct database *database, struct store_error *err)
+{
     for (size_t i = 0; i < N_QUERIES; i++)
         if (sqlite3_prepare_v3(database->connection, queries[i], -1, SQLITE_PREPARE_PERSISTENT,
                                &database->statements[i], NULL) != SQLITE_OK)
             return file_error(database->connection, "read", err);
-    if (sqlite3_prepare_v2(database->connection,
-                           "SELECT revision, (SELECT count(*) FROM records) FROM head", -1, &head,
-                           NULL) != SQLITE_OK ||
-        sqlite3_step(head) != SQLITE_ROW)
-        return file_error(database->connection, "read", err);
-    database->revision = sqlite3_column_int64(head, 0);
-    return records_feed(database, (size_t)sqlite3_column_int64(head, 1), feed, context, err);
+    return 0;
 }
 
 int database_open(const char *path, store_feed_fn *feed, void *context, struct database **database,
                   struct store_error *err)
 {
     struct database *opened = store_allocated(calloc(1, sizeof *opened));
+    struct load load = {path, feed, context, -1};
 
     opened->watermark = watermark_of(path);
-    int rc = file_open(path, watermark_read(&opened->watermark), &opened->connection, err);
+    int rc = database_connect(opened, &load, err);
     if (rc == 0)
-        rc = database_load(opened, feed, context, err);
+        rc = statements_prepare(opened, err);
     if (rc < 0) {
         database_close(opened);
         return rc;

@@ -17,7 +17,7 @@ struct commit {
     struct commit *prev, *next; /* A utlist. */
 };
 
-/* Feeds all records in one call, by rising revision. */
+/* Feeds as store_open_sqlite() promises. */
 int database_open(const char *path, store_feed_fn *feed, void *context, struct database **database,
                   struct store_error *err);
 

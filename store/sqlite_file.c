@@ -71,13 +71,13 @@ static const char *name_of(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static int damage_error(const char *path, const char *damage, struct store_error *err)
+int damage_error(const char *path, const char *damage, struct store_error *err)
 {
     /* SQLite heads a list of faults with a line that names the schema. */
     const char *last_line = strrchr(damage, '\n');
 
     return store_error_set(err, EBADMSG,
-                           "the database %s is damaged (%.120s) and was left as it is; restore a "
+                           "the database %s is damaged (%.200s) and was left as it is; restore a "
                            "copy, or move %s* away to start empty; " COST_OF_LOSS,
                            path, last_line ? last_line + 1 : damage, name_of(path));
 }
@@ -258,10 +258,8 @@ static int revision_examine(sqlite3 *connection, const char *path, int64_t least
     return loss_error(path, finding, least_revision, err);
 }
 
-static int file_examine(const char *path, int64_t least_revision, int *format,
-                        struct store_error *err)
+static int reader_open(const char *path, sqlite3 **reader, struct store_error *err)
 {
-    SCOPED_CONNECTION connection = NULL;
     char real_path[PATH_MAX]; /* The WAL lies beside the target of a link. */
     struct stat status;
 
@@ -273,34 +271,35 @@ static int file_examine(const char *path, int64_t least_revision, int *format,
     /* SQLite would take an empty one for a new database, and delete its WAL. */
     if (status.st_size < PAGE_MIN_BYTES)
         return damage_error(path, "it is shorter than one page", err);
-    if (connection_open_traceless(real_path, &connection) != SQLITE_OK)
-        return examination_error(store_allocated(connection), path, err);
-
-    int rc = header_examine(connection, path, format, err);
-    rc = rc < 0 ? rc : contents_examine(connection, path, err);
-    return rc < 0 ? rc : revision_examine(connection, path, least_revision, err);
+    if (connection_open_traceless(real_path, reader) != SQLITE_OK)
+        return examination_error(store_allocated(*reader), path, err);
+    return 0;
 }
 
-int file_open(const char *path, int64_t least_revision, sqlite3 **connection,
-              struct store_error *err)
+int file_examine(const char *path, int64_t least_revision, sqlite3 **reader, int *format,
+                 struct store_error *err)
+{
+    struct stat status;
+    int rc = 0;
+
+    if (lstat(path, &status) < 0 && errno == ENOENT)
+        rc = file_create(path, least_revision, err);
+    rc = rc < 0 ? rc : reader_open(path, reader, err);
+    rc = rc < 0 ? rc : header_examine(*reader, path, format, err);
+    rc = rc < 0 ? rc : contents_examine(*reader, path, err);
+    return rc < 0 ? rc : revision_examine(*reader, path, least_revision, err);
+}
+
+int file_open(const char *path, int format, sqlite3 **connection, struct store_error *err)
 {
     /* The owner keeps every record in memory, so the cache serves only writes. */
     static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                                    "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512";
     SCOPED_CONNECTION opened = NULL;
-    struct stat status;
-    int format = 0;
-    int rc = 0;
+    int rc = connection_open(path, &opened, err);
 
-    if (lstat(path, &status) < 0 && errno == ENOENT)
-        rc = file_create(path, least_revision, err);
-    if (rc == 0)
-        rc = file_examine(path, least_revision, &format, err);
-    if (rc == 0)
-        rc = connection_open(path, &opened, err);
     if (rc < 0)
         return rc;
-
     sqlite3_busy_timeout(opened, BUSY_TIMEOUT_MS);
     if (sqlite3_exec(opened, settings, NULL, NULL, NULL) != SQLITE_OK)
         return file_error(opened, "open", err);

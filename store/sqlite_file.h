@@ -6,10 +6,16 @@
 #include "store/store.h"
 
 /* Creates the database if there is none; else examines it without changing a byte, and refuses what
- * is damaged, foreign, newer, or short of `least_revision`. The connection is in WAL mode, at the
- * current format. */
-int file_open(const char *path, int64_t least_revision, sqlite3 **connection,
-              struct store_error *err);
+ * is damaged, foreign, newer, or short of `least_revision`. `reader` changes no byte either. The
+ * caller closes it, after a failure too, and before file_open(). */
+int file_examine(const char *path, int64_t least_revision, sqlite3 **reader, int *format,
+                 struct store_error *err);
+
+/* For a file that has been examined. The connection is in WAL mode, at the current format. */
+int file_open(const char *path, int format, sqlite3 **connection, struct store_error *err);
+
+/* Refuses the file, and says how to go on. */
+int damage_error(const char *path, const char *damage, struct store_error *err);
 
 /* Describes the call that has just failed as "cannot VERB PATH: cause", with ENOSPC or EIO. */
 int file_error(sqlite3 *connection, const char *verb, struct store_error *err);

@@ -43,18 +43,19 @@ struct store_error {
     char message[512];
 };
 
-/* The records are borrowed for the call. `revision` is the store's, once they are applied. */
-typedef void store_feed_fn(void *context, int64_t revision, const struct store_record *records,
-                           size_t n_records);
+/* The records are borrowed for the call. `revision` is the store's, once they are applied. Returns
+ * NULL; or, while the store is being opened, what is wrong with them, and so refuses it. */
+typedef const char *store_feed_fn(void *context, int64_t revision,
+                                  const struct store_record *records, size_t n_records);
 
 /* `err` is NULL once the transaction is durable and has been through the feed. Otherwise nothing
  * changed, and the code is EAGAIN (a guard did not hold), ENOSPC or EIO. */
 typedef void store_done_fn(void *context, const struct store_error *err);
 
 /* Opens or creates the SQLite database at `path`, mode 0600, and feeds all its records in one call,
- * by rising revision, before it returns. A file that is damaged, has lost commits, is not ours or
- * has a newer format is refused by name and left as it is. The caller makes sure that it is the
- * only writer. */
+ * by rising revision, before it returns. Rarely a second such call follows, and replaces the first.
+ * A file that is damaged, has lost commits, is not ours, has a newer format or is refused by the
+ * feed is refused by name and left as it is. The caller makes sure that it is the only writer. */
 int store_open_sqlite(uv_loop_t *loop, const char *path, store_feed_fn *feed, void *context,
                       struct store **store, struct store_error *err);
 

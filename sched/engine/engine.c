@@ -45,9 +45,6 @@ static int engine_open_store(struct engine *engine, struct error *err)
 
     if (store_open_sqlite(engine->loop, path, engine_feed, engine, &engine->store, &fault) < 0)
         return error_set(err, fault.code, "%s", fault.message);
-    if (engine->load_fault.code)
-        return error_set(err, EINVAL, "the database %s is damaged: %s", path,
-                         engine->load_fault.message);
     return 0;
 }
 

@@ -16,8 +16,8 @@ struct audience {
 
 /* A store that contradicts itself is refused at the start. Later it can only be our own mistake,
  * and going on from a model that differs from the store would make it worse. */
-static void feed_fail(struct engine *engine, const char *kind, const char *key,
-                      const struct error *err)
+static const char *feed_fail(struct engine *engine, const char *kind, const char *key,
+                             const struct error *err)
 {
     SCOPED_ARENA arena = {0};
 
@@ -25,7 +25,7 @@ static void feed_fail(struct engine *engine, const char *kind, const char *key,
               printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
               printable(&arena, bytes_of(key), NAME_MAX_BYTES), err->message);
     if (engine->phase == PHASE_LOADING)
-        return;
+        return engine->load_fault.message;
     (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", engine->load_fault.message);
     abort();
 }
@@ -89,8 +89,8 @@ static void audience_tell(struct engine *engine, const struct audience *audience
         engine->listener(engine->listener_context, NULL);
 }
 
-void engine_feed(void *context, int64_t revision, const struct store_record *records,
-                 size_t n_records)
+const char *engine_feed(void *context, int64_t revision, const struct store_record *records,
+                        size_t n_records)
 {
     SCOPED_ARENA arena = {0};
     struct engine *engine = context;
@@ -98,12 +98,14 @@ void engine_feed(void *context, int64_t revision, const struct store_record *rec
     struct audience audience = {0};
     struct error err = {0};
 
-    for (size_t i = 0; i < n_records; i++) {
-        if (record_read(&arena, &records[i], &changes[i], &err) < 0) {
-            feed_fail(engine, records[i].kind, records[i].key, &err);
-            return;
-        }
+    /* A second load replaces the first. */
+    if (engine->phase == PHASE_LOADING) {
+        model_free(engine->model);
+        engine->model = model_new();
     }
+    for (size_t i = 0; i < n_records; i++)
+        if (record_read(&arena, &records[i], &changes[i], &err) < 0)
+            return feed_fail(engine, records[i].kind, records[i].key, &err);
     committed_changes_sort(changes, n_records);
     for (size_t i = 0; i < n_records; i++) {
         const struct change *change = &changes[i].change;
@@ -112,10 +114,8 @@ void engine_feed(void *context, int64_t revision, const struct store_record *rec
             audience_note(&arena, &audience, engine->model, change);
         if (!change->record && local_alloc(engine, change))
             runner_forget(engine->runner, change->key);
-        if (model_apply(engine->model, &changes[i], &err) < 0) {
-            feed_fail(engine, record_kind_name(change->kind), change->key, &err);
-            return;
-        }
+        if (model_apply(engine->model, &changes[i], &err) < 0)
+            return feed_fail(engine, record_kind_name(change->kind), change->key, &err);
     }
     engine->model->revision = revision;
 
@@ -126,4 +126,5 @@ void engine_feed(void *context, int64_t revision, const struct store_record *rec
             runner_sync(engine->runner, alloc);
     }
     audience_tell(engine, &audience);
+    return NULL;
 }

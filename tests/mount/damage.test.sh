@@ -52,3 +52,27 @@ test_an_older_backup_is_taken_once_that_is_asked_for() {
     eventually runs new 0
     prints "$pid" task_pid old main.0
 }
+
+# record_is_refused SQLITE_COMMAND: which decides whether the harm stays in the WAL.
+record_is_refused() {
+    deploy web idle
+    local pid digest
+    pid=$(job_pids web)
+    daemon_stop
+    sqlite3 "$STATE/jobfs.db" "$1" "UPDATE records SET body = replace(body, 'raw_exec', 'raw_exeX')"
+    digest=$(state_digest)
+
+    start_is_refused "$STATE/jobfs.db is damaged.*record .* cannot be read"
+    prints "$digest" state_digest
+    sqlite3 "$STATE/jobfs.db" "UPDATE records SET body = replace(body, 'raw_exeX', 'raw_exec')"
+    daemon_start
+    prints "$pid" task_pid web main.0
+}
+
+test_an_unreadable_record_changes_no_file() {
+    record_is_refused '.dbconfig no_ckpt_on_close off'
+}
+
+test_an_unreadable_record_in_the_wal_changes_no_file() {
+    record_is_refused '.dbconfig no_ckpt_on_close on'
+}

@@ -19,8 +19,8 @@ static void trace_start_entry(void)
         text_puts(&fixture.trace, ", ");
 }
 
-static void feed_trace(void *context, int64_t revision, const struct store_record *records,
-                       size_t n_records)
+static const char *feed_trace(void *context, int64_t revision, const struct store_record *records,
+                              size_t n_records)
 {
     (void)context;
     fixture.revision = revision;
@@ -33,6 +33,7 @@ static void feed_trace(void *context, int64_t revision, const struct store_recor
         text_printf(&fixture.trace, "%s@%" PRId64 "=%s", record->key, record->revision,
                     record->body ? record->body : "");
     }
+    return NULL;
 }
 
 static void done_trace(void *context, const struct store_error *err)

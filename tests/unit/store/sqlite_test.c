@@ -192,6 +192,28 @@ static void a_failed_commit_does_not_return_after_a_crash(void **state)
     assert_string_equal(fixture_open(), "feed 1: a@1=1");
 }
 
+static void commit_until_its_sync(void)
+{
+    disk_hold();
+    fixture_submit("a=2");
+    disk_await_held();
+}
+
+static void a_crash_during_a_sync_beside_a_reader_leaves_feed_and_store_agreed(void **state)
+{
+    (void)state;
+    fixture_open();
+    fixture_commit("a=1");
+
+    sqlite3 *visitor = visitor_open();
+    assert_string_equal(visitor_query(visitor, "SELECT body FROM records"), "1\n");
+    fixture_close();
+    fixture_crash_after(commit_until_its_sync);
+    assert_string_equal(fixture_open(), "feed 2: a@2=2, feed 1: a@1=1");
+    assert_string_equal(fixture_commit("a@1 a=3"), "feed 2: a@2=3, ok");
+    sqlite3_close(visitor);
+}
+
 static void file_write(const char *suffix, off_t offset, const char *text)
 {
     int fd = open(path_of(suffix), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -328,6 +350,7 @@ int main(void)
         STORE_TEST(a_full_disk_fails_commits_until_there_is_room),
         STORE_TEST(a_failed_sync_fails_only_its_commit),
         STORE_TEST(a_failed_commit_does_not_return_after_a_crash),
+        STORE_TEST(a_crash_during_a_sync_beside_a_reader_leaves_feed_and_store_agreed),
         STORE_TEST(a_creation_that_was_cut_short_is_done_again),
         STORE_TEST(a_watermark_that_lags_or_is_torn_refuses_nothing),
     };
