@@ -82,6 +82,7 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
 
     int rc = state_dir_open(&engine->arena, config->state_dir, &engine->state_dir, &engine->lock_fd,
                             err);
+    rc = rc < 0 ? rc : runner_check_state_dir(engine->state_dir, err);
     rc = rc < 0 ? rc : engine_open_store(engine, err);
     rc = rc < 0 ? rc : engine_name_node(engine, err);
     if (rc < 0)

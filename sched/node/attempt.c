@@ -356,6 +356,18 @@ void attempt_wish(struct attempt *attempt, const struct wish *wish)
     wish_flush(attempt);
 }
 
+pid_t attempt_foreign_shim(const char *folder)
+{
+    SCOPED_FD fd = folder_open(folder);
+    SCOPED_FD status_fd = openat(fd, LAYOUT_STATUS, O_RDONLY | O_CLOEXEC);
+    struct attempt_status status;
+
+    if (status_fd < 0 || flock(status_fd, LOCK_SH | LOCK_NB) < 0 ||
+        status_load(status_fd, &status) < 0)
+        return 0;
+    return status_has_shim(&status) ? status.shim_pid : 0;
+}
+
 void attempt_delete(const char *folder)
 {
     SCOPED_FD fd = folder_open(folder);

@@ -35,6 +35,9 @@ void attempt_wish(struct attempt *attempt, const struct wish *wish);
 /* Lets go; the shim carries on. */
 void attempt_close(struct attempt *attempt);
 
+/* If the folder is a copy, and the shim of the original is alive: that shim. Else 0. */
+pid_t attempt_foreign_shim(const char *folder);
+
 /* Deletes the folder of an attempt that has ended. */
 void attempt_delete(const char *folder);
 

@@ -52,6 +52,27 @@ const char *layout_log(struct arena *arena, const char *records, const char *pre
     return arena_printf(arena, "%s/%s%" PRId64, records, prefix, offset);
 }
 
+const char **layout_list_attempts(struct arena *arena, const char *alloc_folder, size_t *n_attempts)
+{
+    size_t n_names = 0;
+    const char **names = folder_names(arena, AT_FDCWD, alloc_folder, &n_names);
+    const char **attempts = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < n_names; i++) {
+        if (strncmp(names[i], LAYOUT_TASK_PREFIX, strlen(LAYOUT_TASK_PREFIX)) != 0)
+            continue;
+
+        const char *records = arena_printf(arena, "%s/%s", alloc_folder, names[i]);
+        size_t n_numbers = 0;
+        const int64_t *numbers = folder_numbers(arena, records, "", &n_numbers);
+        for (size_t j = 0; j < n_numbers; j++)
+            *ARENA_PUSH(arena, attempts, count) = layout_attempt(arena, records, numbers[j]);
+    }
+    *n_attempts = count;
+    return attempts;
+}
+
 struct sockaddr_un layout_socket(int attempt_folder)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};

@@ -39,6 +39,10 @@ const char *layout_attempt(struct arena *arena, const char *records, int64_t att
 const char *layout_log(struct arena *arena, const char *records, const char *prefix,
                        int64_t offset);
 
+/* The folders of all attempts that are on the disk, of all tasks. */
+const char **layout_list_attempts(struct arena *arena, const char *alloc_folder,
+                                  size_t *n_attempts);
+
 /* The socket of the attempt whose folder is open, however long that folder's path is. */
 struct sockaddr_un layout_socket(int attempt_folder);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "sched/base/arena.h"
+#include "sched/node/process.h"
 
 #define SUM_KEY "\nsum "
 
@@ -51,6 +52,7 @@ static const struct field status_fields[] = {
     {"boot_id", FIELD_TEXT, MEMBER(attempt_status, boot_id), NULL},
     {"mark", FIELD_INT64, MEMBER(attempt_status, mark), NULL},
     {"shim_pid", FIELD_INT, MEMBER(attempt_status, shim_pid), NULL},
+    {"shim_start_ticks", FIELD_INT64, MEMBER(attempt_status, shim_start_ticks), NULL},
     {"pid", FIELD_INT, MEMBER(attempt_status, pid), NULL},
     {"pid_start_ticks", FIELD_INT64, MEMBER(attempt_status, pid_start_ticks), NULL},
     {"started_at_ms", FIELD_INT64, MEMBER(attempt_status, started_at_ms), NULL},
@@ -217,6 +219,15 @@ int status_load(int fd, struct attempt_status *status)
     if (length <= 0)
         return length == 0 ? -ENODATA : -errno;
     return status_decode(bytes, (size_t)length, status) ? 0 : -EBADMSG;
+}
+
+bool status_has_shim(const struct attempt_status *status)
+{
+    struct process shim;
+
+    return status->phase != PHASE_ENDED && strcmp(status->boot_id, host_boot_id()) == 0 &&
+           process_read(status->shim_pid, &shim) && shim.start_ticks == status->shim_start_ticks &&
+           !shim.is_exiting;
 }
 
 void status_end(struct attempt_status *status, enum attempt_outcome outcome)

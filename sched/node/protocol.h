@@ -65,8 +65,9 @@ enum attempt_outcome {
 struct attempt_status {
     enum attempt_phase phase;
     char boot_id[BOOT_ID_BYTES];
-    int64_t mark; /* Every process of the task inherits it; see shim/process.h. */
+    int64_t mark; /* Every process of the task inherits it; see process.h. */
     int shim_pid;
+    int64_t shim_start_ticks;
     int pid;
     int64_t pid_start_ticks;
     int64_t started_at_ms; /* When exec succeeded. */
@@ -102,6 +103,10 @@ int message_send(int connection, const struct message *message);
  * Loading gives -ENODATA if the command never ran, and -EBADMSG for a damaged record. */
 int status_store(int fd, const struct attempt_status *status);
 int status_load(int fd, struct attempt_status *status);
+
+/* Whether its shim is still at work. If the file's lock is free all the same, the file is a copy.
+ */
+bool status_has_shim(const struct attempt_status *status);
 
 /* Ends the attempt. An outcome that it already has stands. */
 void status_end(struct attempt_status *status, enum attempt_outcome outcome);

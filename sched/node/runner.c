@@ -11,6 +11,7 @@
 
 #include "sched/base/times.h"
 #include "sched/node/alloc_run.h"
+#include "sched/node/attempt.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/remover.h"
@@ -123,6 +124,38 @@ static int allocs_folder_make(const char *state_dir, const char *folder, struct 
     SCOPED_FD parent = open(state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (chmod(folder, MODE_PASSABLE) < 0 || parent < 0 || fsync(parent) < 0)
         return error_from_errno(err, "cannot create %s", folder);
+    return 0;
+}
+
+static pid_t alloc_foreign_shim(const char *state_dir, const char *alloc_id)
+{
+    SCOPED_ARENA arena = {0};
+    size_t n_attempts = 0;
+    const char **attempts =
+        layout_list_attempts(&arena, layout_alloc(&arena, state_dir, alloc_id), &n_attempts);
+    pid_t shim = 0;
+
+    for (size_t i = 0; shim == 0 && i < n_attempts; i++)
+        shim = attempt_foreign_shim(attempts[i]);
+    return shim;
+}
+
+int runner_check_state_dir(const char *state_dir, struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+    size_t n_ids = 0;
+    const char **ids = folder_names(&arena, AT_FDCWD, layout_allocs(&arena, state_dir), &n_ids);
+
+    for (size_t i = 0; i < n_ids; i++) {
+        pid_t shim = alloc_foreign_shim(state_dir, ids[i]);
+
+        if (shim > 0)
+            return error_set(err, EBUSY,
+                             "the state folder %s is a copy of one whose tasks still run, such as "
+                             "that of the jobfs-shim with pid %d, and was left as it is; use the "
+                             "original, or stop its tasks first (SIGTERM to a shim stops its task)",
+                             state_dir, shim);
+    }
     return 0;
 }
 

@@ -23,6 +23,9 @@ struct runner_config {
     void *context;
 };
 
+/* Refuses a copy of a state folder whose tasks still run. Changes nothing. */
+int runner_check_state_dir(const char *state_dir, struct error *err);
+
 int runner_open(uv_loop_t *loop, const struct runner_config *config, struct runner **runner,
                 struct error *err);
 

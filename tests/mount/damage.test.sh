@@ -76,3 +76,37 @@ test_an_unreadable_record_changes_no_file() {
 test_an_unreadable_record_in_the_wal_changes_no_file() {
     record_is_refused '.dbconfig no_ckpt_on_close on'
 }
+
+test_a_copy_is_refused_while_the_tasks_of_the_original_run() {
+    deploy web idle
+    local pid digest copy=$WORK/copy
+    pid=$(job_pids web)
+    daemon_stop
+    cp -a "$STATE" "$copy"
+    daemon_start
+    digest=$(STATE=$copy state_digest)
+
+    STATE=$copy start_is_refused "$copy is a copy.*pid $(parent_pid "$pid")"
+    STATE=$copy prints "$digest" state_digest
+    prints "$pid" job_pids web
+
+    rmdir web
+    eventually prints '' state_pids
+    daemon_stop
+    rm -r "$STATE"
+    mv "$copy" "$STATE"
+    daemon_start
+    eventually runs web 1
+}
+
+test_a_renamed_state_folder_is_no_copy() {
+    deploy web idle
+    local pid
+    pid=$(job_pids web)
+    daemon_stop
+    mv "$STATE" "$WORK/renamed"
+    STATE=$WORK/renamed daemon_start
+    prints "$pid" task_pid web main.0
+    daemon_stop
+    mv "$WORK/renamed" "$STATE"
+}

@@ -14,10 +14,10 @@
 
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
+#include "sched/node/process.h"
 #include "sched/node/shim/account.h"
 #include "sched/node/shim/environment.h"
 #include "sched/node/shim/folders.h"
-#include "sched/node/shim/process.h"
 
 #define TASK_UMASK 022
 #define EXIT_NOT_EXECUTED 127

@@ -35,19 +35,11 @@ static void attempt_kill(const char *path)
 static void alloc_kill(const char *alloc_id)
 {
     SCOPED_ARENA arena = {0};
-    size_t n_names = 0;
-    const char **names = folder_names(&arena, AT_FDCWD, alloc_id, &n_names);
+    size_t n_attempts = 0;
+    const char **attempts = layout_list_attempts(&arena, alloc_id, &n_attempts);
 
-    for (size_t i = 0; i < n_names; i++) {
-        if (strncmp(names[i], LAYOUT_TASK_PREFIX, strlen(LAYOUT_TASK_PREFIX)) != 0)
-            continue;
-
-        const char *records = arena_printf(&arena, "%s/%s", alloc_id, names[i]);
-        size_t n_attempts = 0;
-        const int64_t *attempts = folder_numbers(&arena, records, "", &n_attempts);
-        for (size_t j = 0; j < n_attempts; j++)
-            attempt_kill(layout_attempt(&arena, records, attempts[j]));
-    }
+    for (size_t i = 0; i < n_attempts; i++)
+        attempt_kill(attempts[i]);
 }
 
 /* True if it is gone. Otherwise errno is ENOTEMPTY exactly if it is a folder to go into: a mount

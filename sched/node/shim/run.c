@@ -15,11 +15,11 @@
 #include "sched/base/times.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
+#include "sched/node/process.h"
 #include "sched/node/shim/channel.h"
 #include "sched/node/shim/child.h"
 #include "sched/node/shim/commands.h"
 #include "sched/node/shim/log_writer.h"
-#include "sched/node/shim/process.h"
 #include "sched/node/shim/tree.h"
 
 #define OUTPUT_CHUNK_BYTES 32768
@@ -394,8 +394,11 @@ static int shim_start(struct shim *shim, struct error *err)
 int command_run(void)
 {
     struct child_fault fault = {0};
+    struct process self = {0};
+
+    process_read(getpid(), &self);
     struct shim shim = {
-        .status = {.mark = mark_new(), .shim_pid = getpid()},
+        .status = {.mark = mark_new(), .shim_pid = getpid(), .shim_start_ticks = self.start_ticks},
         .channel = {.connection = -1},
         .child = {.verdict = -1, .outputs = {-1, -1}},
         .logs = {log_writer_new("..", LAYOUT_STDOUT_PREFIX),

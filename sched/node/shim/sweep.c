@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "sched/node/process.h"
 #include "sched/node/shim/channel.h"
 #include "sched/node/shim/commands.h"
-#include "sched/node/shim/process.h"
 
 #define EMPTY_ROUNDS 3 /* One can miss a process that forks and exits while /proc is read. */
 #define PAUSE_MAX_MS 1000
@@ -50,8 +50,10 @@ bool attempt_sweep(int status_fd, struct attempt_status *status)
         return true;
 
     bool is_this_boot = strcmp(status->boot_id, host_boot_id()) == 0;
+    /* A shim that lives without this lock holds the original of this file, and keeps its task. */
+    bool may_have_strays = is_this_boot && !status_has_shim(status);
     int pause_ms = 1;
-    for (int n_empty = 0; is_this_boot && n_empty < EMPTY_ROUNDS;) {
+    for (int n_empty = 0; may_have_strays && n_empty < EMPTY_ROUNDS;) {
         if (!strays_kill(status)) {
             n_empty++;
             continue;

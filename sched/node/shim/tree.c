@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "sched/node/descriptor.h"
-#include "sched/node/shim/process.h"
+#include "sched/node/process.h"
 
 #define NEWEST_PIDS 64
 

@@ -3,7 +3,7 @@ target_compile_options(node_restless PRIVATE -fno-sanitize=all)
 target_link_options(node_restless PRIVATE -fno-sanitize=all)
 
 set(shim ${PROJECT_SOURCE_DIR}/sched/node/shim)
-add_library(node_rig STATIC rig.c sample.c ${shim}/log_writer.c ${shim}/process.c)
+add_library(node_rig STATIC rig.c sample.c ${shim}/log_writer.c)
 target_link_libraries(node_rig PUBLIC jobfs_node PkgConfig::CMOCKA)
 target_compile_definitions(node_rig PUBLIC SHIM_PATH="$<TARGET_FILE:jobfs-shim>"
                                            RESTLESS_PATH="$<TARGET_FILE:node_restless>")

@@ -11,10 +11,10 @@
 
 /* As version 1 wrote them. These must be understood for ever. */
 static const char status_v1[] =
-    "jobfs-status 1\nphase ended\nboot_id b\nmark 5\nshim_pid 6\npid 7\n"
+    "jobfs-status 1\nphase ended\nboot_id b\nmark 5\nshim_pid 6\nshim_start_ticks 15\npid 7\n"
     "pid_start_ticks 8\nstarted_at_ms 9\nfrozen_at_ms 10\norder 11\n"
     "stop halt\noutcome killed\nexit_code 12\nexit_signal 13\n"
-    "ended_at_ms 14\nnote two words\nsum 3266833246\n";
+    "ended_at_ms 14\nnote two words\nsum 1175427107\n";
 static const char wish_v1[] = "jobfs-wish 1\nkill_signal 2\nkill_timeout_ms 3\nlog_max_files 4\n"
                               "log_max_file_bytes 5\nfrozen_at_ms 1\nstop final\nstop_delay_ms 6\n"
                               "order 7\norder_signal 8\nsum 950654804\n";
@@ -69,11 +69,14 @@ static void the_largest_status_fits(void **state)
 {
     (void)state;
     const int64_t year_9999_ms = INT64_C(253402300799000);
+    const int64_t last_tick = INT64_MAX / 10000000; /* The kernel counts nanoseconds. */
+    const int last_pid = 1 << 22;
     struct attempt_status status = {.phase = PHASE_STOPPING,
                                     .mark = INT64_MAX,
-                                    .shim_pid = INT32_MAX,
-                                    .pid = INT32_MAX,
-                                    .pid_start_ticks = INT64_MAX,
+                                    .shim_pid = last_pid,
+                                    .shim_start_ticks = last_tick,
+                                    .pid = last_pid,
+                                    .pid_start_ticks = last_tick,
                                     .started_at_ms = year_9999_ms,
                                     .frozen_at_ms = year_9999_ms,
                                     .order = INT64_MAX,

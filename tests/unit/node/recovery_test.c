@@ -1,14 +1,17 @@
 /* Real tasks across the death of their runner, their shim or their host. */
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "sched/node/descriptor.h"
+#include "sched/node/layout.h"
 #include "tests/unit/node/rig.h"
 
 #define SLEEPER "echo up; exec sleep 1000"
@@ -308,6 +311,46 @@ static void a_recycled_pid_is_left_alone(void **state)
     assert_int_not_equal(process_state(status.pid), 0);
 }
 
+static void a_recycled_shim_pid_is_no_shim(void **state)
+{
+    (void)state;
+    struct sample *sample = rig_add(JOB_SERVICE, WITH_STRAY);
+    struct error err;
+
+    rig_start(sample);
+    rig_close();
+    shim_kill(sample, 1, SIGKILL);
+
+    struct attempt_status status = status_of(sample, 1);
+    status.shim_pid = 1;
+    status_replace(sample, &status);
+    assert_int_equal(runner_check_state_dir(rig.state_dir, &err), 0);
+    rig_open();
+    rig_finish(sample);
+    assert_int_equal(count_task_processes(), 0);
+}
+
+static void the_copy_of_a_living_attempt_is_refused_and_never_swept(void **state)
+{
+    (void)state;
+    struct sample *sample = rig_add(JOB_SERVICE, WITH_STRAY);
+    const char *copy = layout_alloc(&rig.arena, rig.state_dir, "copy");
+    const char *records = layout_records(&rig.arena, copy, "app");
+    const char *attempt = layout_attempt(&rig.arena, records, 1);
+    struct error err;
+
+    rig_start(sample);
+    assert_int_equal(runner_check_state_dir(rig.state_dir, &err), 0);
+    assert_true(mkdir(copy, 0700) == 0 && mkdir(records, 0700) == 0 && mkdir(attempt, 0700) == 0);
+    file_write(arena_printf(&rig.arena, "%s/status", attempt),
+               file_text(attempt_path(sample, 1, "status")), 0600);
+    assert_int_equal(runner_check_state_dir(rig.state_dir, &err), -EBUSY);
+
+    runner_sweep(rig.runner);
+    UNTIL(!file_exists(copy));
+    assert_int_equal(count_task_processes(), 2);
+}
+
 static void outage_check(struct sample *service, struct sample *batch, const char *note)
 {
     rig_open();
@@ -392,6 +435,8 @@ int main(void)
         RIG_TEST(a_killed_shim_takes_its_task_along),
         RIG_TEST(a_terminated_shim_stops_its_task),
         RIG_TEST(a_recycled_pid_is_left_alone),
+        RIG_TEST(a_recycled_shim_pid_is_no_shim),
+        RIG_TEST(the_copy_of_a_living_attempt_is_refused_and_never_swept),
         RIG_TEST(after_a_reboot_services_start_and_batch_has_failed),
         RIG_TEST(a_halt_is_like_a_reboot),
         RIG_TEST(a_sweep_ends_what_the_model_does_not_know),

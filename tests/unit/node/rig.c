@@ -15,7 +15,7 @@
 
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
-#include "sched/node/shim/process.h"
+#include "sched/node/process.h"
 
 #define TURN_MS 2
 

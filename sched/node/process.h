@@ -1,4 +1,4 @@
-/* sched/node/shim/process.h: processes as /proc shows them. */
+/* sched/node/process.h: processes as /proc shows them. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,6 +14,7 @@ struct process {
     int64_t start_ticks; /* Tells it from a later process with the same pid. */
     uint64_t ignored_signals; /* Bit N - 1 for signal N. */
     int n_threads;
+    bool is_exiting; /* Set before it lets go of its descriptors, and so of its locks. */
     char state; /* Of its first thread: 'R', 'S', 'D', 'T', 'Z', ... */
 };
 

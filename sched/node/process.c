@@ -1,4 +1,4 @@
-#include "sched/node/shim/process.h"
+#include "sched/node/process.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -14,9 +14,17 @@
 #include "sched/node/layout.h"
 
 #define MARK_ROW "Max file locks"
+#define FLAG_EXITING 0x4 /* The kernel's PF_EXITING. */
 
 /* Columns of /proc/PID/stat, as proc(5) numbers them. */
-enum { STAT_PARENT = 4, STAT_GROUP, STAT_THREADS = 20, STAT_START = 22, STAT_IGNORED = 33 };
+enum {
+    STAT_PARENT = 4,
+    STAT_GROUP,
+    STAT_FLAGS = 9,
+    STAT_THREADS = 20,
+    STAT_START = 22,
+    STAT_IGNORED = 33
+};
 
 static void proc_read(pid_t pid, const char *file, char *buffer, size_t size)
 {
@@ -48,6 +56,7 @@ bool process_read(pid_t pid, struct process *process)
         .start_ticks = (int64_t)columns[STAT_START],
         .ignored_signals = columns[STAT_IGNORED],
         .n_threads = (int)columns[STAT_THREADS],
+        .is_exiting = (columns[STAT_FLAGS] & FLAG_EXITING) != 0,
         .state = state,
     };
     return true;
