@@ -78,15 +78,19 @@ static struct call *call_for_name(fuse_req_t req, fuse_ino_t parent, const char 
 static void reply_created(struct call *call, const struct place *place, bool is_new)
 {
     struct mount *mount = call->mount;
-    struct inode *inode = inode_look_up(mount, place);
+    struct inode *inode = inode_at(mount, place);
 
+    if (inode && inode->shown)
+        inode_detach(mount, inode);
+    inode = inode_look_up(mount, place);
+    inode->is_unsteady = true;
     if (is_new) {
         inode->is_new = true;
         inode->new_attrs = call->command.attrs;
         inode->new_attrs_mask = call->command.attrs_mask;
     }
 
-    struct handle *handle = handle_open(call->req, inode, place, &call->info);
+    struct handle *handle = handle_open(call->req, inode, place, NULL, &call->info);
     struct fuse_entry_param entry = inode_entry(mount, inode, place);
 
     handle->has_created = !is_new;
@@ -150,7 +154,7 @@ void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
 
 static void reply_made(struct call *call, const struct place *place)
 {
-    reply_entry(call->req, place);
+    reply_entry(call->req, inode_look_up(call->mount, place), place);
     call_free(call);
 }
 

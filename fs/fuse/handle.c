@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "fs/fuse/call.h"
+#include "fs/fuse/locks.h"
 
 struct handle *handle_new(struct inode *inode, enum handle_kind kind, struct fuse_file_info *info)
 {
@@ -47,7 +48,7 @@ static void open_scratch(struct mount *mount, struct handle *handle, struct scra
 }
 
 struct handle *handle_open(fuse_req_t req, struct inode *inode, const struct place *place,
-                           struct fuse_file_info *info)
+                           struct snapshot *snapshot, struct fuse_file_info *info)
 {
     struct mount *mount = mount_of(req);
     struct handle *handle = handle_new(inode, kind_for(place, info), info);
@@ -59,7 +60,7 @@ struct handle *handle_open(fuse_req_t req, struct inode *inode, const struct pla
     if (handle->kind == HANDLE_SCRATCH) {
         open_scratch(mount, handle, place->scratch, truncates);
     } else if (handle->kind == HANDLE_SNAPSHOT || handle->kind == HANDLE_CTL) {
-        handle->snapshot = inode_snapshot(mount, inode, place);
+        handle->snapshot = snapshot ? snapshot : inode_snapshot(mount, inode, place);
     } else if (handle->kind == HANDLE_CONTROL && !truncates && !inode->is_new) {
         struct bytes text = place->row->control->read(&place->view).text;
 
@@ -121,7 +122,10 @@ void handle_close(struct mount *mount, struct handle *handle)
 {
     struct inode *inode = handle->inode;
 
+    locks_drop(mount, handle);
     handle_free(mount, handle);
+    if (!inode->handles)
+        inode_show(inode, NULL);
     inode_review_writers(inode);
     inode_forget(mount, inode, 0);
 }

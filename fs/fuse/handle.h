@@ -47,9 +47,10 @@ static inline struct handle *handle_of(const struct fuse_file_info *info)
 /* Also fills in `info`, for the reply. */
 struct handle *handle_new(struct inode *inode, enum handle_kind kind, struct fuse_file_info *info);
 
-/* Opens any file but a wait, for what `info` asks. A writer has been found to be allowed. */
+/* Opens any file but a wait, for what `info` asks. A writer has been found to be allowed.
+ * Takes over `snapshot`, if a reader has one already. */
 struct handle *handle_open(fuse_req_t req, struct inode *inode, const struct place *place,
-                           struct fuse_file_info *info);
+                           struct snapshot *snapshot, struct fuse_file_info *info);
 
 /* Answers an open, and closes the handle if the caller has gone. */
 void reply_open(fuse_req_t req, const struct fuse_file_info *info);

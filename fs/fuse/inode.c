@@ -39,6 +39,7 @@ void inodes_open(struct mount *mount)
 static void inode_free(struct mount *mount, struct inode *inode)
 {
     inode_detach(mount, inode);
+    inode_show(inode, NULL);
     HASH_DELETE(hh, mount->inodes, inode);
     free(inode->path);
     free(inode->job_id);
@@ -71,6 +72,16 @@ struct inode *inode_at(const struct mount *mount, const struct place *place)
     return inode;
 }
 
+static struct inode *inode_new(struct mount *mount, const struct place *place)
+{
+    struct inode *inode = heap_alloc(1, sizeof *inode);
+
+    inode->id = ++mount->last_inode_id;
+    inode_locate(inode, place);
+    HASH_ADD(hh, mount->inodes, id, sizeof inode->id, inode);
+    return inode;
+}
+
 struct inode *inode_look_up(struct mount *mount, const struct place *place)
 {
     struct inode *inode = inode_at(mount, place);
@@ -78,16 +89,37 @@ struct inode *inode_look_up(struct mount *mount, const struct place *place)
 
     if (!inode || inode->base != base) {
         inode_detach(mount, inode);
-        inode = heap_alloc(1, sizeof *inode);
-        inode->id = ++mount->last_inode_id;
+        inode = inode_new(mount, place);
         inode->key = heap_strdup(place_key(place));
         inode->base = base;
-        inode_locate(inode, place);
-        HASH_ADD(hh, mount->inodes, id, sizeof inode->id, inode);
         HASH_ADD_KEYPTR(key_hh, mount->inodes_by_key, inode->key, strlen(inode->key), inode);
     }
     inode->n_lookups++;
     return inode;
+}
+
+struct inode *inode_look_up_aside(struct mount *mount, const struct place *place)
+{
+    const struct inode *usual = inode_at(mount, place);
+    struct inode *inode = inode_new(mount, place);
+
+    if (usual && usual->is_new) {
+        inode->is_new = true;
+        inode->new_attrs = usual->new_attrs;
+    }
+    inode->n_lookups = 1;
+    inode_stat(mount, inode, place); /* Renews the rendering that the snapshot is. */
+    inode->shown = inode_snapshot(mount, inode, place);
+    return inode;
+}
+
+void inode_show(struct inode *inode, struct snapshot *snapshot)
+{
+    struct snapshot *before = inode->shown;
+
+    inode->shown = snapshot ? snapshot_hold(snapshot) : NULL;
+    if (before)
+        snapshot_drop(before);
 }
 
 void inode_forget(struct mount *mount, struct inode *inode, uint64_t n_lookups)
@@ -237,6 +269,14 @@ static int64_t inode_size(struct mount *mount, const struct inode *inode, const 
     return (int64_t)snapshot->text.length;
 }
 
+bool inode_is_outgrown(struct mount *mount, const struct inode *inode, const struct place *place)
+{
+    int64_t mtime_ns = 0;
+
+    return inode->shown &&
+           (int64_t)inode->shown->text.length != inode_size(mount, inode, place, &mtime_ns);
+}
+
 static struct timespec timespec_of(int64_t instant_ns)
 {
     int64_t ns = (instant_ns % NS_PER_SECOND + NS_PER_SECOND) % NS_PER_SECOND;
@@ -252,6 +292,11 @@ struct stat inode_stat(struct mount *mount, struct inode *inode, const struct pl
                   : place->row->kind == ROW_LINK ? S_IFLNK
                                                  : S_IFREG;
 
+    if (inode->shown)
+        size = (int64_t)inode->shown->text.length;
+    /* Replies may reach the kernel in any order, and it drops those that it takes for late. */
+    if (inode->last_stat.st_ino && inode->last_stat.st_size != size)
+        inode->is_unsteady = true;
     if (place->row->kind == ROW_STREAM && attrs.mtime_ns == 0)
         attrs.mtime_ns = size == inode->last_stat.st_size && inode->last_stat.st_ino
                              ? timespec_to_ns(inode->last_stat.st_mtim)
@@ -294,10 +339,9 @@ struct fuse_entry_param inode_entry(struct mount *mount, struct inode *inode,
     };
 }
 
-void reply_entry(fuse_req_t req, const struct place *place)
+void reply_entry(fuse_req_t req, struct inode *inode, const struct place *place)
 {
     struct mount *mount = mount_of(req);
-    struct inode *inode = inode_look_up(mount, place);
     struct fuse_entry_param entry = inode_entry(mount, inode, place);
 
     if (fuse_reply_entry(req, &entry) != 0)

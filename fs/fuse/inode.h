@@ -20,6 +20,8 @@ struct inode {
     struct file_attrs new_attrs; /* and what it is to have. */
     unsigned new_attrs_mask;
     struct stat last_stat; /* For those who still have it open when its place has gone. */
+    struct snapshot *shown; /* The text that its size and pages must stay with, or NULL. */
+    bool is_unsteady; /* It has had a writer or two sizes, so the kernel may believe any. */
     struct handle *handles;
     UT_hash_handle hh, key_hh;
 };
@@ -32,6 +34,15 @@ struct inode *inode_at(const struct mount *mount, const struct place *place); /*
 
 /* Finds or makes the place's inode, and counts a lookup of it. */
 struct inode *inode_look_up(struct mount *mount, const struct place *place);
+
+/* Makes one that no other lookup gives, and that shows the text as it is now. */
+struct inode *inode_look_up_aside(struct mount *mount, const struct place *place);
+
+/* Sets `shown`, which it then holds too. Takes NULL. */
+void inode_show(struct inode *inode, struct snapshot *snapshot);
+
+/* Whether it shows a text of another size than the place has now. */
+bool inode_is_outgrown(struct mount *mount, const struct inode *inode, const struct place *place);
 
 /* Takes back lookups; frees it once it has none and no handles. */
 void inode_forget(struct mount *mount, struct inode *inode, uint64_t n_lookups);
@@ -61,7 +72,9 @@ struct snapshot *inode_snapshot(struct mount *mount, const struct inode *inode,
 struct stat inode_stat(struct mount *mount, struct inode *inode, const struct place *place);
 struct fuse_entry_param inode_entry(struct mount *mount, struct inode *inode,
                                     const struct place *place);
-void reply_entry(fuse_req_t req, const struct place *place);
+
+/* Takes over the lookup that was counted for `inode`. */
+void reply_entry(fuse_req_t req, struct inode *inode, const struct place *place);
 
 /* For getattr and setattr. `info` may be NULL. */
 void reply_attrs(fuse_req_t req, struct inode *inode, const struct fuse_file_info *info);

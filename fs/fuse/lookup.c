@@ -4,18 +4,21 @@
 
 #include "fs/fuse/handle.h"
 #include "fs/fuse/operations.h"
+#include "fs/fuse/sharing.h"
 
 void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
     SCOPED_ARENA arena = {0};
     struct mount *mount = mount_of(req);
+    pid_t pid = fuse_req_ctx(req)->pid;
     struct place place;
 
-    if (inode_child(mount, parent, name, &arena, &place) &&
-        place_is_visible(mount, &place, fuse_req_ctx(req)->pid))
-        reply_entry(req, &place);
-    else
-        fuse_reply_err(req, ENOENT);
+    if (inode_child(mount, parent, name, &arena, &place) && place_is_visible(mount, &place, pid)) {
+        reply_entry(req, sharing_look_up(mount, &place, pid), &place);
+        return;
+    }
+    sharing_forget(mount, pid);
+    fuse_reply_err(req, ENOENT);
 }
 
 void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t n_lookups)

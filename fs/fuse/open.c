@@ -6,6 +6,7 @@
 #include "fs/fuse/handle.h"
 #include "fs/fuse/hold.h"
 #include "fs/fuse/operations.h"
+#include "fs/fuse/sharing.h"
 #include "fs/fuse/waiters.h"
 
 /* If not, the request has been taken care of. */
@@ -31,20 +32,27 @@ void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
     SCOPED_ARENA arena = {0};
     struct mount *mount = mount_of(req);
     struct inode *inode = inode_by_id(mount, id);
+    pid_t pid = fuse_req_ctx(req)->pid;
+    bool is_writer = (info->flags & O_ACCMODE) != O_RDONLY;
+    struct snapshot *snapshot = NULL;
     struct place place;
 
     /* It went after its lookup. On ESTALE the kernel looks the name up once more. */
     if (!inode_place(mount, inode, &arena, &place) || !(inode->is_new || place_exists(&place))) {
-        fuse_reply_err(req, ESTALE);
+        sharing_send_back(req, inode, is_writer);
         return;
     }
-    if ((info->flags & O_ACCMODE) != O_RDONLY && !writer_is_admitted(req, &place))
+    if (is_writer && !writer_is_admitted(req, &place)) {
+        sharing_forget(mount, pid);
+        return;
+    }
+    if (!sharing_admit(req, inode, &place, is_writer ? NULL : &snapshot))
         return;
     if (place.row->kind == ROW_WAIT) {
         waiters_add(req, inode, info);
         return;
     }
-    handle_open(req, inode, &place, info);
+    handle_open(req, inode, &place, snapshot, info);
     reply_open(req, info);
 }
 

@@ -16,6 +16,9 @@ void on_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
 void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *info);
 
+/* locks.c */
+void on_flock(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info, int operation);
+
 /* create.c */
 void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
                struct fuse_file_info *info);

@@ -9,7 +9,9 @@
 
 #include "fs/fuse/handle.h"
 #include "fs/fuse/hold.h"
+#include "fs/fuse/locks.h"
 #include "fs/fuse/operations.h"
+#include "fs/fuse/sharing.h"
 #include "fs/fuse/waiters.h"
 
 #define WRITE_MAX_BYTES (128 * 1024)
@@ -66,6 +68,7 @@ static const struct fuse_lowlevel_ops operations = {
     .releasedir = on_release,
     .statfs = on_statfs,
     .create = on_create,
+    .flock = on_flock,
 };
 
 /* ---- Serving ---- */
@@ -235,6 +238,8 @@ static void close_when_quiet(struct mount *mount)
     engine_listen(mount->engine, NULL, NULL);
     waiters_release(mount);
     holds_release(mount);
+    locks_release(mount);
+    sharing_release(mount);
     uv_close((uv_handle_t *)&mount->poll, on_handle_closed);
     uv_close((uv_handle_t *)&mount->scratch_timer, on_handle_closed);
 }

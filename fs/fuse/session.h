@@ -33,6 +33,8 @@ struct mount {
     struct waiter *waiters;
     uint64_t waiters_stamp;
     struct hold *holds;
+    struct retry *retries; /* Oldest first. */
+    struct lock *locks;
 };
 
 static inline struct mount *mount_of(fuse_req_t req)
