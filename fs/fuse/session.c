@@ -201,8 +201,9 @@ int mount_open(uv_loop_t *loop, struct engine *engine, const struct mount_config
     fcntl(fuse_session_fd(mount->session), F_SETFD, FD_CLOEXEC);
     uv_poll_init(loop, &mount->poll, fuse_session_fd(mount->session));
     uv_timer_init(loop, &mount->scratch_timer);
-    mount->poll.data = mount->scratch_timer.data = mount;
-    mount->n_uv_handles = 2;
+    uv_timer_init(loop, &mount->signal_timer);
+    mount->poll.data = mount->scratch_timer.data = mount->signal_timer.data = mount;
+    mount->n_uv_handles = 3;
     inodes_open(mount);
     *opened = mount;
     return 0;
@@ -242,6 +243,7 @@ static void close_when_quiet(struct mount *mount)
     sharing_release(mount);
     uv_close((uv_handle_t *)&mount->poll, on_handle_closed);
     uv_close((uv_handle_t *)&mount->scratch_timer, on_handle_closed);
+    uv_close((uv_handle_t *)&mount->signal_timer, on_handle_closed);
 }
 
 void mount_call_ended(struct mount *mount)

@@ -18,6 +18,7 @@ struct mount {
     struct fuse_buf request;
     uv_poll_t poll;
     uv_timer_t scratch_timer;
+    uv_timer_t signal_timer; /* Runs only while a waiter has been interrupted. */
     unsigned n_uv_handles;
     enum mount_phase { MOUNT_OPENED, MOUNT_SERVING, MOUNT_STOPPING, MOUNT_CLOSING } phase;
     size_t n_calls;

@@ -5,6 +5,9 @@
 #include <utlist.h>
 
 #include "fs/fuse/handle.h"
+#include "fs/fuse/interrupt.h"
+
+#define SIGNAL_CHECK_MS 50
 
 struct waiter {
     struct mount *mount;
@@ -12,6 +15,7 @@ struct waiter {
     struct inode *inode; /* The kernel holds it for as long as the open takes. */
     struct fuse_file_info info;
     struct wait_memory memory;
+    bool is_interrupted;
     bool is_judged;
     uint64_t judged_stamp;
     struct waiter *prev, *next;
@@ -60,10 +64,37 @@ static bool waiter_judge(struct waiter *waiter)
     return verdict == VERDICT_PENDING;
 }
 
-static void on_interrupted(fuse_req_t req, void *waiter)
+/* Whether it still waits. */
+static bool waiter_check_signals(struct waiter *waiter)
 {
-    (void)req;
+    if (interrupt_is_harmless(fuse_req_ctx(waiter->req)->pid))
+        return true;
     waiter_fail(waiter, EINTR);
+    return false;
+}
+
+static void on_signal_check_due(uv_timer_t *timer)
+{
+    struct mount *mount = timer->data;
+    struct waiter *waiter, *next;
+    bool is_needed = false;
+
+    DL_FOREACH_SAFE (mount->waiters, waiter, next)
+        is_needed |= waiter->is_interrupted && waiter_check_signals(waiter);
+    if (is_needed)
+        uv_timer_start(timer, on_signal_check_due, SIGNAL_CHECK_MS, 0);
+}
+
+/* The kernel interrupts a request only once, so later signals, even SIGKILL, must be looked for. */
+static void on_interrupted(fuse_req_t req, void *context)
+{
+    struct waiter *waiter = context;
+    uv_timer_t *timer = &waiter->mount->signal_timer;
+
+    (void)req;
+    waiter->is_interrupted = true;
+    if (waiter_check_signals(waiter) && !uv_is_active((uv_handle_t *)timer))
+        uv_timer_start(timer, on_signal_check_due, SIGNAL_CHECK_MS, 0);
 }
 
 void waiters_add(fuse_req_t req, struct inode *inode, const struct fuse_file_info *info)
@@ -80,7 +111,7 @@ void waiters_add(fuse_req_t req, struct inode *inode, const struct fuse_file_inf
         return;
     /* libfuse would call back at once, and then use the request that the reply has freed. */
     if (fuse_req_interrupted(req))
-        waiter_fail(waiter, EINTR);
+        on_interrupted(req, waiter);
     else
         fuse_req_interrupt_func(req, on_interrupted, waiter);
 }
