@@ -1,10 +1,12 @@
 /* jobfs mount DIR */
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "fs/cli/cli.h"
@@ -84,6 +86,19 @@ static int find_shim(struct daemon *daemon, struct error *err)
     return 0;
 }
 
+static bool folder_is_locked(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+
+    bool is_locked = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+
+    close(fd);
+    return is_locked;
+}
+
 static int configure(struct daemon *daemon, struct error *err)
 {
     int rc = fuse_device_check(err);
@@ -91,9 +106,10 @@ static int configure(struct daemon *daemon, struct error *err)
     daemon->config.path = path_resolve(&daemon->arena, daemon->options.directory);
     rc = rc < 0 ? rc : choose_state_dir(daemon, err);
     rc = rc < 0 ? rc : choose_group(daemon, err);
-    /* Opening the engine would make the folder, and a start that fails should leave nothing. */
-    if (rc == 0 && access(daemon->options.engine.state_dir, F_OK) != 0)
-        rc = mount_point_check_free(daemon->config.path, err);
+    /* Opening the engine fills the state folder, and a start that fails should leave nothing. But
+     * whether a daemon that has the folder is alive or dying is for the engine to find out. */
+    if (rc == 0 && !folder_is_locked(daemon->options.engine.state_dir))
+        rc = mount_point_check(daemon->config.path, err);
     return rc < 0 ? rc : find_shim(daemon, err);
 }
 

@@ -111,32 +111,50 @@ static int detach(const char *path, struct error *err)
                      path);
 }
 
-static int make_directories(const char *path, struct error *err)
+/* 1 if it is there, 0 if it is missing. */
+static int find_directory(const char *path, struct error *err)
 {
-    SCOPED_ARENA arena = {0};
     struct stat found;
 
     if (stat(path, &found) == 0)
         return S_ISDIR(found.st_mode)
-                   ? 0
+                   ? 1
                    : error_set(err, ENOTDIR, "cannot mount on %s: it is not a directory", path);
-    if (errno != ENOENT || *path != '/')
-        return error_from_errno(err, "cannot mount on %s", path);
+    return errno == ENOENT && *path == '/' ? 0 : error_from_errno(err, "cannot mount on %s", path);
+}
 
-    int rc = make_directories(dirname(arena_strdup(&arena, path)), err);
+static int check_can_make(const char *path, struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+    const char *parent = dirname(arena_strdup(&arena, path));
+    int rc = find_directory(parent, err);
 
+    if (rc <= 0)
+        return rc < 0 ? rc : check_can_make(parent, err);
+    if (access(parent, W_OK | X_OK) != 0)
+        return error_from_errno(err, "cannot make the directory %s", path);
+    return 0;
+}
+
+static int make_directories(const char *path, struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+    int rc = find_directory(path, err);
+
+    if (rc != 0)
+        return rc < 0 ? rc : 0;
+    rc = make_directories(dirname(arena_strdup(&arena, path)), err);
     if (rc == 0 && mkdir(path, 0755) != 0)
         return error_from_errno(err, "cannot make the directory %s", path);
     return rc;
 }
 
-int mount_point_check_free(const char *path, struct error *err)
+static int check_mount_is_dead(const char *path, struct error *err)
 {
     struct statfs unused;
 
     /* Unlike stat, statfs is never answered from the kernel's cache. */
-    if (!is_our_mount(path) ||
-        (statfs(path, &unused) != 0 && (errno == ENOTCONN || errno == ECONNABORTED)))
+    if (statfs(path, &unused) != 0 && (errno == ENOTCONN || errno == ECONNABORTED))
         return 0;
     return error_set(err, EBUSY,
                      "%s is in use: another jobfs has it mounted; stop that one, or choose another "
@@ -144,12 +162,27 @@ int mount_point_check_free(const char *path, struct error *err)
                      path);
 }
 
+int mount_point_check(const char *path, struct error *err)
+{
+    if (is_our_mount(path))
+        return check_mount_is_dead(path, err);
+
+    int rc = find_directory(path, err);
+
+    if (rc <= 0)
+        return rc < 0 ? rc : check_can_make(path, err);
+    /* fusermount3 insists on it. */
+    if (geteuid() != 0 && access(path, W_OK) != 0)
+        return error_from_errno(err, "cannot mount on %s", path);
+    return 0;
+}
+
 int mount_point_prepare(const char *path, struct error *err)
 {
     int rc = 0;
 
     while (rc == 0 && is_our_mount(path)) {
-        rc = mount_point_check_free(path, err);
+        rc = check_mount_is_dead(path, err);
         rc = rc < 0 ? rc : detach(path, err);
     }
     return rc < 0 ? rc : make_directories(path, err);

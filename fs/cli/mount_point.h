@@ -16,8 +16,9 @@ int fuse_device_check(struct error *err);
 /* Whether the system lets this user open a mount to others. */
 bool fuse_allows_others(void);
 
-/* Fails if a daemon that is alive has it mounted. */
-int mount_point_check_free(const char *path, struct error *err);
+/* Changes nothing. Fails if a daemon that is alive has it mounted, or if it is no directory and
+ * cannot become one. */
+int mount_point_check(const char *path, struct error *err);
 
 /* Clears what a dead daemon left mounted, refuses a live mount, and makes the directory. */
 int mount_point_prepare(const char *path, struct error *err);
