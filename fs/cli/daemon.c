@@ -151,6 +151,15 @@ static void on_engine_abandoned(void *context, size_t n_running)
 
 /* ---- Starting ---- */
 
+/* Else the next files opened would get those numbers, and with them the daemon's messages. */
+static int open_standard_descriptors(struct error *err)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return error_from_errno(err, "cannot open /dev/null");
+    return 0;
+}
+
 static void catch_signals(struct daemon *daemon)
 {
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
@@ -214,6 +223,8 @@ static int run(struct daemon *daemon, char **arguments)
 {
     struct error err;
 
+    if (open_standard_descriptors(&err) < 0)
+        return complain(EXIT_FAILURE, err.message);
     if (options_parse(&daemon->arena, arguments, &daemon->options, &err) < 0)
         return complain(EXIT_USAGE, err.message);
     if (configure(daemon, &err) < 0)

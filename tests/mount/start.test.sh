@@ -36,3 +36,13 @@ test_a_mount_point_that_cannot_be_made_leaves_no_state() {
     leaves_nothing "$WORK/frozen/a/b" 'Read-only'
     umount "$WORK/frozen"
 }
+
+test_closed_standard_descriptors_do_no_harm() {
+    daemon_stop
+    "$JOBFS" mount "$MOUNT" --state-dir "$STATE" <&- >&- 2>&- &
+    local daemon=$!
+    eventually test -d "$MOUNT/jobs"
+    prints $'/dev/null\n/dev/null\n/dev/null' readlink "/proc/$daemon/fd/"{0,1,2}
+    kill -TERM $daemon
+    wait $daemon
+}
