@@ -15,7 +15,8 @@ deploy_with_variant() {
 
 test_a_copy_is_whole_although_a_writer_truncates() {
     deploy web idle
-    exec 3<web/spec 4>web/spec
+    exec 3<web/spec
+    exec 4>web/spec
     copies_as 3 "$WORK/web.hcl"
     exec 3<web/spec
     echo '# more to come' >&4
