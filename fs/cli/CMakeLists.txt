@@ -1,6 +1,6 @@
 add_library(jobfs_cli STATIC mount_point.c options.c)
 target_link_libraries(jobfs_cli PUBLIC jobfs_fs)
 
-add_executable(jobfs daemon.c main.c validate.c)
+add_executable(jobfs daemon.c inspect.c job_file.c main.c validate.c)
 target_link_libraries(jobfs PRIVATE jobfs_cli)
 set_target_properties(jobfs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -8,6 +8,7 @@
 /* `arguments` are those after the command's name, and end in NULL. */
 int mount_main(char **arguments);
 int validate_main(char **arguments);
+int inspect_main(char **arguments);
 
 /* Prints "jobfs: MESSAGE" on standard error and returns `status`. */
 int complain(int status, const char *message);

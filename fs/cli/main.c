@@ -29,10 +29,15 @@ void print_usage(void)
         "Usage:\n"
         "  jobfs mount DIR [FLAGS]  Run the scheduler in the foreground, with its files in DIR.\n"
         "  jobfs validate FILE      Check a job file; - is standard input.\n"
+        "  jobfs inspect FILE       Print its job as Nomad's JSON, which is a spec too.\n"
         "  jobfs --help | --version\n"
         "\n"
         "Flags of mount:\n"
         "%s"
+        "\n"
+        "Flags of validate and inspect, which may be repeated:\n"
+        "  --var NAME=VALUE  Set a variable. Overrides files, and NOMAD_VAR_NAME.\n"
+        "  --var-file FILE   Set variables from HCL or JSON.\n"
         "\n"
         "Once it is mounted, DIR/README says how to go on.\n",
         text_string(&flags));
@@ -56,9 +61,9 @@ static const struct {
     const char *name;
     int (*run)(char **arguments);
 } commands[] = {
-    {"mount", mount_main},       {"validate", validate_main}, {"help", help_main},
-    {"--help", help_main},       {"-h", help_main},           {"version", version_main},
-    {"--version", version_main},
+    {"mount", mount_main},     {"validate", validate_main}, {"inspect", inspect_main},
+    {"help", help_main},       {"--help", help_main},       {"-h", help_main},
+    {"version", version_main}, {"--version", version_main},
 };
 
 int main(int argc, char **argv)
@@ -67,7 +72,7 @@ int main(int argc, char **argv)
 
     if (argc < 2)
         return complain(EXIT_USAGE,
-                        "a command is missing: `mount` or `validate`; see jobfs --help");
+                        "a command is missing: `mount`, `validate` or `inspect`; see jobfs --help");
 
     struct suggestion suggestion = {.word = argv[1]};
 

@@ -1,6 +1,12 @@
 add_library(jobfs_spec STATIC
-  build.c constraint.c convert.c decode.c diff.c fingerprint.c job.c load.c schema.c source.c spec.c
-  validate.c validate_placement.c validate_policy.c version.c view.c
-  hcl/eval.c hcl/expression.c hcl/faults.c hcl/lexer.c hcl/literal.c hcl/parser.c hcl/structure.c
-  hcl/template.c)
-target_link_libraries(jobfs_spec PUBLIC jobfs_base PRIVATE PkgConfig::JANSSON PkgConfig::PCRE2)
+  build.c complete.c constraint.c convert.c decode.c decode_json.c diff.c fingerprint.c job.c load.c
+  schema.c schema_services.c schema_tasks.c source.c spec.c validate.c validate_placement.c
+  validate_policy.c version.c view.c
+  functions/call.c functions/collections.c functions/digests.c functions/encodings.c
+  functions/files.c functions/format.c functions/networks.c functions/numbers.c functions/patterns.c
+  functions/strings.c functions/times.c functions/yaml.c
+  hcl/body.c hcl/eval.c hcl/evaluator.c hcl/expression.c hcl/faults.c hcl/json.c hcl/lexer.c
+  hcl/literal.c hcl/number.c hcl/operators.c hcl/parser.c hcl/references.c hcl/structure.c
+  hcl/template.c hcl/types.c hcl/value.c hcl/variables.c)
+target_link_libraries(jobfs_spec PUBLIC jobfs_base
+  PRIVATE PkgConfig::JANSSON PkgConfig::MD PkgConfig::PCRE2 PkgConfig::YAML Threads::Threads m)

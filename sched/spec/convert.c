@@ -3,12 +3,16 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "sched/base/suggest.h"
 #include "sched/base/times.h"
+
+/* Marks the copy of a row that inspecting goes by. */
+#define UNBOUNDED (1U << 31)
 
 __attribute__((format(printf, 4, 5))) static json_t *
 reject(struct faults *faults, int code, const struct value *value, const char *format, ...)
@@ -42,7 +46,7 @@ static bool integer_parse(const char *text, long long *integer)
     return end != text && *end == '\0';
 }
 
-static json_t *number_json(const char *text)
+static json_t *number_json(const char *text, bool may_round)
 {
     char again[32];
     long long integer = 0;
@@ -52,32 +56,33 @@ static json_t *number_json(const char *text)
 
     double real = strtod(text, NULL);
     snprintf(again, sizeof again, "%.*g", REAL_DIGITS, real);
-    return strcmp(again, text) == 0 ? json_real(real) : json_string(text);
+    return (may_round && isfinite(real)) || strcmp(again, text) == 0 ? json_real(real)
+                                                                     : json_string(text);
 }
 
-json_t *value_json(const struct value *value)
+json_t *value_json(const struct value *value, bool may_round)
 {
     json_t *json = NULL;
 
-    switch (value->type) {
+    switch ((enum value_type)value->type) {
     case VALUE_FAILED:
     case VALUE_NULL:
         break;
     case VALUE_BOOL:
         return json_boolean(strcmp(value->text, "true") == 0);
     case VALUE_NUMBER:
-        return number_json(value->text);
+        return number_json(value->text, may_round);
     case VALUE_STRING:
         return json_string(value->text);
     case VALUE_LIST:
         json = json_array();
         for (size_t i = 0; i < value->n_items; i++)
-            json_array_append_new(json, value_json(&value->items[i]));
+            json_array_append_new(json, value_json(&value->items[i], may_round));
         return json;
     case VALUE_OBJECT:
         json = json_object();
         for (size_t i = 0; i < value->n_items; i++)
-            json_object_set_new(json, value->items[i].key, value_json(&value->items[i]));
+            json_object_set_new(json, value->items[i].key, value_json(&value->items[i], may_round));
         return json;
     }
     return json_null();
@@ -116,7 +121,7 @@ static json_t *string_convert(struct faults *faults, const struct field *field,
         return reject_choice(faults, field, value);
     if (field->flags & REQUIRED && !*value->text)
         return reject(faults, EINVAL, value, "%s cannot be empty", field->name);
-    return field->flags & UNCONVERTED ? value_json(value) : json_string(value->text);
+    return field->flags & UNCONVERTED ? value_json(value, false) : json_string(value->text);
 }
 
 static json_t *bool_convert(struct faults *faults, const struct field *field,
@@ -139,6 +144,8 @@ static json_t *int_convert(struct faults *faults, const struct field *field,
 
     if (!integer_parse(value->text, &integer))
         return reject_type(faults, field, value, "a whole number");
+    if (field->flags & UNBOUNDED)
+        return json_integer(integer);
     if (integer < field->min && !field->max)
         return reject(faults, EINVAL, value, "%s must be at least %d", field->name, field->min);
     if (integer < field->min || integer > max)
@@ -158,9 +165,21 @@ static json_t *duration_convert(struct faults *faults, const struct field *field
         text = arena_printf(faults->arena, "%sns", text);
     if (!text || !duration_parse(text, &duration_ns))
         return reject_type(faults, field, value, "a duration such as \"30s\", \"5m\" or \"1h30m\"");
-    if (duration_ns < 0)
+    if (duration_ns < 0 && !(field->flags & UNBOUNDED))
         return reject(faults, EINVAL, value, "%s cannot be negative", field->name);
     return json_integer(duration_ns);
+}
+
+static json_t *collection_convert(struct faults *faults, const struct field *field,
+                                  const struct value *value);
+
+static json_t *item_convert(struct faults *faults, const struct field *field,
+                            const struct value *item)
+{
+    if (field->flags & OF_LISTS)
+        return collection_convert(faults, &(struct field){field->name, .type = FIELD_STRINGS},
+                                  item);
+    return (field->flags & OF_NUMBERS ? int_convert : string_convert)(faults, field, item);
 }
 
 static json_t *collection_convert(struct faults *faults, const struct field *field,
@@ -179,15 +198,21 @@ static json_t *collection_convert(struct faults *faults, const struct field *fie
         const struct value *item = &value->items[i];
 
         if (is_map)
-            json_object_set_new(json, item->key, string_convert(faults, field, item));
+            json_object_set_new(json, item->key, item_convert(faults, field, item));
         else
-            json_array_append_new(json, string_convert(faults, field, item));
+            json_array_append_new(json, item_convert(faults, field, item));
     }
     return faults->n_found == n_found ? json_incref(json) : NULL;
 }
 
-json_t *value_convert(struct faults *faults, const struct field *field, const struct value *value)
+json_t *value_convert(struct source *source, const struct field *field, const struct value *value)
 {
+    struct faults *faults = source->evaluator.faults;
+    struct field loose = {field->name ? field->name : field->key, .type = field->type,
+                          .flags = (field->flags & ~(unsigned)REQUIRED) | UNBOUNDED};
+
+    if (source->is_inspected)
+        field = &loose;
     if (field->type == FIELD_STRING)
         return string_convert(faults, field, value);
     if (field->type == FIELD_BOOL)

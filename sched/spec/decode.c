@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "sched/base/suggest.h"
+#include "sched/spec/complete.h"
 #include "sched/spec/convert.h"
-
-#define NAME_SHOWN_BYTES 64
+#include "sched/spec/hcl/body.h"
+#include "sched/spec/hcl/variables.h"
 
 /* A block that is being decoded. Each mask has a bit for each of its fields. */
 struct body {
@@ -20,22 +21,12 @@ struct body {
 };
 
 static json_t *block_decode(struct source *source, const struct field *field,
-                            const struct hcl_node *node);
+                            const struct item *item);
 
 static uint64_t field_bit(const struct body *body, const struct field *field)
 {
     assert(body->block->n_fields <= 64);
     return field ? UINT64_C(1) << (field - body->block->fields) : 0;
-}
-
-__attribute__((format(printf, 3, 4))) static void
-node_fault(struct source *source, const struct hcl_node *node, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    faults_vadd(source->evaluator.faults, EINVAL, node->span.at, NULL, format, arguments);
-    va_end(arguments);
 }
 
 /* Lists the blocks below `block` that have a field `name`, each once. */
@@ -44,7 +35,7 @@ static void homes_list(struct text *homes, const struct block *block, const char
     for (size_t i = 0; i < block->n_fields; i++) {
         const struct field *field = &block->fields[i];
 
-        if (!field->block)
+        if (!field->block || field_is_unread(field))
             continue;
         if (block_field(field->block, name) && !strstr(text_string(homes), field->name))
             text_printf(homes, "%s%s", homes->length ? " or " : "", field->name);
@@ -52,290 +43,342 @@ static void homes_list(struct text *homes, const struct block *block, const char
     }
 }
 
-static void unknown_explain(struct body *body, const struct hcl_node *node, const char *name)
+static void unknown_explain(struct body *body, const struct item *item)
 {
-    struct suggestion suggestion = {.word = name};
-    struct arena *arena = body->source->evaluator.arena;
+    struct evaluator *evaluator = &body->source->evaluator;
+    struct suggestion suggestion = {.word = item->name};
     const char *hint = body->name ? "" : "; a job file holds one job \"NAME\" { ... }";
+    const size_t hint_cost = 16384;
     SCOPED_TEXT homes = {0};
 
-    /* Hints are costly, and nobody would see them. */
-    if (body->source->evaluator.faults->has_more)
+    if (!evaluator_is_heard(evaluator) || !evaluator_spend(evaluator, item->at, hint_cost))
         return;
-    homes_list(&homes, &file_block, name);
+    homes_list(&homes, &file_block, item->name);
     for (size_t i = 0; i < body->block->n_fields; i++)
         if (body->block->fields[i].name)
             suggestion_offer(&suggestion, body->block->fields[i].name);
     if (homes.length > 0) {
-        hint = arena_printf(arena, "; it belongs in %s", text_string(&homes));
+        hint = arena_printf(evaluator->arena, "; it belongs in %s", text_string(&homes));
     } else if (suggestion.best) {
-        hint = arena_printf(arena, "; did you mean \"%s\"?", suggestion.best);
+        hint = arena_printf(evaluator->arena, "; did you mean \"%s\"?", suggestion.best);
         body->meant |= field_bit(body, block_field(body->block, suggestion.best));
     }
-    node_fault(body->source, node, "unknown %s \"%s\" %s%s%s",
-               node->kind == HCL_BLOCK ? "block" : "attribute",
-               printable(arena, bytes_of(name), NAME_SHOWN_BYTES),
-               body->name ? "in " : "at the top level", body->name ? body->name : "", hint);
+    evaluator_fail(evaluator, item->at, "unknown %s \"%s\" %s%s%s",
+                   item->is_block ? "block" : "attribute", hcl_name_shown(evaluator, item->name),
+                   body->name ? "in " : "at the top level", body->name ? body->name : "", hint);
 }
 
-static bool dynamic_refuse(struct source *source, const struct hcl_node *node, const char *name)
+/* A block without a schema. Nomad expands no dynamic block in there. */
+struct opaque {
+    struct evaluator *evaluator;
+    bool may_round;
+    bool wraps_objects; /* Nomad does, as if they were blocks. Stored jobs have them bare. */
+    json_t *object;
+};
+
+static json_t *opaque_decode(struct opaque opaque, const struct hcl_node *node);
+
+/* Nomad nests an array of one object for a block's name and for each of its labels. */
+static void opaque_item_decode(void *context, const struct item *item)
 {
-    if (node->kind != HCL_BLOCK || strcmp(name, "dynamic") != 0)
-        return false;
-    node_fault(source, node, "dynamic is not supported by jobfs; write the blocks out");
-    return true;
+    const struct opaque *opaque = context;
+
+    if (!item->is_block) {
+        struct value value = item_value(opaque->evaluator, item);
+        json_t *json = value_json(&value, opaque->may_round);
+
+        if (opaque->wraps_objects && item->node->children->kind == HCL_OBJECT)
+            json = json_pack("[o]", json);
+        json_object_set_new(opaque->object, item->name, json);
+    } else if (item->labels.count > HCL_NESTING_MAX / 8) {
+        evaluator_fail(opaque->evaluator, item->at, "a block here takes at most 8 labels");
+    } else {
+        json_t *inner = opaque_decode(*opaque, item->node);
+
+        for (size_t i = item->labels.count; i-- > 0;)
+            inner = json_pack("{s[o]}", item->labels.items[i].text, inner);
+        json_array_append_new(array_ensure(opaque->object, item->name), inner);
+    }
 }
 
-/* The array `key` of `object`, made if need be. */
-static json_t *array_ensure(json_t *object, const char *key)
+static json_t *opaque_decode(struct opaque opaque, const struct hcl_node *node)
 {
-    if (!json_is_array(json_object_get(object, key)))
-        json_object_set_new(object, key, json_array());
-    return json_object_get(object, key);
+    opaque.object = json_object();
+    body_visit_unexpanded(opaque.evaluator, node, opaque_item_decode, &opaque);
+    return opaque.object;
 }
 
-/* A block without a schema. Nomad nests an array of one object for its name and for each label. */
-static json_t *opaque_decode(struct source *source, const struct hcl_node *node)
+struct map {
+    struct evaluator *evaluator;
+    const char *name;
+    struct values members;
+};
+
+static void map_item_decode(void *context, const struct item *item)
 {
-    json_t *object = json_object();
+    struct map *map = context;
+
+    if (item->is_block) {
+        evaluator_fail(map->evaluator, item->at, "%s holds only lines of NAME = VALUE", map->name);
+        return;
+    }
+    values_put(map->evaluator->arena, &map->members, item->name, item_value(map->evaluator, item));
+}
+
+static void repeats_refuse(struct evaluator *evaluator, const char *name,
+                           const struct hcl_node *node)
+{
+    SCOPED_JSON *seen = json_object();
 
     for (size_t i = node->n_labels; i < node->n_children; i++) {
-        const struct hcl_node *item = &node->children[i];
-        const char *name = hcl_word(&source->evaluator, item);
+        const char *key = hcl_word(evaluator, &node->children[i]);
 
-        if (item->kind == HCL_ATTRIBUTE) {
-            struct value value = hcl_evaluate(&source->evaluator, item->children);
-
-            json_object_set_new(object, name, value_json(&value));
-        } else if (item->n_labels > 1) {
-            node_fault(source, item, "a block here takes at most one label");
-        } else if (!dynamic_refuse(source, item, name)) {
-            json_t *inner = opaque_decode(source, item);
-
-            if (item->n_labels == 1)
-                inner = json_pack("{s[o]}", hcl_label(&source->evaluator, item->children), inner);
-            json_array_append_new(array_ensure(object, name), inner);
-        }
+        if (json_object_get(seen, key))
+            evaluator_fail(evaluator, node->children[i].span.at, "%s is given twice in this %s",
+                           key, name);
+        json_object_set_new(seen, key, json_true());
     }
-    return object;
 }
 
 static json_t *map_decode(struct source *source, const struct field *field,
                           const struct hcl_node *node)
 {
-    struct value map = {.type = VALUE_OBJECT};
-    SCOPED_JSON *seen = json_object();
+    struct map map = {&source->evaluator, .name = field->name};
 
-    for (size_t i = node->n_labels; i < node->n_children; i++) {
-        const struct hcl_node *item = &node->children[i];
-        const char *name = hcl_word(&source->evaluator, item);
+    body_visit(map.evaluator, node, map_item_decode, &map);
 
-        if (item->kind == HCL_BLOCK) {
-            if (!dynamic_refuse(source, item, name))
-                node_fault(source, item, "%s holds only lines of NAME = VALUE", field->name);
-            continue;
-        }
-        if (json_object_get(seen, name))
-            node_fault(source, item, "%s is given twice in this %s", name, field->name);
-        json_object_set_new(seen, name, json_true());
-
-        struct value value = hcl_evaluate(&source->evaluator, item->children);
-        value.key = name;
-        *ARENA_PUSH(source->evaluator.arena, map.items, map.n_items) = value;
-    }
-    return value_convert(source->evaluator.faults, field, &map);
+    struct value object = {VALUE_OBJECT, .items = map.members.items,
+                           .n_items = (uint32_t)map.members.count};
+    json_t *json = value_convert(source, field, &object);
+    if (json_object_size(json) < map.members.count)
+        repeats_refuse(map.evaluator, field->name, node);
+    return json;
 }
 
-/* A shorthand and the fields that it stands for may both be given, if they agree. */
-static void member_set(struct body *body, const struct hcl_node *node, const struct field *field,
+/* A shorthand and the fields that it stands for may both be given, if they agree. Nomad lets the
+ * shorthand win. */
+static void member_set(struct body *body, const struct item *item, const struct field *field,
                        const char *key, json_t *value)
 {
     const json_t *earlier = json_object_get(body->object, key);
 
-    if (earlier && !json_equal(earlier, value))
-        node_fault(body->source, node, "%s contradicts an earlier line of this %s", field->name,
-                   body->name);
-    json_object_set_new(body->object, key, value);
+    if (earlier && !json_equal(earlier, value) && !body->source->is_inspected)
+        evaluator_fail(&body->source->evaluator, item->at,
+                       "%s contradicts an earlier line of this %s", field->name, body->name);
+    if (earlier && !(field->flags & SHORTHAND))
+        json_decref(value);
+    else
+        json_object_set_new_nocheck(body->object, key, value);
 }
 
-static void shorthand_expand(struct body *body, const struct hcl_node *node,
-                             const struct field *field, uint32_t at)
+static void keyed_store(struct body *body, const struct item *item, const struct field *field,
+                        json_t *json)
 {
-    member_set(body, node, field, "Operand", json_string(field->name));
-    source_place(body->source, body->object,
-                 strcmp(field->key, "LTarget") == 0 ? "attribute" : "value", at);
+    if (!json_object_get(body->object, field->key))
+        json_object_set_new(body->object, field->key, json_object());
+    json_object_set_new(json_object_get(body->object, field->key),
+                        item->labels.count > 0 ? item->labels.items->text : "", json);
 }
 
 /* Takes `json`, which is NULL after a fault. An empty map is the same as none. */
-static void field_store(struct body *body, const struct hcl_node *node, const struct field *field,
+static void field_store(struct body *body, const struct item *item, const struct field *field,
                         json_t *json, uint32_t at)
 {
     if (!json) {
         body->meant |= field_bit(body, field);
         return;
     }
-    source_place(body->source, body->object, field->name, at);
-    if (field->type == FIELD_BLOCKS)
+    if (field->type != FIELD_BLOCKS || !json_object_get(body->object, field->key))
+        source_place(body->source, body->object, field->name, at);
+    if (field->flags & KEYED)
+        keyed_store(body, item, field, json);
+    else if (field->type == FIELD_BLOCKS)
         json_array_append_new(array_ensure(body->object, field->key), json);
-    else if (field->type == FIELD_MAP && json_object_size(json) == 0)
+    else if (field->flags & DROPPED || (field->type == FIELD_MAP && json_object_size(json) == 0))
         json_decref(json);
     else
-        member_set(body, node, field, field->key, json);
-    if (field->flags & SHORTHAND && field->type == FIELD_STRING)
-        shorthand_expand(body, node, field, at);
+        member_set(body, item, field, field->key, json);
+    if (field->flags & SHORTHAND && field->type == FIELD_STRING) {
+        member_set(body, item, field, "Operand", json_string(field->name));
+        source_place(body->source, body->object,
+                     strcmp(field->key, "LTarget") == 0 ? "attribute" : "value", at);
+    }
 }
 
-static void attribute_decode(struct body *body, const struct field *field,
-                             const struct hcl_node *node)
+static void attribute_decode(struct body *body, const struct field *field, const struct item *item)
 {
-    const struct evaluator *evaluator = &body->source->evaluator;
+    struct evaluator *evaluator = &body->source->evaluator;
 
     if (field_is_block(field)) {
-        node_fault(body->source, node, "%s is a block: write %s%s { ... }, without \"=\"",
-                   field->name, field->name,
-                   field->block && field->block->label_key ? " \"NAME\"" : "");
+        evaluator_fail(evaluator, item->at, "%s is a block: write %s%s { ... }, without \"=\"",
+                       field->name, field->name,
+                       field->block && field->block->label_key ? " \"NAME\"" : "");
         body->meant |= field_bit(body, field);
         return;
     }
 
-    struct value value = hcl_evaluate(evaluator, node->children);
+    struct value value = item_value(evaluator, item);
     if (value.type != VALUE_NULL)
-        field_store(body, node, field, value_convert(evaluator->faults, field, &value), value.at);
+        field_store(body, item, field, value_convert(body->source, field, &value), value.at);
+}
+
+bool field_is_task_config(const struct block *block, const struct field *field)
+{
+    return block == &task_block && strcmp(field->key, "Config") == 0;
+}
+
+bool task_config_may_round(const json_t *task)
+{
+    const char *driver = json_string_value(json_object_get(task, "Driver"));
+
+    return !driver || field_choice(block_field(&task_block, "driver"), driver) < 0;
 }
 
 static void inner_block_decode(struct body *body, const struct field *field,
-                               const struct hcl_node *node)
+                               const struct item *item)
 {
     struct source *source = body->source;
+    struct opaque opaque = {&source->evaluator, .wraps_objects = source->is_inspected};
     bool takes_label = field->block && field->block->label_key;
+    bool is_config = field_is_task_config(body->block, field);
     json_t *json = NULL;
 
     if (!field_is_block(field) && field->type != FIELD_MAP)
-        node_fault(source, node, "%s is an attribute: write %s = VALUE", field->name, field->name);
-    else if (takes_label && node->n_labels != 1)
-        node_fault(source, node, "%s takes one label: write %s \"NAME\" { ... }", field->name,
-                   field->name);
-    else if (!takes_label && node->n_labels > 0)
-        node_fault(source, node, "%s takes no label: write %s { ... }", field->name, field->name);
+        evaluator_fail(opaque.evaluator, item->at, "%s is an attribute: write %s = VALUE",
+                       field->name, field->name);
+    else if (takes_label && item->labels.count != 1)
+        evaluator_fail(opaque.evaluator, item->at, "%s takes one label: write %s \"NAME\" { ... }",
+                       field->name, field->name);
+    else if (!takes_label && item->labels.count > 0)
+        evaluator_fail(opaque.evaluator, item->at, "%s takes no label: write %s { ... }",
+                       field->name, field->name);
 
+    opaque.may_round =
+        is_config ? task_config_may_round(body->object) : field->fate == FATE_HONOURED;
     if (field->type == FIELD_MAP)
-        json = map_decode(source, field, node);
-    else if (field->type == FIELD_OPAQUE)
-        json = opaque_decode(source, node);
-    else if (field->block)
-        json = block_decode(source, field, node);
-    field_store(body, node, field, json, node->span.at);
+        json = map_decode(source, field, item->node);
+    else if (field->type == FIELD_OPAQUE || (is_config && source->is_inspected))
+        json = opaque_decode(opaque, item->node);
+    /* The schema of `config` is that of the driver, so it cannot be judged without one. */
+    else if (field->block && (!is_config || json_object_get(body->object, "Driver")))
+        json = block_decode(source, field, item);
+    field_store(body, item, field, json, item->at);
 }
 
-/* The schema of `config` is that of the driver, so it cannot be judged without one. */
-static bool lacks_schema(const struct body *body, const struct field *field)
+bool field_refuse_unread(struct source *source, const struct field *field, uint32_t at)
 {
-    return body->block == &task_block && strcmp(field->name, "config") == 0 &&
-           !json_object_get(body->object, "Driver");
+    if (source->is_inspected ? field->type != FIELD_UNREAD : !field_is_unread(field))
+        return false;
+    evaluator_fail(&source->evaluator, at, "%s is not supported by jobfs%s%s",
+                   field->name ? field->name : field->key, field->why ? "; " : "",
+                   field->why ? field->why : "");
+    return true;
 }
 
-static void item_decode(struct body *body, const struct hcl_node *node)
+static void item_decode(void *context, const struct item *item)
 {
-    const struct evaluator *evaluator = &body->source->evaluator;
-    const char *name = hcl_word(evaluator, node);
-    const struct field *field = block_field(body->block, name);
+    struct body *body = context;
+    struct evaluator *evaluator = &body->source->evaluator;
+    const struct field *field = block_field(body->block, item->name);
     uint64_t bit = field_bit(body, field);
 
-    if (dynamic_refuse(body->source, node, name))
+    if (!item->node) {
         body->meant = UINT64_MAX;
-    else if (!field)
-        unknown_explain(body, node, name);
-    else if (field->type == FIELD_UNREAD)
-        node_fault(body->source, node, "%s is not supported by jobfs%s%s", name,
-                   field->why ? "; " : "", field->why ? field->why : "");
-    else if (body->given & bit && field->type != FIELD_BLOCKS)
-        node_fault(body->source, node, "%s is given twice in this %s", name,
-                   body->name ? body->name : "file");
-    else if (lacks_schema(body, field) && node->kind == HCL_BLOCK)
+        return;
+    }
+    if (!field)
+        unknown_explain(body, item);
+    else if (!body->name && field->type == FIELD_UNREAD && !item->is_block)
+        evaluator_fail(evaluator, item->at, "%s is a block: write it without \"=\"", item->name);
+    else if (!body->name && is_declaration(evaluator, item->node))
+        return;
+    else if (field_refuse_unread(body->source, field, item->at))
         body->meant |= bit;
-    else if (node->kind == HCL_ATTRIBUTE)
-        attribute_decode(body, field, node);
+    else if (body->given & bit && field->type != FIELD_BLOCKS)
+        evaluator_fail(evaluator, item->at, "%s is given twice in this %s", item->name,
+                       body->name ? body->name : "file");
+    else if (item->is_block)
+        inner_block_decode(body, field, item);
     else
-        inner_block_decode(body, field, node);
+        attribute_decode(body, field, item);
     body->given |= bit;
 }
 
-/* Attributes go first, since they can decide how a block is read. */
-static void items_decode(struct body *body, const struct hcl_node *node)
+/* Nomad lets `id` override a job's label. */
+static void label_decode(struct body *body, const struct value *label)
 {
-    for (size_t i = node->n_labels; i < node->n_children; i++)
-        if (node->children[i].kind == HCL_ATTRIBUTE)
-            item_decode(body, &node->children[i]);
-    for (size_t i = node->n_labels; i < node->n_children; i++)
-        if (node->children[i].kind == HCL_BLOCK)
-            item_decode(body, &node->children[i]);
-}
-
-static void label_decode(struct body *body, const struct hcl_node *node)
-{
+    struct source *source = body->source;
     const char *key = body->block->label_key;
-    const char *label = hcl_label(&body->source->evaluator, node->children);
     const char *id = json_string_value(json_object_get(body->object, key));
 
-    if (id && strcmp(id, label) != 0)
-        source_fault(body->source, (struct view){.block = body->block, .object = body->object},
-                     "id", "id must equal the job's label, which names its directory");
-    json_object_set_new(body->object, key, json_string(label));
-    source_place(body->source, body->object, "id", node->children->span.at);
+    if (id && strcmp(id, label->text) != 0 && !source->is_inspected)
+        source_fault(source, (struct view){.block = body->block, .object = body->object}, "id",
+                     "id must equal the job's label, which names its directory");
+    if (!id || !source->is_inspected)
+        json_object_set_new(body->object, key, json_string(label->text));
+    if (body->block != &job_block)
+        return;
+    source_place(source, body->object, "id", label->at);
+    if (!json_object_get(body->object, "Name"))
+        json_object_set_new(body->object, "Name", json_string(label->text));
 }
 
 /* A task outside a group gets a group of its own name. Nomad puts those first. */
-static void job_complete(struct body *body, const struct hcl_node *node)
+static void loose_tasks_group(struct body *body, uint32_t at)
 {
     json_t *job = body->object;
-    json_t *groups = json_array();
     json_t *tasks = json_object_get(job, "Tasks");
+    SCOPED_JSON *groups = json_array();
 
     for (size_t i = 0; i < json_array_size(tasks); i++) {
         json_t *task = json_array_get(tasks, i);
         json_t *name = json_object_get(task, "Name");
         json_t *group = json_pack("{sO*s[O]}", "Name", name, "Tasks", task);
 
-        source_place(body->source, group, "", node->span.at);
+        source_place(body->source, group, "", at);
         json_array_append_new(groups, group);
     }
     json_array_extend(groups, json_object_get(job, "TaskGroups"));
     if (json_array_size(groups) > 0)
         json_object_set(job, "TaskGroups", groups);
-    json_decref(groups);
     json_object_del(job, "Tasks");
-    if (!json_object_get(job, "Name"))
-        json_object_set(job, "Name", json_object_get(job, "ID"));
 }
 
-static void absences_decode(struct body *body, const struct hcl_node *node)
+static void absences_decode(struct body *body, uint32_t at)
 {
     for (size_t i = 0; i < body->block->n_fields; i++) {
         const struct field *field = &body->block->fields[i];
 
-        if (json_object_get(body->object, field->key) || body->meant & field_bit(body, field))
+        if (!(field->flags & (PRINTED | REQUIRED)) || body->meant & field_bit(body, field) ||
+            json_object_get(body->object, field->key))
             continue;
         if (field->flags & PRINTED)
-            json_object_set_new(body->object, field->key, field_default(field, JOB_SERVICE));
-        else if (field->flags & REQUIRED)
-            node_fault(body->source, node, "this %s needs %s%s%s", body->name,
-                       field->block ? "a " : "", field->name, field->block ? " block" : " = VALUE");
+            json_object_set_new_nocheck(body->object, field->key,
+                                        field_default(field, JOB_SERVICE));
+        else if (!body->source->is_inspected)
+            evaluator_fail(&body->source->evaluator, at, "this %s needs %s%s%s", body->name,
+                           field->block ? "a " : "", field->name,
+                           field->block ? " block" : " = VALUE");
+        else if (field->type == FIELD_STRING)
+            json_object_set_new(body->object, field->key, json_string(""));
     }
 }
 
 static json_t *block_decode(struct source *source, const struct field *field,
-                            const struct hcl_node *node)
+                            const struct item *item)
 {
     struct body body = {source, field->block, field->name, .object = json_object()};
     size_t n_found = source->evaluator.faults->n_found;
 
-    source_place(source, body.object, "", node->span.at);
-    items_decode(&body, node);
-    if (body.block->label_key && node->n_labels > 0)
-        label_decode(&body, node);
+    source_place(source, body.object, "", item->at);
+    body_visit(&source->evaluator, item->node, item_decode, &body);
+    if (body.block->label_key && item->labels.count > 0)
+        label_decode(&body, item->labels.items);
     if (body.block == &job_block)
-        job_complete(&body, node);
-    absences_decode(&body, node);
+        loose_tasks_group(&body, item->at);
+    absences_decode(&body, item->at);
+    if (body.block->complete)
+        body.block->complete(body.object);
     if (source->evaluator.faults->n_found > n_found)
         source_mark_unsure(source, body.object);
     return body.object;
@@ -345,6 +388,6 @@ json_t *file_decode(struct source *source, const struct hcl_node *root)
 {
     struct body body = {source, &file_block, .object = json_object()};
 
-    items_decode(&body, root);
+    body_visit(&source->evaluator, root, item_decode, &body);
     return body.object;
 }

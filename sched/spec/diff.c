@@ -163,7 +163,7 @@ static void block_diff(struct differ *differ, const struct sides *sides)
     for (size_t i = 0; i < sides->new.block->n_fields; i++) {
         const struct field *field = &sides->new.block->fields[i];
 
-        if (!field->name || field->flags & SHORTHAND || field->type == FIELD_UNREAD)
+        if (!field->name || field->flags & SHORTHAND || field_is_unread(field))
             continue;
         if (field->type == FIELD_BLOCKS)
             blocks_diff(differ, sides, field);

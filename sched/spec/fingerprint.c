@@ -19,6 +19,8 @@ static void settings_print(struct text *out, struct view view)
     for (size_t i = 0; i < view.block->n_fields; i++) {
         const struct field *field = &view.block->fields[i];
 
+        if (field_is_unread(field))
+            continue;
         if (field->type == FIELD_BLOCK && strcmp(field->name, "logs") != 0) {
             settings_print(out, view_block(view, field->name));
         } else if (field->flags & REPLACES && field->type != FIELD_MAP) {

@@ -69,7 +69,7 @@ static int member_check(const struct block *block, const char *key, json_t *valu
 
     if (string_equal(key, block->label_key))
         return 0;
-    if (!field || !value_fits(field, value))
+    if (!field || field_is_unread(field) || !value_fits(field, value))
         return error_set(err, EINVAL,
                          "this release cannot read \"%.64s\" in the stored job; it is damaged, or "
                          "from a newer release",

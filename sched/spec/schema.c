@@ -2,11 +2,12 @@
 
 #include <string.h>
 
+#include "sched/spec/complete.h"
+#include "sched/spec/schema_rows.h"
+
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
-#define BLOCK_OF(rows, label) ((const struct block[]){{(rows), COUNT_OF(rows), (label)}})
-#define ONE(rows) FIELD_BLOCK, .block = BLOCK_OF(rows, NULL)
-#define MANY(rows) FIELD_BLOCKS, .block = BLOCK_OF(rows, NULL)
 #define REFUSED .fate = FATE_REFUSED
+#define BOOKKEEPING .flags = DROPPED
 #define REFUSED_IN(types) .fate = FATE_REFUSED, .fate_in = (types)
 #define WARNING(reason) .fate = FATE_WARNING, .why = (reason)
 #define NOT_IN_BATCH REFUSED_IN(JOBS_BATCH), .why = "a batch run has no health and no canaries"
@@ -31,12 +32,20 @@ static const struct field constraint_fields[] = {
     MATCH_FIELDS,
     {"distinct_hosts", "RTarget", FIELD_STRING, .flags = SHORTHAND, CHOICES("true", "false")},
     {"distinct_property", "LTarget", FIELD_STRING, .flags = SHORTHAND},
+    {"is_set", "IsSet", FIELD_STRING, .flags = DROPPED, REFUSED,
+     .why = "Nomad ignores it; write operator = \"is_set\""},
+    {"is_not_set", "IsNotSet", FIELD_STRING, .flags = DROPPED, REFUSED,
+     .why = "Nomad ignores it; write operator = \"is_not_set\""},
 };
+
+const struct block constraint_block = {constraint_fields, COUNT_OF(constraint_fields), NULL, NULL};
 
 static const struct field affinity_fields[] = {
     MATCH_FIELDS,
     {"weight", "Weight", FIELD_INT, .fallback = "50", .min = -100, .max = 100},
 };
+
+const struct block affinity_block = {affinity_fields, COUNT_OF(affinity_fields), NULL, NULL};
 
 static const struct field target_fields[] = {
     {"percent", "Percent", FIELD_INT, .flags = PRINTED, .max = 100},
@@ -45,7 +54,7 @@ static const struct field target_fields[] = {
 static const struct field spread_fields[] = {
     {"attribute", "Attribute", FIELD_STRING, .flags = REQUIRED},
     {"weight", "Weight", FIELD_INT, .fallback = "50", .min = 1, .max = 100},
-    {"target", "SpreadTarget", FIELD_BLOCKS, .block = BLOCK_OF(target_fields, "Value")},
+    {"target", "SpreadTarget", LABELLED(target_fields, "Value")},
 };
 
 static const struct field restart_fields[] = {
@@ -105,14 +114,16 @@ static const struct field resources_fields[] = {
     {"cpu", "CPU", FIELD_INT, .flags = REPLACES, .fallback = "100", .min = 1},
     {"memory", "MemoryMB", FIELD_INT, .flags = REPLACES, .fallback = "300", .min = 10},
     {"iops", "IOPS", FIELD_INT, WARNING("Nomad ignores it too")},
-    {"cores", "Cores", REFUSED, .why = "use cpu"},
-    {"device", "Devices", REFUSED},
+    {"cores", "Cores", FIELD_INT, REFUSED, .why = "use cpu"},
+    {"device", "Devices", MANY_OF(device_block), REFUSED},
     {"disk", "DiskMB", FIELD_INT, WARNING("Nomad ignores it too")},
-    {"memory_max", "MemoryMaxMB", REFUSED},
-    {"network", "Networks", REFUSED},
-    {"numa", "NUMA", REFUSED},
-    {"secrets", "SecretsMB", REFUSED},
+    {"memory_max", "MemoryMaxMB", FIELD_INT, REFUSED},
+    {"network", "Networks", MANY_OF(network_block), REFUSED},
+    {"numa", "NUMA", ONE_OF(numa_block), REFUSED},
+    {"secrets", "SecretsMB", FIELD_INT, REFUSED},
 };
+
+const struct block resources_block = {resources_fields, COUNT_OF(resources_fields), NULL, NULL};
 
 static const struct field logs_fields[] = {
     {"max_files", "MaxFiles", FIELD_INT, .fallback = "10", .min = 1},
@@ -121,40 +132,7 @@ static const struct field logs_fields[] = {
     {"enabled", "Enabled", FIELD_BOOL, .flags = REPLACES, .fallback = "true"},
 };
 
-static const struct field task_fields[] = {
-    {"driver", "Driver", FIELD_STRING, .flags = REQUIRED | REPLACES, CHOICES("raw_exec"),
-     .unknown_choice = "other drivers are not supported by jobfs"},
-    {"user", "User", FIELD_STRING, .flags = PRINTED | REPLACES},
-    {"config", "Config", ONE(raw_exec_fields), .flags = REQUIRED},
-    {"env", "Env", FIELD_MAP, .flags = REPLACES},
-    {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
-    {"resources", "Resources", ONE(resources_fields)},
-    {"constraint", "Constraints", MANY(constraint_fields)},
-    {"affinity", "Affinities", MANY(affinity_fields), NOT_IN_SYSTEM},
-    {"restart", "RestartPolicy", ONE(restart_fields)},
-    {"kill_signal", "KillSignal", FIELD_STRING, .flags = PRINTED},
-    {"kill_timeout", "KillTimeout", FIELD_DURATION, .fallback = "5s"},
-    {"shutdown_delay", "ShutdownDelay", FIELD_DURATION, .flags = PRINTED},
-    {"logs", "LogConfig", ONE(logs_fields)},
-    {"kind", "Kind", FIELD_STRING, .flags = PRINTED, .fallback = "", REFUSED},
-    {"leader", "Leader", FIELD_BOOL, .flags = PRINTED, .fallback = "false", REFUSED},
-    {"action", "Actions", REFUSED},
-    {"artifact", "Artifacts", REFUSED},
-    {"consul", "Consul", REFUSED},
-    {"csi_plugin", "CSIPluginConfig", REFUSED},
-    {"dispatch_payload", "DispatchPayload", REFUSED},
-    {"identity", "Identities", REFUSED},
-    {"lifecycle", "Lifecycle", REFUSED},
-    {"scaling", "ScalingPolicies", REFUSED, .why = "a group's scaling block bounds its count"},
-    {"schedule", "Schedule", REFUSED},
-    {"secret", "Secrets", REFUSED},
-    {"service", "Services", REFUSED},
-    {"template", "Templates", REFUSED},
-    {"vault", "Vault", REFUSED},
-    {"volume_mount", "VolumeMounts", REFUSED},
-};
-
-const struct block task_block = {task_fields, COUNT_OF(task_fields), "Name"};
+const struct block logs_block = {logs_fields, COUNT_OF(logs_fields), NULL, NULL};
 
 static const struct field scaling_fields[] = {
     {"min", "Min", FIELD_INT, .flags = COUNTS_ALLOCS, .max = JOB_COUNT_MAX},
@@ -164,18 +142,60 @@ static const struct field scaling_fields[] = {
     {"enabled", "Enabled", FIELD_BOOL, .fallback = "true",
      WARNING("it is for an autoscaler to read; min and max hold either way")},
     {"policy", "Policy", FIELD_OPAQUE, WARNING("it is for an autoscaler to read")},
-    {NULL, "ID", FIELD_STRING, .flags = PRINTED},
-    {NULL, "Namespace", FIELD_STRING, .flags = PRINTED},
-    {NULL, "CreateIndex", FIELD_INT, .flags = PRINTED},
-    {NULL, "ModifyIndex", FIELD_INT, .flags = PRINTED},
+    {NULL, "ID", FIELD_STRING, .flags = PRINTED | DROPPED},
+    {NULL, "Namespace", FIELD_STRING, .flags = PRINTED | DROPPED},
+    {NULL, "CreateIndex", FIELD_INT, .flags = PRINTED | DROPPED},
+    {NULL, "ModifyIndex", FIELD_INT, .flags = PRINTED | DROPPED},
+    {NULL, "Target", BOOKKEEPING},
 };
+
+/* Its label, "cpu" or "mem", becomes its type. */
+static const struct block task_scaling_block = {scaling_fields, COUNT_OF(scaling_fields), "Type",
+                                                task_scaling_complete};
+
+static const struct field task_fields[] = {
+    {"driver", "Driver", FIELD_STRING, .flags = REQUIRED | REPLACES, CHOICES("raw_exec"),
+     .unknown_choice = "other drivers are not supported by jobfs"},
+    {"user", "User", FIELD_STRING, .flags = PRINTED | REPLACES},
+    {"config", "Config", ONE(raw_exec_fields), .flags = REQUIRED},
+    {"env", "Env", FIELD_MAP, .flags = REPLACES},
+    {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
+    {"resources", "Resources", ONE_OF(resources_block)},
+    {"constraint", "Constraints", MANY_OF(constraint_block)},
+    {"affinity", "Affinities", MANY_OF(affinity_block), NOT_IN_SYSTEM},
+    {"restart", "RestartPolicy", ONE(restart_fields)},
+    {"kill_signal", "KillSignal", FIELD_STRING, .flags = PRINTED},
+    {"kill_timeout", "KillTimeout", FIELD_DURATION, .fallback = "5s"},
+    {"shutdown_delay", "ShutdownDelay", FIELD_DURATION, .flags = PRINTED},
+    {"logs", "LogConfig", ONE_OF(logs_block)},
+    {"kind", "Kind", FIELD_STRING, .flags = PRINTED, .fallback = "", REFUSED},
+    {"leader", "Leader", FIELD_BOOL, .flags = PRINTED, .fallback = "false", REFUSED},
+    {"action", "Actions", MANY_OF(action_block), REFUSED},
+    {"artifact", "Artifacts", MANY_OF(artifact_block), REFUSED},
+    {"consul", "Consul", ONE_OF(consul_block), REFUSED},
+    {"csi_plugin", "CSIPluginConfig", ONE_OF(csi_plugin_block), REFUSED},
+    {"dispatch_payload", "DispatchPayload", ONE_OF(dispatch_payload_block), REFUSED},
+    {"identity", "Identities", MANY_OF(identity_block), REFUSED},
+    {"lifecycle", "Lifecycle", ONE_OF(lifecycle_block), REFUSED},
+    {"scaling", "ScalingPolicies", FIELD_BLOCKS, .block = &task_scaling_block, REFUSED,
+     .why = "a group's scaling block bounds its count"},
+    {"schedule", "Schedule", ONE_OF(schedule_block), REFUSED},
+    {"secret", "Secrets", MANY_OF(secret_block), REFUSED},
+    {"service", "Services", MANY_OF(service_block), REFUSED},
+    {"template", "Templates", MANY_OF(template_block), REFUSED},
+    {"vault", "Vault", ONE_OF(vault_block), REFUSED},
+    {"volume_mount", "VolumeMounts", MANY_OF(volume_mount_block), REFUSED},
+    {NULL, "Identity", ONE_OF(identity_block), REFUSED},
+};
+
+const struct block task_block = {task_fields, COUNT_OF(task_fields), "Name", task_complete};
 
 static const struct field disconnect_fields[] = {
     {"lost_after", "LostAfter", FIELD_DURATION, .fallback = "60s", .fate_in = JOBS_BATCH,
      WARNING("a batch alloc on a silent node is replaced only once it is stopped")},
     {"replace", "Replace", FIELD_BOOL, .fallback = "true", REFUSED},
-    {"reconcile", "Reconcile", REFUSED},
-    {"stop_on_client_after", "StopOnClientAfter", REFUSED},
+    {"reconcile", "Reconcile", FIELD_STRING, REFUSED},
+    {"stop_on_client_after", "StopOnClientAfter", FIELD_DURATION, REFUSED},
 };
 
 static const struct field ephemeral_disk_fields[] = {
@@ -189,8 +209,8 @@ static const struct field group_fields[] = {
     {"count", "Count", FIELD_INT, .flags = COUNTS_ALLOCS, .fallback = "1", .max = JOB_COUNT_MAX},
     {"scaling", "Scaling", ONE(scaling_fields)},
     {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
-    {"constraint", "Constraints", MANY(constraint_fields)},
-    {"affinity", "Affinities", MANY(affinity_fields), NOT_IN_SYSTEM},
+    {"constraint", "Constraints", MANY_OF(constraint_block)},
+    {"affinity", "Affinities", MANY_OF(affinity_block), NOT_IN_SYSTEM},
     {"spread", "Spreads", MANY(spread_fields), NOT_IN_SYSTEM},
     {"restart", "RestartPolicy", ONE(restart_fields)},
     {"reschedule", "ReschedulePolicy", ONE(reschedule_fields), NOT_IN_SYSTEM},
@@ -202,18 +222,19 @@ static const struct field group_fields[] = {
     {"max_run_duration", "MaxRunDuration", FIELD_DURATION, REFUSED_IN(~JOBS_BATCH),
      .why = "only batch and sysbatch jobs run to an end"},
     {"task", "Tasks", FIELD_BLOCKS, .flags = REQUIRED, .block = &task_block},
-    {"consul", "Consul", REFUSED},
-    {"max_client_disconnect", "MaxClientDisconnect", REFUSED, .why = "use disconnect.lost_after"},
-    {"network", "Networks", REFUSED},
-    {"prevent_reschedule_on_lost", "PreventRescheduleOnLost", REFUSED},
-    {"service", "Services", REFUSED},
-    {"stop_after_client_disconnect", "StopAfterClientDisconnect", REFUSED},
-    {"vault", "Vault", REFUSED},
-    {"secret", "Secrets", REFUSED},
-    {"volume", "Volumes", REFUSED},
+    {"consul", "Consul", ONE_OF(consul_block), REFUSED},
+    {"max_client_disconnect", "MaxClientDisconnect", FIELD_DURATION, REFUSED,
+     .why = "use disconnect.lost_after"},
+    {"network", "Networks", MANY_OF(network_block), REFUSED},
+    {"prevent_reschedule_on_lost", "PreventRescheduleOnLost", FIELD_BOOL, REFUSED},
+    {"service", "Services", MANY_OF(service_block), REFUSED},
+    {"stop_after_client_disconnect", "StopAfterClientDisconnect", FIELD_DURATION, REFUSED},
+    {"vault", "Vault", ONE_OF(vault_block), REFUSED},
+    {"secret", "Secrets", MANY_OF(secret_block), REFUSED},
+    {"volume", "Volumes", MANY_OF(volume_block), .flags = KEYED, REFUSED},
 };
 
-const struct block group_block = {group_fields, COUNT_OF(group_fields), "Name"};
+const struct block group_block = {group_fields, COUNT_OF(group_fields), "Name", group_complete};
 
 static const struct field link_fields[] = {
     {"label", "Label", FIELD_STRING, .flags = PRINTED},
@@ -240,8 +261,8 @@ static const struct field job_fields[] = {
     {"on_new_version", "OnNewVersion", FIELD_STRING, .fallback = "wait",
      CHOICES("wait", "supersede"), REFUSED_IN(~JOBS_BATCH)},
     {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
-    {"constraint", "Constraints", MANY(constraint_fields)},
-    {"affinity", "Affinities", MANY(affinity_fields), NOT_IN_SYSTEM},
+    {"constraint", "Constraints", MANY_OF(constraint_block)},
+    {"affinity", "Affinities", MANY_OF(affinity_block), NOT_IN_SYSTEM},
     {"spread", "Spreads", MANY(spread_fields), NOT_IN_SYSTEM},
     {"reschedule", "Reschedule", ONE(reschedule_fields), NOT_IN_SYSTEM},
     {"update", "Update", ONE(update_fields)},
@@ -252,32 +273,56 @@ static const struct field job_fields[] = {
      WARNING("there is one scheduler, so plans never conflict")},
     {"ui", "UI", ONE(ui_fields), WARNING("jobfs has no web interface")},
     {"consul_token", "ConsulToken", REFUSED},
-    {"multiregion", "Multiregion", REFUSED},
-    {"parameterized", "ParameterizedJob", REFUSED},
-    {"periodic", "Periodic", REFUSED},
-    {"secret", "Secrets", REFUSED},
-    {"vault", "Vault", REFUSED},
+    {"multiregion", "Multiregion", ONE_OF(multiregion_block), REFUSED},
+    {"parameterized", "ParameterizedJob", ONE_OF(parameterized_block), REFUSED},
+    {"periodic", "Periodic", ONE_OF(periodic_block), REFUSED},
+    {"secret", "Secrets", MANY_OF(secret_block), REFUSED},
+    {"vault", "Vault", ONE_OF(vault_block), REFUSED},
     {"vault_token", "VaultToken", REFUSED},
-    {NULL, "Dispatched", FIELD_BOOL, .flags = PRINTED},
+    {NULL, "Dispatched", FIELD_BOOL, .flags = PRINTED | DROPPED},
+    {NULL, "Stop", REFUSED},
+    {NULL, "ParentID", REFUSED},
+    {NULL, "Payload", REFUSED},
+    {NULL, "DispatchIdempotencyToken", REFUSED},
+    {NULL, "ConsulNamespace", REFUSED},
+    {NULL, "VaultNamespace", REFUSED},
+    {NULL, "NomadTokenID", BOOKKEEPING},
+    {NULL, "Status", BOOKKEEPING},
+    {NULL, "StatusDescription", BOOKKEEPING},
+    {NULL, "Stable", BOOKKEEPING},
+    {NULL, "Version", BOOKKEEPING},
+    {NULL, "VersionTag", BOOKKEEPING},
+    {NULL, "SubmitTime", BOOKKEEPING},
+    {NULL, "CreateIndex", BOOKKEEPING},
+    {NULL, "ModifyIndex", BOOKKEEPING},
+    {NULL, "JobModifyIndex", BOOKKEEPING},
 };
 
-const struct block job_block = {job_fields, COUNT_OF(job_fields), "ID"};
+const struct block job_block = {job_fields, COUNT_OF(job_fields), "ID", job_complete};
 
+/* The evaluator reads all but the job. */
 static const struct field file_fields[] = {
     {"job", "Job", FIELD_BLOCK, .block = &job_block},
-    {"locals", "Locals", REFUSED, .why = "write the values out"},
-    {"variable", "Variable", REFUSED, .why = "write the values out"},
-    {"variables", "Variables", REFUSED, .why = "write the values out"},
+    {"locals", "Locals", .type = FIELD_UNREAD},
+    {"variable", "Variable", .type = FIELD_UNREAD},
+    {"variables", "Variables", .type = FIELD_UNREAD},
 };
 
-const struct block file_block = {file_fields, COUNT_OF(file_fields), NULL};
+const struct block file_block = {file_fields, COUNT_OF(file_fields), NULL, NULL};
 
 const struct field *block_field(const struct block *block, const char *name)
 {
     for (size_t i = 0; i < block->n_fields; i++)
-        if (string_equal(block->fields[i].name, name))
+        if (block->fields[i].name && block->fields[i].name[0] == name[0] &&
+            strcmp(block->fields[i].name, name) == 0)
             return &block->fields[i];
     return NULL;
+}
+
+bool field_is_unread(const struct field *field)
+{
+    return field->type == FIELD_UNREAD ||
+           (field->fate == FATE_REFUSED && field->fate_in == 0 && !field->fallback);
 }
 
 bool field_is_block(const struct field *field)

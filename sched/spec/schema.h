@@ -1,14 +1,16 @@
 /* sched/spec/schema.h: every name of a job file, as one table.
  *
- * Decoding, defaults, warnings, loading, diffs and the choice between updating an alloc and
- * replacing it all follow these rows. A key and a default are for ever: stored jobs hold the keys,
- * and leave out the defaults. */
+ * Inspecting, decoding, defaults, warnings, loading, diffs and the choice between updating an alloc
+ * and replacing it all follow these rows. A key and a default are for ever: stored jobs hold the
+ * keys, and leave out the defaults. */
 #pragma once
+
+#include <jansson.h>
 
 #include "sched/spec/job.h"
 
 enum field_type {
-    FIELD_UNREAD, /* Refused whatever it holds. */
+    FIELD_UNREAD, /* Nobody needs to know what it holds. */
     FIELD_STRING,
     FIELD_BOOL,
     FIELD_INT,
@@ -29,6 +31,10 @@ enum field_flag {
     UNCONVERTED = 1 << 3, /* Nomad's JSON keeps a number or a bool that stands for a string. */
     SHORTHAND = 1 << 4, /* Another spelling of other fields, which the JSON has instead. */
     COUNTS_ALLOCS = 1 << 5, /* Too large a value is ERANGE. */
+    KEYED = 1 << 6, /* Blocks that Nomad's JSON has in an object, by their labels. */
+    OF_NUMBERS = 1 << 7, /* A list that holds whole numbers instead of strings. */
+    OF_LISTS = 1 << 8, /* A map that holds lists of strings. */
+    DROPPED = 1 << 9, /* Its value is no part of the job, as with a Nomad server's own notes. */
 };
 
 #define JOBS_SERVICE (1U << JOB_SERVICE)
@@ -36,7 +42,7 @@ enum field_flag {
 #define JOBS_SYSTEM (1U << JOB_SYSTEM | 1U << JOB_SYSBATCH)
 
 struct field {
-    const char *name; /* NULL for a constant that only Nomad's JSON has. */
+    const char *name; /* NULL for a member that only Nomad's JSON has. */
     const char *key; /* In Nomad's JSON. */
     enum field_type type;
     unsigned flags;
@@ -57,12 +63,16 @@ struct block {
     const struct field *fields;
     size_t n_fields;
     const char *label_key; /* Where its one label goes, or NULL if it takes none. */
+    void (*complete)(json_t *object); /* From complete.h, or NULL. */
 };
 
 extern const struct block file_block, job_block, group_block, task_block;
 
 /* NULL if there is none. */
 const struct field *block_field(const struct block *block, const char *name);
+
+/* Whether it is refused whatever it holds, so that only inspecting a job reads it. */
+bool field_is_unread(const struct field *field);
 
 /* Whether it is written with braces and no `=`. A map may be written either way. */
 bool field_is_block(const struct field *field);

@@ -7,15 +7,19 @@
 
 struct source {
     struct evaluator evaluator;
-    json_t *places; /* Starts as an empty object. */
+    bool is_inspected; /* Read as Nomad's client would, whether or not jobfs can run it. */
+    struct source_place *places;
+    size_t n_places;
+    size_t n_sorted;
 };
 
-/* `name` is a field of the block `object`, or "" for the block itself. */
+/* `name` is a field of the block `object`, or "" for the block itself, which comes first. It is
+ * borrowed. */
 void source_place(struct source *source, const json_t *object, const char *name, uint32_t at);
 
 /* Some setting of this block could not be read, so rules that relate its settings would mislead. */
 void source_mark_unsure(struct source *source, const json_t *object);
-bool source_is_unsure(const struct source *source, struct view view);
+bool source_is_unsure(struct source *source, struct view view);
 
 /* A fault at the field `name`, or at the block if the file does not give that field. It carries the
  * field's value if that is a string. */

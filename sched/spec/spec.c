@@ -1,13 +1,17 @@
 #include "sched/spec/spec.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "sched/spec/build.h"
 #include "sched/spec/decode.h"
+#include "sched/spec/hcl/json.h"
+#include "sched/spec/hcl/variables.h"
 #include "sched/spec/validate.h"
 
+#define SCAN_ALLOWANCE_BYTES ((size_t)256 * 1024)
 #define JOB_FILE_HINT "a job file holds one job \"NAME\" { ... }"
 
 static bool text_starts_with(struct bytes text, const char *prefix)
@@ -38,7 +42,7 @@ static const char *foreign_format(struct bytes text, const struct hcl_file *file
     if (memchr(text.data, '\0', text.length) && at_start)
         return "this is binary data, not text";
     if (at_start && (text_starts_with(rest, "{") || text_starts_with(rest, "[")))
-        return "this looks like JSON, which is not supported by jobfs; write the job in HCL";
+        return "this looks like JSON, where a job is one object, with nothing before it";
     if ((at_start && text_starts_with(rest, "-")) ||
         (begun.end == file->fault_at && text_starts_with(rest, ":")))
         return "this looks like YAML, but " JOB_FILE_HINT " in HCL";
@@ -59,12 +63,22 @@ static bool begun_is_hopeful(struct bytes text, const struct hcl_progress *progr
     return false;
 }
 
+static bool fault_is_mendable(const struct fault *fault)
+{
+    return fault->code == ENOENT; /* A declaration may still follow. */
+}
+
+static int fault_errno(const struct fault *fault)
+{
+    return fault_is_mendable(fault) ? EINVAL : fault->code;
+}
+
 /* Columns count characters. The faults are in order, so one pass finds all their lines. */
 static struct spec_result result_of_faults(struct arena *arena, struct bytes text,
                                            const struct faults *faults, enum spec_verdict verdict)
 {
     struct spec_fault *items = arena_alloc(arena, faults->n_items + 1, sizeof *items);
-    struct spec_result result = {verdict, .faults = items, .code = faults->items[0].code};
+    struct spec_result result = {verdict, .faults = items, .code = fault_errno(faults->items)};
     struct spec_fault place = {.line = 1, .column = 1};
     size_t at = text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
 
@@ -77,7 +91,7 @@ static struct spec_result result_of_faults(struct arena *arena, struct bytes tex
         place.message = arena_strdup(arena, faults->items[i].message);
         place.value = arena_strdup(arena, faults->items[i].value);
         items[result.n_faults++] = place;
-        if (faults->items[i].code != result.code)
+        if (fault_errno(&faults->items[i]) != result.code)
             result.code = EINVAL;
     }
     if (faults->has_more)
@@ -87,7 +101,8 @@ static struct spec_result result_of_faults(struct arena *arena, struct bytes tex
 }
 
 /* Adds the faults of the text's syntax. True if no more text could mend them. */
-static bool syntax_judge(struct faults *faults, struct bytes text, const struct hcl_file *file)
+static bool syntax_judge(struct faults *faults, struct bytes text, const struct hcl_file *file,
+                         bool has_job)
 {
     if (file->progress.state == HCL_BROKEN) {
         const char *format = foreign_format(text, file);
@@ -101,9 +116,9 @@ static bool syntax_judge(struct faults *faults, struct bytes text, const struct 
     }
     if (file->progress.state == HCL_CUT_OFF)
         faults_add(faults, file->fault_at, NULL, "%s", file->fault);
-    else if (file->progress.n_items == 0 && bare_returns_fault(text))
+    else if (!has_job && bare_returns_fault(text))
         faults_add(faults, 0, NULL, "%s", bare_returns_fault(text));
-    else if (file->progress.n_items == 0)
+    else if (!has_job && faults->n_items == 0)
         faults_add(faults, 0, NULL, "there is no job here: " JOB_FILE_HINT);
     return false;
 }
@@ -112,31 +127,193 @@ static struct spec_result result_too_big(struct arena *arena)
 {
     struct spec_fault fault = {1, 1, "a job file has at most 1 MiB", NULL};
 
-    return (struct spec_result){SPEC_INVALID, NULL, arena_copy(arena, &fault, 1, sizeof fault), 1,
-                                EFBIG};
+    return (struct spec_result){SPEC_INVALID, .faults = arena_copy(arena, &fault, 1, sizeof fault),
+                                .n_faults = 1, .code = EFBIG};
 }
 
-struct spec_result spec_parse(struct arena *arena, struct bytes text, const char *job_name)
+/* Where the first byte is that is neither a blank nor part of a byte order mark, from `at` on. */
+static size_t blanks_skip(struct bytes text, size_t at)
+{
+    while (at < text.length && (isspace((unsigned char)text.data[at]) ||
+                                (at < 3 && text.data[at] == "\xef\xbb\xbf"[at])))
+        at++;
+    return at;
+}
+
+/* In UTF-16 a NUL follows the brace, and the reader of HCL says what that means. */
+static bool text_is_json(struct bytes text, size_t from)
+{
+    size_t at = blanks_skip(text, from);
+
+    return at < text.length && text.data[at] == '{' && (at + 1 == text.length || text.data[at + 1]);
+}
+
+struct assignments {
+    struct assignment *items;
+    size_t count;
+};
+
+static void pairs_assign(struct arena *arena, struct assignments *all, const struct pair *pairs,
+                         size_t n_pairs, struct assignment kind)
+{
+    for (size_t i = 0; i < n_pairs; i++) {
+        kind.name = pairs[i].key;
+        kind.text = pairs[i].value;
+        *ARENA_PUSH(arena, all->items, all->count) = kind;
+    }
+}
+
+/* As an object, of the evaluator's text. */
+static struct value var_file_read(struct evaluator *evaluator)
+{
+    struct values members = {0};
+
+    if (text_is_json(evaluator->text, 0)) {
+        struct json_text json = json_text_read(evaluator, evaluator->text, NULL);
+
+        return json.fault ? evaluator_fail(evaluator, json.fault_at, "%s", json.fault) : json.value;
+    }
+
+    struct hcl_file file = hcl_parse(evaluator->arena, evaluator->text);
+    if (file.fault)
+        return evaluator_fail(evaluator, file.fault_at, "%s", file.fault);
+    for (size_t i = 0; i < file.root.n_children; i++) {
+        const struct hcl_node *item = &file.root.children[i];
+
+        if (item->kind == HCL_BLOCK)
+            evaluator_fail(evaluator, item->span.at,
+                           "a file of variables holds only lines of NAME = VALUE");
+        else
+            values_put(evaluator->arena, &members, hcl_word(evaluator, item),
+                       hcl_evaluate_constant(evaluator, item->children, "a file of variables"));
+    }
+
+    struct value object = value_object(evaluator, 0, members, SHAPE_MIXED);
+    if (object.type == VALUE_OBJECT && object.n_items < members.count)
+        evaluator_fail(evaluator, 0, "this file sets a variable twice");
+    return object;
+}
+
+/* Returns the file of variables that has faults, if one has. */
+static const struct var_file *inputs_assign(struct faults *faults, const struct spec_inputs *inputs,
+                                            struct assignments *all)
+{
+    struct arena *arena = faults->arena;
+
+    pairs_assign(arena, all, inputs->environment, inputs->n_environment,
+                 (struct assignment){.origin = "the environment", .may_be_unused = true});
+    for (size_t i = 0; i < inputs->n_var_files; i++) {
+        const struct var_file *file = &inputs->var_files[i];
+        struct evaluator evaluator = {arena, file->text, .faults = faults};
+        struct value object = file->text.length <= SPEC_MAX_BYTES
+                                  ? var_file_read(&evaluator)
+                                  : evaluator_fail(&evaluator, 0, "a file has at most 1 MiB");
+
+        if (faults->n_items > 0)
+            return file;
+        for (size_t j = 0; j < object.n_items; j++)
+            *ARENA_PUSH(arena, all->items, all->count) =
+                (struct assignment){object.items[j].key, file->name, .value = object.items[j]};
+    }
+    pairs_assign(arena, all, inputs->vars, inputs->n_vars, (struct assignment){.origin = "--var"});
+    return NULL;
+}
+
+/* Returns whether there is a fault that no more text could mend. */
+static bool job_judge(struct source *source, json_t *json, const char *job_name)
+{
+    const struct evaluator *evaluator = &source->evaluator;
+    const struct faults *faults = evaluator->faults;
+    size_t n_mendable = 0;
+
+    for (size_t i = 0; i < faults->n_items; i++)
+        n_mendable += fault_is_mendable(&faults->items[i]);
+    /* With values missing, the rules that relate them would mislead. */
+    if (!source->is_inspected && n_mendable == 0 && !evaluator->is_exhausted &&
+        view_exists(view_of_job(json)))
+        job_validate(source, view_of_job(json), job_name);
+    return evaluator->is_exhausted || (faults->n_items > n_mendable && !evaluator->is_provisional);
+}
+
+static json_t *hcl_read(struct source *source, struct assignments assignments, const char *job_name,
+                        bool *is_final)
+{
+    struct evaluator *evaluator = &source->evaluator;
+    struct hcl_file file = hcl_parse(evaluator->arena, evaluator->text);
+
+    variables_declare(evaluator, &file.root, assignments.items, assignments.count);
+
+    json_t *json = file_decode(source, &file.root);
+    *is_final = job_judge(source, json, job_name);
+    *is_final |=
+        syntax_judge(evaluator->faults, evaluator->text, &file, json_object_size(json) > 0);
+    return json;
+}
+
+static json_t *json_read(struct source *source, struct assignments assignments,
+                         const char *job_name, bool *is_final)
+{
+    struct evaluator *evaluator = &source->evaluator;
+    struct json_text text = json_text_read(evaluator, evaluator->text, NULL);
+
+    *is_final = text.state != HCL_CUT_OFF || evaluator->faults->n_items > 0;
+    if (text.fault)
+        evaluator_fail(evaluator, text.fault_at, "%s", text.fault);
+    if (text.value.type != VALUE_OBJECT)
+        return NULL;
+    variables_declare(evaluator, &(struct hcl_node){0}, assignments.items, assignments.count);
+
+    json_t *json = json_file_decode(source, &text.value);
+    job_judge(source, json, job_name);
+    return json;
+}
+
+static struct spec_result text_read(struct arena *arena, struct bytes text, const char *job_name,
+                                    const struct spec_inputs *inputs, bool is_inspected)
 {
     if (text.length > SPEC_MAX_BYTES)
         return result_too_big(arena);
 
     SCOPED_ARENA scratch = {0};
-    SCOPED_JSON *places = json_object();
     struct faults faults = {.arena = &scratch};
-    struct source source = {{&scratch, text, &faults}, places};
-    struct hcl_file file = hcl_parse(&scratch, text);
-    SCOPED_JSON *json = file_decode(&source, &file.root);
+    struct source source = {{&scratch, text, &faults, .host = inputs->host},
+                            .is_inspected = is_inspected};
+    struct assignments assignments = {0};
+    const struct var_file *faulty = inputs_assign(&faults, inputs, &assignments);
+    bool is_final = false;
 
-    if (view_exists(view_of_job(json)))
-        job_validate(&source, view_of_job(json), job_name);
+    if (faulty) {
+        struct spec_result result = result_of_faults(arena, faulty->text, &faults, SPEC_INVALID);
 
-    /* A fault in an item that has closed is final, whatever follows it. */
-    bool is_final = faults.n_found > 0;
-    is_final |= syntax_judge(&faults, text, &file);
-    if (faults.n_found > 0)
+        result.file = arena_strdup(arena, faulty->name);
+        return result;
+    }
+
+    SCOPED_JSON *json =
+        (text_is_json(text, 0) ? json_read : hcl_read)(&source, assignments, job_name, &is_final);
+    if (faults.n_items > 0)
         return result_of_faults(arena, text, &faults, is_final ? SPEC_INVALID : SPEC_INCOMPLETE);
+    arena_release(&scratch); /* Building can use its memory. */
+    if (is_inspected)
+        return (struct spec_result){SPEC_VALID, .json = json_indented(arena, json)};
     return (struct spec_result){SPEC_VALID, .spec = job_build(arena, json)};
+}
+
+struct spec_result spec_parse(struct arena *arena, struct bytes text, const char *job_name)
+{
+    return text_read(arena, text, job_name, &(struct spec_inputs){0}, false);
+}
+
+struct spec_result spec_validate(struct arena *arena, struct bytes text,
+                                 const struct spec_inputs *inputs)
+{
+    return text_read(arena, text, NULL, inputs, false);
+}
+
+struct spec_result spec_inspect(struct arena *arena, struct bytes text,
+                                const struct spec_inputs *inputs)
+{
+    return text_read(arena, text, NULL, inputs, true);
 }
 
 void spec_faults_print(struct text *out, const char *file, const struct spec_result *result)
@@ -144,7 +321,8 @@ void spec_faults_print(struct text *out, const char *file, const struct spec_res
     for (size_t i = 0; i < result->n_faults; i++) {
         const struct spec_fault *fault = &result->faults[i];
 
-        text_printf(out, "%s:%d:%d: %s", file, fault->line, fault->column, fault->message);
+        text_printf(out, "%s:%d:%d: %s", result->file ? result->file : file, fault->line,
+                    fault->column, fault->message);
         if (fault->value)
             text_printf(out, " (found \"%s\")", fault->value);
         text_puts(out, "\n");
@@ -152,18 +330,22 @@ void spec_faults_print(struct text *out, const char *file, const struct spec_res
 }
 
 struct spec_scanner {
+    size_t n_blanks; /* At the start, before what tells JSON from HCL. */
+    struct json_reader json;
     struct hcl_parser *parser;
-    /* What the caller has been told of. Each happens a bounded number of times. */
+    /* What the caller has been told of. */
     size_t n_items;
-    bool was_whole;
+    size_t n_jobs;
+    bool was_whole; /* Since the latest item. */
     bool was_hopeless;
+    size_t parsed_bytes;
 };
 
 struct spec_scanner *spec_scanner_new(void)
 {
     struct spec_scanner *scanner = heap_alloc(1, sizeof *scanner);
 
-    scanner->parser = hcl_parser_new();
+    scanner->parser = hcl_parser_new("job");
     return scanner;
 }
 
@@ -174,20 +356,43 @@ void spec_scanner_free(struct spec_scanner *scanner)
     free(scanner);
 }
 
+static bool json_scan(struct spec_scanner *scanner, struct bytes text)
+{
+    enum hcl_state state = json_reader_advance(&scanner->json, text);
+    bool became_whole = state == HCL_WHOLE && !scanner->was_whole;
+
+    scanner->was_whole |= became_whole;
+    scanner->was_hopeless = state == HCL_BROKEN;
+    return became_whole || scanner->was_hopeless;
+}
+
+/* Any item may be the one that completes or spoils the text, but there can be thousands. So all
+ * but the job itself are told of only while parsing has cost a few times the text. */
+static bool hcl_scan(struct spec_scanner *scanner, struct bytes text)
+{
+    struct hcl_progress progress = hcl_parser_advance(scanner->parser, text);
+    bool is_whole = progress.n_items > 0 && progress.state == HCL_WHOLE;
+    bool has_new_item = progress.n_items > scanner->n_items;
+    bool has_new_job = progress.n_watched > scanner->n_jobs;
+    bool is_affordable = scanner->parsed_bytes <= SCAN_ALLOWANCE_BYTES + 2 * text.length;
+    bool is_news = has_new_item || (is_whole && !scanner->was_whole);
+
+    scanner->n_items = progress.n_items;
+    scanner->n_jobs = progress.n_watched;
+    scanner->was_whole = is_whole || (scanner->was_whole && !has_new_item);
+    scanner->was_hopeless = progress.state == HCL_BROKEN || !begun_is_hopeful(text, &progress) ||
+                            progress.n_watched > 1;
+    if (is_news && is_affordable)
+        scanner->parsed_bytes += text.length;
+    return (is_news && is_affordable) || has_new_job || scanner->was_hopeless;
+}
+
 bool spec_scanner_advance(struct spec_scanner *scanner, struct bytes text)
 {
     if (text.length > SPEC_MAX_BYTES)
         return true;
     if (scanner->was_hopeless)
         return false;
-
-    struct hcl_progress progress = hcl_parser_advance(scanner->parser, text);
-    bool has_new_item = progress.n_items > scanner->n_items;
-    bool became_whole = progress.n_items > 0 && progress.state == HCL_WHOLE && !scanner->was_whole;
-
-    scanner->n_items = progress.n_items;
-    scanner->was_whole |= became_whole;
-    scanner->was_hopeless = progress.state == HCL_BROKEN || !begun_is_hopeful(text, &progress) ||
-                            progress.n_items > 1; /* Whatever stands beside the job is a fault. */
-    return has_new_item || became_whole || scanner->was_hopeless;
+    scanner->n_blanks = blanks_skip(text, scanner->n_blanks);
+    return (text_is_json(text, scanner->n_blanks) ? json_scan : hcl_scan)(scanner, text);
 }

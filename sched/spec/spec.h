@@ -1,9 +1,11 @@
-/* sched/spec/spec.h: from the text of a job file to a job. Pure; input never trips an assertion. */
+/* sched/spec/spec.h: from a job file, in HCL or JSON, to a job. Pure; input never trips an
+ * assertion. */
 #pragma once
 
 #include "sched/base/arena.h"
 #include "sched/base/error.h"
 #include "sched/base/text.h"
+#include "sched/spec/hcl/host.h"
 #include "sched/spec/job.h"
 
 #define SPEC_MAX_BYTES ((size_t)1024 * 1024)
@@ -27,11 +29,36 @@ struct spec_result {
     const struct spec_fault *faults;
     size_t n_faults;
     int code;
+    const char *file; /* The name of a file of variables, if the faults are in that. */
+    const char *json; /* Instead of `spec`, from spec_inspect(). */
 };
 
 /* `job_name`, unless NULL, is the label that the job must have. The result lives in `arena` and
  * does not point into `text`. */
 struct spec_result spec_parse(struct arena *arena, struct bytes text, const char *job_name);
+
+/* What an offline command adds to the text. Of several values for a variable, the last counts. */
+struct spec_inputs {
+    const struct hcl_host *host;
+    const struct pair *environment; /* NOMAD_VAR_NAME as NAME. May set what is not declared. */
+    size_t n_environment;
+    const struct var_file {
+        const char *name;
+        struct bytes text; /* HCL attributes, or a JSON object. */
+    } * var_files;
+    size_t n_var_files;
+    const struct pair *vars;
+    size_t n_vars;
+};
+
+/* As spec_parse(), for any label. */
+struct spec_result spec_validate(struct arena *arena, struct bytes text,
+                                 const struct spec_inputs *inputs);
+
+/* The job as Nomad's client would send it, whether or not jobfs can run it. If it can, that JSON is
+ * a spec for the same job. */
+struct spec_result spec_inspect(struct arena *arena, struct bytes text,
+                                const struct spec_inputs *inputs);
 
 /* Appends "FILE:LINE:COL: message\n" for each fault, with the values. */
 void spec_faults_print(struct text *out, const char *file, const struct spec_result *result);
@@ -48,6 +75,7 @@ void spec_scanner_free(struct spec_scanner *scanner);
 
 /* `text` is all that has arrived: it begins with what the previous call was given. True when
  * spec_parse() is worth calling, because the text may have become whole, or broken for good. Both
- * together cost time linear in the text, however it is cut. So it tells of each turn only once:
- * remember a refusal, and parse again at the end if more has arrived since. */
+ * together cost time linear in the text, however it is cut. So it tells of each turn only once, and
+ * not of every declaration among very many: remember a refusal, and parse again at the end if more
+ * has arrived since. */
 bool spec_scanner_advance(struct spec_scanner *scanner, struct bytes text);

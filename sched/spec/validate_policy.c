@@ -8,7 +8,7 @@
 #define RESCHEDULE_DELAY_MIN_S 5
 #define RESCHEDULE_INTERVAL_MIN_S 15
 
-static bool is_judged(const struct source *source, struct view view)
+static bool is_judged(struct source *source, struct view view)
 {
     return view_exists(view) && !source_is_unsure(source, view);
 }

@@ -1,6 +1,7 @@
 #include "sched/spec/view.h"
 
 #include <assert.h>
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,14 +143,29 @@ const char *scalar_string(struct arena *arena, const json_t *value)
     return json_is_string(value) ? arena_strdup(arena, json_string_value(value)) : "";
 }
 
+static int piece_append(const char *piece, size_t length, void *text)
+{
+    text_append(text, piece, length);
+    return 0;
+}
+
+const char *json_indented(struct arena *arena, const json_t *value)
+{
+    SCOPED_JSON *again = json_loads(json_canonical(arena, value), 0, NULL);
+    size_t n_digits = json_equal(value, again) ? REAL_DIGITS : DBL_DECIMAL_DIG;
+    SCOPED_TEXT text = {0};
+
+    json_dump_callback(value, piece_append, &text, JSON_INDENT(4) | JSON_REAL_PRECISION(n_digits));
+    return arena_printf(arena, "%s\n", text_string(&text));
+}
+
 const char *json_canonical(struct arena *arena, const json_t *value)
 {
     const size_t flags = JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(REAL_DIGITS);
-    size_t length = json_dumpb(value, NULL, 0, flags);
-    char *text = arena_alloc(arena, length + 1, 1);
+    SCOPED_TEXT text = {0};
 
-    json_dumpb(value, text, length, flags);
-    return text;
+    json_dump_callback(value, piece_append, &text, flags);
+    return arena_strndup(arena, text.data, text.length);
 }
 
 static int pair_compare(const void *a, const void *b)
@@ -246,9 +262,11 @@ void view_visit_unhonoured(struct arena *arena, struct view view, const char *pa
 {
     for (size_t i = 0; i < view.block->n_fields; i++) {
         const struct field *field = &view.block->fields[i];
-        const json_t *value = json_object_get(view.object, field->key);
+        bool may_matter = field->name && (field->block || field->fate != FATE_HONOURED) &&
+                          !field_is_unread(field);
+        const json_t *value = may_matter ? json_object_get(view.object, field->key) : NULL;
 
-        if (!value || !field->name)
+        if (!value)
             continue;
         if (field_fate(field, view.type) != FATE_HONOURED) {
             if (!is_harmless_default(field, value, view.type))

@@ -46,6 +46,9 @@ const char *scalar_string(struct arena *arena, const json_t *value);
 /* With sorted keys and no blanks, so that equal values give equal texts. */
 const char *json_canonical(struct arena *arena, const json_t *value);
 
+/* For people, with a final newline. */
+const char *json_indented(struct arena *arena, const json_t *value);
+
 /* The pairs of all the maps, sorted by key; the later map wins. A map may be NULL. */
 const struct pair *maps_merge(struct arena *arena, json_t *const *maps, size_t n_maps,
                               size_t *n_pairs);

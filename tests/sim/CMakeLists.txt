@@ -26,7 +26,8 @@ foreach(library jobfs_base jobfs_spec jobfs_core)
   list(APPEND FAST_SOURCES ${sources})
 endforeach()
 add_library(sim_fast STATIC ${FAST_SOURCES})
-target_link_libraries(sim_fast PUBLIC PkgConfig::JANSSON PkgConfig::PCRE2 m)
+target_link_libraries(sim_fast
+  PUBLIC PkgConfig::JANSSON PkgConfig::MD PkgConfig::PCRE2 PkgConfig::YAML Threads::Threads m)
 build_for_speed(sim_fast)
 
 add_executable(simulate simulate.c)

@@ -1,188 +1,231 @@
 #include "sched/spec/hcl/eval.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "sched/spec/hcl/literal.h"
+#include "sched/spec/hcl/number.h"
+#include "sched/spec/hcl/types.h"
 
-const char *value_type_name(enum value_type type)
+#define STEP_COST 64
+/* One expression stays far below this, but locals that lead to later ones add up. */
+#define DEPTH_MAX 1000
+
+const char *hcl_label(struct evaluator *evaluator, const struct hcl_node *label)
 {
-    static const char *const names[] = {
-        [VALUE_FAILED] = "a fault",   [VALUE_NULL] = "null",       [VALUE_BOOL] = "a bool",
-        [VALUE_NUMBER] = "a number",  [VALUE_STRING] = "a string", [VALUE_LIST] = "a list",
-        [VALUE_OBJECT] = "an object",
-    };
+    const char *text =
+        label->kind == HCL_NAME ? hcl_word(evaluator, label) : hcl_evaluate(evaluator, label).text;
 
-    return names[type];
+    return text ? text : "";
 }
 
-static const char *span_string(const struct evaluator *evaluator, struct hcl_span span)
+static struct value number_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
 {
-    struct bytes bytes = hcl_span_bytes(evaluator->text, span);
+    const char *number =
+        number_parse_decimal(evaluator->arena, hcl_span_bytes(evaluator->text, node->span));
 
-    return arena_strndup(evaluator->arena, bytes.data, bytes.length);
-}
-
-const char *hcl_word(const struct evaluator *evaluator, const struct hcl_node *node)
-{
-    return span_string(evaluator, node->word);
-}
-
-const char *hcl_label(const struct evaluator *evaluator, const struct hcl_node *label)
-{
-    return label->kind == HCL_NAME ? hcl_word(evaluator, label)
-                                   : hcl_evaluate(evaluator, label).text;
-}
-
-static bool word_is(const struct evaluator *evaluator, const struct hcl_node *node,
-                    const char *word)
-{
-    return bytes_equal(hcl_span_bytes(evaluator->text, node->word), bytes_of(word));
-}
-
-static struct value scalar(const struct hcl_node *node, enum value_type type, const char *text)
-{
-    return (struct value){.type = type, .at = node->span.at, .text = text};
-}
-
-static struct value fail(const struct evaluator *evaluator, const struct hcl_node *node,
-                         const char *message)
-{
-    faults_add(evaluator->faults, node->span.at, NULL, "%s", message);
-    return scalar(node, VALUE_FAILED, NULL);
-}
-
-/* `what` is followed by the node's word if `is_named`. */
-static struct value refuse(const struct evaluator *evaluator, const struct hcl_node *node,
-                           const char *what, bool is_named)
-{
-    faults_add(evaluator->faults, node->span.at, NULL,
-               "%s%s is not supported by jobfs; write the value out", what,
-               is_named ? hcl_word(evaluator, node) : "");
-    return scalar(node, VALUE_FAILED, NULL);
-}
-
-static bool name_is_keyword(const struct evaluator *evaluator, const struct hcl_node *name)
-{
-    return word_is(evaluator, name, "true") || word_is(evaluator, name, "false") ||
-           word_is(evaluator, name, "null");
-}
-
-static bool name_is_variable(const struct evaluator *evaluator, const struct hcl_node *name)
-{
-    return word_is(evaluator, name, "var") || word_is(evaluator, name, "local");
-}
-
-static bool step_is_constant(const struct hcl_node *step)
-{
-    if (step->kind != HCL_INDEX)
-        return step->kind == HCL_MEMBER;
-
-    const struct hcl_node *key = step->children;
-    return key->kind == HCL_NUMBER ||
-           (key->kind == HCL_QUOTED && key->n_children == 1 && key->children->kind == HCL_LITERAL);
-}
-
-static bool is_runtime_reference(const struct evaluator *evaluator, const struct hcl_node *node)
-{
-    if (node->kind == HCL_NAME)
-        return !name_is_keyword(evaluator, node) && !name_is_variable(evaluator, node);
-    if (node->kind != HCL_TRAVERSAL)
-        return false;
-    for (size_t i = 1; i < node->n_children; i++)
-        if (!step_is_constant(&node->children[i]))
-            return false;
-    return is_runtime_reference(evaluator, node->children);
-}
-
-static struct value reference_evaluate(const struct evaluator *evaluator,
-                                       const struct hcl_node *node)
-{
-    const struct hcl_node *root = node->kind == HCL_NAME ? node : node->children;
-
-    if (is_runtime_reference(evaluator, node)) {
-        const char *source = span_string(evaluator, node->span);
-
-        return scalar(node, VALUE_STRING, arena_printf(evaluator->arena, "${%s}", source));
-    }
-    if (root->kind == HCL_NAME && name_is_variable(evaluator, root))
-        return refuse(evaluator, root, "a variable from ", true);
-    if (node->kind == HCL_TRAVERSAL)
-        return refuse(evaluator, node, "an index, member or splat of a value", false);
-    if (word_is(evaluator, node, "null"))
-        return scalar(node, VALUE_NULL, NULL);
-    return scalar(node, VALUE_BOOL, hcl_word(evaluator, node));
-}
-
-static struct value number_evaluate(const struct evaluator *evaluator, const struct hcl_node *node)
-{
-    struct bytes source = hcl_span_bytes(evaluator->text, node->span);
-    const char *number = number_normalize(evaluator->arena, source);
-
-    return number ? scalar(node, VALUE_NUMBER, number)
-                  : fail(evaluator, node, "a number's exponent must be from -100 to 100");
-}
-
-static struct value unary_evaluate(const struct evaluator *evaluator, const struct hcl_node *node)
-{
-    if (!word_is(evaluator, node, "-") || node->children->kind != HCL_NUMBER)
-        return refuse(evaluator, node, "the operator ", true);
-
-    struct value value = number_evaluate(evaluator, node->children);
-    if (value.text && strcmp(value.text, "0") != 0)
-        value.text = arena_printf(evaluator->arena, "-%s", value.text);
-    value.at = node->span.at;
-    return value;
+    if (!number)
+        return evaluator_fail(evaluator, node->span.at,
+                              "a number's exponent must be from -100 to 100");
+    return value_scalar(node->span.at, VALUE_NUMBER, number);
 }
 
 /* Fails, saying that it cannot be `role`, unless the value converts to a string. */
-static struct value text_evaluate(const struct evaluator *evaluator, const struct hcl_node *node,
+static struct value text_evaluate(struct evaluator *evaluator, const struct hcl_node *node,
                                   const char *role)
 {
     struct value value = hcl_evaluate(evaluator, node);
 
     if (value.text || value.type == VALUE_FAILED)
         return value;
-    faults_add(evaluator->faults, value.at, NULL, "%s cannot be %s", value_type_name(value.type),
-               role);
-    return scalar(node, VALUE_FAILED, NULL);
+    return evaluator_fail(evaluator, value.at, "%s cannot be %s", value_type_name(value.type),
+                          role);
 }
 
-static struct value key_evaluate(const struct evaluator *evaluator, const struct hcl_node *key)
+/* NULL after a fault. Sorting reads a key many times. */
+static const char *key_pay(struct evaluator *evaluator, struct value key)
+{
+    return evaluator_spend(evaluator, key.at, key.size) ? key.text : NULL;
+}
+
+static const char *key_evaluate(struct evaluator *evaluator, const struct hcl_node *key)
 {
     if (key->kind == HCL_NAME)
-        return scalar(key, VALUE_STRING, hcl_word(evaluator, key));
+        return key_pay(evaluator,
+                       value_scalar(key->span.at, VALUE_STRING, hcl_word(evaluator, key)));
     if (key->kind == HCL_TRAVERSAL)
-        return fail(evaluator, key, "a key with dots or brackets needs quotes");
-    return text_evaluate(evaluator, key, "a key");
+        return evaluator_fail(evaluator, key->span.at,
+                              "a key with dots or brackets needs quotes, or parentheses to be "
+                              "evaluated")
+            .text;
+    return key_pay(evaluator, text_evaluate(evaluator, key, "a key"));
 }
 
-static struct value collection_evaluate(const struct evaluator *evaluator,
-                                        const struct hcl_node *node)
+static struct value collection_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
 {
     bool is_object = node->kind == HCL_OBJECT;
-    struct value value = scalar(node, is_object ? VALUE_OBJECT : VALUE_LIST, NULL);
+    struct values items = {.count = node->n_children / (is_object ? 2 : 1)};
     const struct hcl_node *child = node->children;
 
-    value.n_items = node->n_children / (is_object ? 2 : 1);
-    value.items = arena_alloc(evaluator->arena, value.n_items, sizeof value);
-    for (size_t i = 0; i < value.n_items; i++) {
-        const char *key = is_object ? key_evaluate(evaluator, child++).text : NULL;
+    items.items = arena_alloc(evaluator->arena, items.count, sizeof *items.items);
+    for (size_t i = 0; i < items.count; i++) {
+        const char *key = is_object ? key_evaluate(evaluator, child++) : NULL;
 
-        value.items[i] = hcl_evaluate(evaluator, child++);
-        value.items[i].key = key;
-        if (value.items[i].type == VALUE_FAILED || (is_object && !key))
-            value.type = VALUE_FAILED;
+        items.items[i] = hcl_evaluate(evaluator, child++);
+        items.items[i].key = key;
+        if (is_object && !key)
+            items.items[i].type = VALUE_FAILED;
     }
-    return value;
+    return (is_object ? value_object : value_list)(evaluator, node->span.at, items, SHAPE_MIXED);
 }
 
-static struct value template_evaluate(const struct evaluator *evaluator,
-                                      const struct hcl_node *node)
-{
-    size_t indent = template_indent(evaluator->text, node);
-    bool has_failed = false;
-    SCOPED_TEXT out = {0};
+/* The walk of a `for` over its collection. */
+struct loop {
+    struct value collection;
+    struct scope key;
+    struct scope item;
+    size_t index;
+    bool has_failed;
+};
 
+static void loop_begin(struct evaluator *evaluator, struct loop *loop,
+                       const struct hcl_node *binding)
+{
+    const struct hcl_node *source = &binding->children[binding->n_children - 1];
+
+    *loop = (struct loop){.collection = hcl_evaluate(evaluator, source)};
+    loop->key.outer = evaluator->context.scope;
+    if (binding->n_children == 3)
+        loop->key.name = hcl_span_bytes(evaluator->text, binding->children->word);
+    loop->item.name = hcl_span_bytes(evaluator->text, source[-1].word);
+    loop->item.outer = &loop->key;
+    loop->has_failed = !value_is_collection(&loop->collection);
+    if (loop->has_failed && loop->collection.type != VALUE_FAILED)
+        evaluator_fail(evaluator, source->span.at, "\"for\" needs a list or an object, not %s",
+                       value_type_name(loop->collection.type));
+}
+
+/* Binds the names to the next item, or unbinds them and returns false. */
+static bool loop_next(struct evaluator *evaluator, struct loop *loop)
+{
+    loop->has_failed |= !evaluator_spend(evaluator, loop->collection.at, STEP_COST);
+    if (loop->has_failed || loop->index == loop->collection.n_items) {
+        evaluator->context.scope = loop->key.outer;
+        return false;
+    }
+    if (loop->key.name.length > 0)
+        loop->key.value = value_key(evaluator->arena, &loop->collection, loop->index);
+    loop->item.value = loop->collection.items[loop->index++];
+    evaluator->context.scope = &loop->item;
+    return true;
+}
+
+static struct value condition_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
+{
+    return value_require(evaluator, hcl_evaluate(evaluator, node), VALUE_BOOL, "a condition");
+}
+
+static struct value members_group(struct evaluator *evaluator, const struct hcl_node *node,
+                                  struct values members)
+{
+    const struct value **sorted = values_sort(evaluator->arena, members, value_compare_keys);
+    struct values groups = {0};
+    struct values group = {0};
+
+    for (size_t i = 0; i < members.count; i++) {
+        bool is_last = i + 1 == members.count || value_compare_keys(sorted[i], sorted[i + 1]) != 0;
+
+        if (!node->has_ellipsis && !is_last)
+            return evaluator_fail_as(evaluator, EINVAL, node->children[1].span.at, sorted[i]->key,
+                                     "two items give the same key; write ... after the value to "
+                                     "group them");
+        if (node->has_ellipsis)
+            values_add(evaluator->arena, &group, *sorted[i]);
+        if (node->has_ellipsis && is_last) {
+            values_put(evaluator->arena, &groups, sorted[i]->key,
+                       value_list(evaluator, node->span.at, group, SHAPE_MIXED));
+            group = (struct values){0};
+        }
+    }
+    return value_object(evaluator, node->span.at, node->has_ellipsis ? groups : members,
+                        SHAPE_MIXED);
+}
+
+static struct value for_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
+{
+    bool is_object = node->kind == HCL_FOR_OBJECT;
+    size_t n_parts = is_object ? 3 : 2;
+    struct values items = {0};
+    struct loop loop;
+
+    for (loop_begin(evaluator, &loop, node->children); loop_next(evaluator, &loop);) {
+        if (node->n_children > n_parts) {
+            struct value condition = condition_evaluate(evaluator, &node->children[n_parts]);
+
+            loop.has_failed = condition.type == VALUE_FAILED;
+            if (!value_is_true(&condition))
+                continue;
+        }
+
+        const char *key =
+            is_object ? key_pay(evaluator, text_evaluate(evaluator, &node->children[1], "a key"))
+                      : "";
+        struct value item = hcl_evaluate(evaluator, &node->children[n_parts - 1]);
+        loop.has_failed = !key || item.type == VALUE_FAILED;
+        values_put(evaluator->arena, &items, key, item);
+    }
+    if (loop.has_failed)
+        return value_failed(node->span.at);
+    return is_object ? members_group(evaluator, node, items)
+                     : value_list(evaluator, node->span.at, items, SHAPE_MIXED);
+}
+
+struct rendering {
+    struct evaluator *evaluator;
+    struct template_layout layout;
+    struct text *out;
+};
+
+static bool parts_render(struct rendering *rendering, const struct hcl_node *parts);
+
+static bool part_render(struct rendering *rendering, const struct hcl_node *part)
+{
+    struct evaluator *evaluator = rendering->evaluator;
+    struct loop loop;
+
+    if (part->kind == HCL_LITERAL) {
+        literal_append(rendering->out, evaluator->text, &rendering->layout, part);
+        return evaluator_spend(evaluator, part->span.at,
+                               8 + (size_t)3 * (part->span.end - part->span.at));
+    }
+    if (part->kind == HCL_INTERPOLATION) {
+        const char *text = text_evaluate(evaluator, part, "part of a string").text;
+
+        return text && evaluator_append(evaluator, part->span.at, rendering->out, bytes_of(text));
+    }
+    if (part->kind == HCL_IF_DIRECTIVE) {
+        struct value condition = condition_evaluate(evaluator, part->children);
+        size_t branch = value_is_true(&condition) ? 1 : 2;
+
+        return condition.type != VALUE_FAILED &&
+               (branch == part->n_children || parts_render(rendering, &part->children[branch]));
+    }
+    for (loop_begin(evaluator, &loop, part->children); loop_next(evaluator, &loop);)
+        loop.has_failed = !parts_render(rendering, &part->children[1]);
+    return !loop.has_failed;
+}
+
+static bool parts_render(struct rendering *rendering, const struct hcl_node *parts)
+{
+    bool is_whole = true;
+
+    for (size_t i = 0; i < parts->n_children && !rendering->evaluator->is_exhausted; i++)
+        is_whole &= part_render(rendering, &parts->children[i]);
+    return is_whole;
+}
+
+static struct value template_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
+{
     /* A lone interpolation keeps its value's type. */
     if (node->n_children == 1 && node->children->kind == HCL_INTERPOLATION) {
         struct value value = hcl_evaluate(evaluator, node->children);
@@ -190,25 +233,15 @@ static struct value template_evaluate(const struct evaluator *evaluator,
         value.at = node->span.at;
         return value;
     }
-    for (size_t i = 0; i < node->n_children; i++) {
-        const struct hcl_node *part = &node->children[i];
 
-        if (part->kind == HCL_LITERAL) {
-            literal_append(&out, evaluator->text, node, part, indent);
-            continue;
-        }
-        const char *text = text_evaluate(evaluator, part, "part of a string").text;
-        if (text)
-            text_puts(&out, text);
-        else
-            has_failed = true;
-    }
-    if (has_failed)
-        return scalar(node, VALUE_FAILED, NULL);
-    return scalar(node, VALUE_STRING, arena_strdup(evaluator->arena, text_string(&out)));
+    SCOPED_TEXT out = {0};
+    struct rendering rendering = {evaluator, template_measure(evaluator->text, node), &out};
+    if (!parts_render(&rendering, node))
+        return value_failed(node->span.at);
+    return value_string(evaluator->arena, node->span.at, text_bytes(&out));
 }
 
-struct value hcl_evaluate(const struct evaluator *evaluator, const struct hcl_node *node)
+static struct value node_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
 {
     switch (node->kind) {
     case HCL_NUMBER:
@@ -223,25 +256,23 @@ struct value hcl_evaluate(const struct evaluator *evaluator, const struct hcl_no
     case HCL_HEREDOC:
         return template_evaluate(evaluator, node);
     case HCL_INTERPOLATION:
-        if (is_runtime_reference(evaluator, node->children))
-            return scalar(node, VALUE_STRING, span_string(evaluator, node->span));
+        if (reference_is_for_runtime(evaluator, node->children))
+            return value_string(evaluator->arena, node->span.at,
+                                hcl_span_bytes(evaluator->text, node->span));
         return hcl_evaluate(evaluator, node->children);
     case HCL_PARENTHESES:
         return hcl_evaluate(evaluator, node->children);
     case HCL_UNARY:
         return unary_evaluate(evaluator, node);
     case HCL_CHAIN:
-        return refuse(evaluator, &node->children[1], "the operator ", true);
+        return chain_evaluate(evaluator, node);
     case HCL_CALL:
-        return refuse(evaluator, node, "the function ", true);
+        return call_evaluate(evaluator, node);
     case HCL_CONDITIONAL:
-        return refuse(evaluator, node, "a conditional (? :)", false);
+        return conditional_evaluate(evaluator, node);
     case HCL_FOR_LIST:
     case HCL_FOR_OBJECT:
-        return refuse(evaluator, node, "a \"for\" expression", false);
-    case HCL_IF_DIRECTIVE:
-    case HCL_FOR_DIRECTIVE:
-        return refuse(evaluator, node, "the template directive ", true);
+        return for_evaluate(evaluator, node);
     case HCL_FILE:
     case HCL_BLOCK:
     case HCL_ATTRIBUTE:
@@ -253,7 +284,47 @@ struct value hcl_evaluate(const struct evaluator *evaluator, const struct hcl_no
     case HCL_FULL_SPLAT:
     case HCL_PARTS:
     case HCL_LITERAL:
+    case HCL_IF_DIRECTIVE:
+    case HCL_FOR_DIRECTIVE:
         break;
     }
-    return fail(evaluator, node, "this is not an expression");
+    return evaluator_fail(evaluator, node->span.at, "this is not an expression");
+}
+
+struct value hcl_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
+{
+    size_t cost = evaluator->context.scope ? STEP_COST + node->span.end - node->span.at : 0;
+
+    if (evaluator->depth == DEPTH_MAX)
+        return evaluator_exhaust(evaluator, node->span.at);
+    if (!evaluator_spend(evaluator, node->span.at, cost))
+        return value_failed(node->span.at);
+    evaluator->depth++;
+
+    struct value value = node_evaluate(evaluator, node);
+    evaluator->depth--;
+    return evaluator->is_exhausted ? value_failed(node->span.at) : value;
+}
+
+struct value hcl_evaluate_muted(struct evaluator *evaluator, const struct hcl_node *node)
+{
+    struct context outer = evaluator->context;
+
+    evaluator->context.is_muted = true;
+
+    struct value value = hcl_evaluate(evaluator, node);
+    evaluator->context = outer;
+    return value;
+}
+
+struct value hcl_evaluate_constant(struct evaluator *evaluator, const struct hcl_node *node,
+                                   const char *what)
+{
+    struct context outer = evaluator->context;
+
+    evaluator->context = (struct context){.constant = what};
+
+    struct value value = hcl_evaluate(evaluator, node);
+    evaluator->context = outer;
+    return value;
 }

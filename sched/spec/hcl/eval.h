@@ -1,45 +1,33 @@
 /* sched/spec/hcl/eval.h: from an expression to its value.
  *
- * Evaluates literals, lists, objects and templates. A reference that HCL does not own, such as
- * `node.class` or `NOMAD_TASK_DIR`, becomes the string "${...}", to be resolved when a task is
- * placed or started. Every other kind of expression is refused by name. */
+ * A reference that HCL does not own, such as `node.class` or `NOMAD_TASK_DIR`, becomes the string
+ * "${...}", to be resolved when a task is placed or started. */
 #pragma once
 
-#include "sched/spec/hcl/faults.h"
-#include "sched/spec/hcl/syntax.h"
+#include "sched/spec/hcl/evaluator.h"
 
-struct value {
-    enum value_type {
-        VALUE_FAILED, /* Its fault has been added. */
-        VALUE_NULL,
-        VALUE_BOOL,
-        VALUE_NUMBER,
-        VALUE_STRING,
-        VALUE_LIST,
-        VALUE_OBJECT,
-    } type;
-    uint32_t at;
-    /* A string, a bool or a number as HCL converts it to a string: "true", "-1.5", never with an
-     * exponent. UTF-8. NULL for the other types. */
-    const char *text;
-    const char *key; /* Of an object's member. Where keys repeat, the last counts. */
-    struct value *items;
-    size_t n_items;
-};
+struct value hcl_evaluate(struct evaluator *evaluator, const struct hcl_node *node);
 
-struct evaluator {
-    struct arena *arena; /* For the values. */
-    struct bytes text;
-    struct faults *faults;
-};
+/* The same, but a failure adds no fault. */
+struct value hcl_evaluate_muted(struct evaluator *evaluator, const struct hcl_node *node);
 
-struct value hcl_evaluate(const struct evaluator *evaluator, const struct hcl_node *node);
-
-/* A node's `word`. */
-const char *hcl_word(const struct evaluator *evaluator, const struct hcl_node *node);
+/* The same without variables and functions. `what` names it in a fault: "a default". */
+struct value hcl_evaluate_constant(struct evaluator *evaluator, const struct hcl_node *node,
+                                   const char *what);
 
 /* The text of a block's label. */
-const char *hcl_label(const struct evaluator *evaluator, const struct hcl_node *label);
+const char *hcl_label(struct evaluator *evaluator, const struct hcl_node *label);
 
-/* "a string", "a list" */
-const char *value_type_name(enum value_type type);
+/* The kinds of expression that have files of their own. */
+struct value reference_evaluate(struct evaluator *evaluator, const struct hcl_node *node);
+bool reference_is_for_runtime(const struct evaluator *evaluator, const struct hcl_node *node);
+struct value unary_evaluate(struct evaluator *evaluator, const struct hcl_node *node);
+struct value chain_evaluate(struct evaluator *evaluator, const struct hcl_node *node);
+struct value conditional_evaluate(struct evaluator *evaluator, const struct hcl_node *node);
+struct value call_evaluate(struct evaluator *evaluator, const struct hcl_node *node);
+
+/* `collection[key]` and `a + b`, which functions need too. */
+struct value value_index(struct evaluator *evaluator, const struct value *collection,
+                         struct value key);
+struct value value_compute(struct evaluator *evaluator, uint32_t at, const char *a, char symbol,
+                           const char *b);

@@ -5,36 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define EXPONENT_MAX 100
-
-const char *number_normalize(struct arena *arena, struct bytes number)
-{
-    char *digits = arena_strndup(arena, number.data, number.length);
-    long length = (long)strcspn(digits, "eE");
-    long exponent = digits[length] ? strtol(digits + length + 1, NULL, 10) : 0;
-    long point = (long)strcspn(digits, ".eE");
-
-    if (exponent > EXPONENT_MAX || exponent < -EXPONENT_MAX)
-        return NULL;
-    if (point < length)
-        memmove(digits + point, digits + point + 1, (size_t)(--length - point));
-    point += exponent;
-    for (; length > 0 && digits[0] == '0'; length--, point--)
-        digits++;
-    while (length > 0 && digits[length - 1] == '0')
-        length--;
-    if (length == 0)
-        return "0";
-
-    SCOPED_TEXT out = {0};
-    for (long i = MIN(point - 1, 0); i < MAX(length, point); i++) {
-        if (i == point)
-            text_puts(&out, ".");
-        text_append(&out, i >= 0 && i < length ? &digits[i] : "0", 1);
-    }
-    return arena_strdup(arena, text_string(&out));
-}
-
 static bool text_has(struct bytes text, size_t at, const char *string)
 {
     size_t length = strlen(string);
@@ -59,33 +29,68 @@ static struct hcl_span literal_strip(struct bytes text, struct hcl_span span)
     return span;
 }
 
-static bool part_starts_line(struct bytes text, const struct hcl_node *part)
+static bool literal_starts_line(struct bytes text, const struct template_layout *layout,
+                                const struct hcl_node *literal)
 {
-    return text.data[part->span.at - 1] == '\n';
+    uint32_t at = literal->span.at - 1;
+
+    if (text.data[at] != '\n')
+        return false;
+    while (layout->strips_first && text.data[at - 1] != '\n' &&
+           isspace((unsigned char)text.data[at - 1]))
+        at--;
+    return !layout->strips_first || !text_has(text, at - 2, "~}");
 }
 
 /* A line of only blanks neither counts towards the indent nor loses it. */
 static bool line_is_blank(struct bytes text, struct hcl_span span)
 {
-    return blanks_skip(text, span) == span.end && text.data[span.end - 1] == '\n';
+    return span.at < span.end && blanks_skip(text, span) == span.end &&
+           text.data[span.end - 1] == '\n';
 }
 
-size_t template_indent(struct bytes text, const struct hcl_node *template)
+static struct hcl_span literal_measured(struct bytes text, const struct template_layout *layout,
+                                        const struct hcl_node *literal)
 {
-    size_t indent = SIZE_MAX;
-
-    if (!text_has(text, template->span.at, "<<-"))
-        return 0;
-    for (size_t i = 0; i < template->n_children; i++) {
-        const struct hcl_node *part = &template->children[i];
-
-        if (part_starts_line(text, part) && !line_is_blank(text, part->span))
-            indent = MIN(indent, blanks_skip(text, part->span) - part->span.at);
-    }
-    return indent;
+    return layout->strips_first ? literal_strip(text, literal->span) : literal->span;
 }
 
-static void utf8_append(struct text *out, unsigned long code)
+static void indent_lower(struct bytes text, struct template_layout *layout,
+                         const struct hcl_node *parts)
+{
+    for (size_t i = 0; i < parts->n_children; i++) {
+        const struct hcl_node *part = &parts->children[i];
+
+        for (size_t j = 1; part->kind != HCL_INTERPOLATION && j < part->n_children; j++)
+            indent_lower(text, layout, &part->children[j]);
+        if (part->kind != HCL_LITERAL)
+            continue;
+
+        struct hcl_span span = literal_measured(text, layout, part);
+        if (literal_starts_line(text, layout, part) && !line_is_blank(text, span))
+            layout->indent = MIN(layout->indent, blanks_skip(text, span) - span.at);
+        if (span.at < span.end && text.data[span.end - 1] == '\n' &&
+            (text_has(text, span.end, "${") || text_has(text, span.end, "%{")))
+            layout->indent = 0;
+    }
+}
+
+struct template_layout template_measure(struct bytes text, const struct hcl_node *template)
+{
+    struct template_layout layout = {.has_escapes = template->kind == HCL_QUOTED};
+
+    if (!text_has(text, template->span.at, "<<-") || template->n_children == 0 ||
+        template->children->kind != HCL_LITERAL)
+        return layout;
+    for (size_t i = 0; i < template->n_children; i++)
+        layout.strips_first |= template->children[i].kind == HCL_IF_DIRECTIVE ||
+                               template->children[i].kind == HCL_FOR_DIRECTIVE;
+    layout.indent = SIZE_MAX;
+    indent_lower(text, &layout, template);
+    return layout;
+}
+
+void utf8_append(struct text *out, unsigned long code)
 {
     static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
     size_t n_more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -116,15 +121,24 @@ static uint32_t escape_append(struct text *out, const char *escape)
     return 2;
 }
 
-void literal_append(struct text *out, struct bytes text, const struct hcl_node *template,
-                    const struct hcl_node *literal, size_t indent)
+void literal_append(struct text *out, struct bytes text, const struct template_layout *layout,
+                    const struct hcl_node *literal)
 {
     struct hcl_span span = literal_strip(text, literal->span);
 
-    if (part_starts_line(text, literal) && !line_is_blank(text, literal->span))
-        span.at += (uint32_t)indent;
+    if (layout->indent > 0 && literal_starts_line(text, layout, literal) &&
+        !line_is_blank(text, literal_measured(text, layout, literal)))
+        span.at += (uint32_t)layout->indent;
     while (span.at < span.end) {
-        if (text.data[span.at] == '\\' && template->kind == HCL_QUOTED) {
+        uint32_t plain_end = span.at;
+
+        while (plain_end < span.end && !strchr("\\$%\r", text.data[plain_end]))
+            plain_end++;
+        text_append(out, text.data + span.at, plain_end - span.at);
+        span.at = plain_end;
+        if (span.at == span.end)
+            break;
+        if (text.data[span.at] == '\\' && layout->has_escapes) {
             span.at += escape_append(out, text.data + span.at);
             continue;
         }

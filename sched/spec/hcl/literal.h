@@ -1,15 +1,21 @@
-/* sched/spec/hcl/literal.h: what the literals of a parsed text stand for. */
+/* sched/spec/hcl/literal.h: what the literal parts of a template stand for. */
 #pragma once
 
 #include "sched/spec/hcl/syntax.h"
 
-/* Plain decimal, exact, with no needless zero: "1.50e3" gives "1500". NULL for a huge exponent. */
-const char *number_normalize(struct arena *arena, struct bytes number);
+struct template_layout {
+    bool has_escapes;
+    size_t indent; /* How many blanks each line loses: 0 unless it is `<<-`. */
+    /* With directives, `~` strips before the indent is measured, so that a line which has been
+     * joined to the one above keeps its blanks. */
+    bool strips_first;
+};
 
-/* How many blanks to remove from the start of each line of a template: 0 unless it is `<<-`. */
-size_t template_indent(struct bytes text, const struct hcl_node *template);
+struct template_layout template_measure(struct bytes text, const struct hcl_node *template);
 
 /* Appends a template's part of kind HCL_LITERAL, with its escapes resolved, CRLF as LF, and without
  * the indent and the blanks that a neighbour's `~` strips. */
-void literal_append(struct text *out, struct bytes text, const struct hcl_node *template,
-                    const struct hcl_node *literal, size_t indent);
+void literal_append(struct text *out, struct bytes text, const struct template_layout *layout,
+                    const struct hcl_node *literal);
+
+void utf8_append(struct text *out, unsigned long code);

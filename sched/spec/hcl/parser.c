@@ -161,7 +161,9 @@ void parser_end(struct hcl_parser *parser)
 {
     struct hcl_node node = frame_node(parser, top(parser));
 
-    parser->n_frames--;
+    if (--parser->n_frames == 1 && parser->watched)
+        parser->n_watched +=
+            bytes_equal(hcl_span_bytes(parser->lexer.text, node.word), bytes_of(parser->watched));
     child_add(parser, node);
 }
 
@@ -203,9 +205,12 @@ static void parser_run(struct hcl_parser *parser)
     }
 }
 
-struct hcl_parser *hcl_parser_new(void)
+struct hcl_parser *hcl_parser_new(const char *watched)
 {
-    return heap_alloc(1, sizeof(struct hcl_parser));
+    struct hcl_parser *parser = heap_alloc(1, sizeof *parser);
+
+    parser->watched = watched;
+    return parser;
 }
 
 void hcl_parser_free(struct hcl_parser *parser)
@@ -229,6 +234,7 @@ struct hcl_progress hcl_parser_advance(struct hcl_parser *parser, struct bytes t
                  : is_open          ? HCL_CUT_OFF
                                     : HCL_WHOLE,
         .n_items = parser->frames[0].node.n_children,
+        .n_watched = parser->n_watched,
         .begun = in_item ? parser->frames[1].node.word : lexer_pending_word(lexer),
     };
 }

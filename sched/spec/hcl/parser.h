@@ -29,6 +29,8 @@ struct frame {
 
 struct hcl_parser {
     struct arena *arena; /* NULL to count children without keeping them. */
+    const char *watched;
+    size_t n_watched;
     struct lexer lexer;
     struct token token;
     bool has_token;

@@ -71,6 +71,7 @@ struct hcl_progress {
         HCL_BROKEN,
     } state;
     size_t n_items; /* The attributes and blocks that are complete at the top level. */
+    size_t n_watched; /* Those of them that have the name given to hcl_parser_new(). */
     struct hcl_span begun; /* The first word of the next one, as far as it has come; or empty. */
 };
 
@@ -89,7 +90,7 @@ struct bytes hcl_span_bytes(struct bytes text, struct hcl_span span);
 /* The same parser for a text that grows. It builds no tree, and goes on where it stopped. */
 struct hcl_parser;
 
-struct hcl_parser *hcl_parser_new(void);
+struct hcl_parser *hcl_parser_new(const char *watched);
 void hcl_parser_free(struct hcl_parser *parser);
 
 /* `text` begins with what the previous call was given, though it may have moved. */

@@ -19,8 +19,9 @@ static const struct row invalid[] = {
     {"a block that jobfs cannot run", IN_GROUP("network { any = 1 }"),
      "4:1: network is not supported by jobfs"},
     {"a flag that jobfs cannot honour", IN_TASK("leader = true"), "6:10: leader is not supported"},
-    {"a variable block", "variable \"a\" {}\n" IN_JOB(""), "1:1: variable is not supported"},
-    {"a dynamic block", "job \"web\" {\ndynamic \"group\" {}\n}", "2:1: dynamic is not supported"},
+    {"a variable without a value", "variable \"a\" {}\n" IN_JOB(""),
+     "1:1: var.a has no value; give it a default, or use jobfs inspect --var a=VALUE"},
+    {"an empty dynamic block", "job \"web\" {\ndynamic \"group\" {}\n}", "2:1: write dynamic"},
     {"another driver, whose config is not judged",
      IN_GROUP("task u {\ndriver = \"docker\"\nconfig { image = 1 }\n}"),
      "5:10: driver must be \"raw_exec\"; other drivers are not supported by jobfs (found "
@@ -119,7 +120,7 @@ static const struct row invalid[] = {
      "1:20: the lines of this file end in CR"},
     {"UTF-16", "\xff\xfej", "1:1: this file is UTF-16"},
     {"a program", "\177ELF", "1:1: a control character: this may be binary"},
-    {"JSON", "\n{\"Job\": {}}", "2:1: this looks like JSON"},
+    {"JSON that is no object", "\n[{\"Job\": {}}]", "2:1: this looks like JSON"},
     {"YAML", "apiVersion: v1\n", "1:11: this looks like YAML"},
     {"YAML with its marker", "---\njob: a\n", "1:1: this looks like YAML"},
 };

@@ -49,15 +49,17 @@ static const struct row values[] = {
 };
 
 static const struct row refusals[] = {
-    {"a variable", "\"a${var.x}\"", "8: a variable from var is not supported"},
-    {"a local", "[local.x]", "5: a variable from local is not supported"},
-    {"a function", "upper(\"a\")", "4: the function upper is not supported"},
-    {"an operator", "1 + 2", "6: the operator + is not supported"},
-    {"a negation", "!true", "4: the operator ! is not supported"},
-    {"a conditional", "a ? 1 : 2", "4: a conditional (? :) is not supported"},
-    {"a for", "[for a in b : a]", "4: a \"for\" expression is not supported"},
-    {"a directive", "\"%{if a}b%{endif}\"", "7: the template directive if is not supported"},
-    {"a computed index", "a[var.i]", "4: an index, member or splat of a value is not supported"},
+    {"a variable", "\"a${var.x}\"", "8: var.x is not declared"},
+    {"a local", "[local.x]", "5: local.x is not declared"},
+    {"a slip in a function", "uper(\"a\")",
+     "4: Nomad has no function \"uper\"; did you mean \"upper\""},
+    {"a function that is left out", "bcrypt(\"a\")", "4: bcrypt is not supported by jobfs"},
+    {"a file", "file(\"a\")", "4: file works only in the offline commands"},
+    {"a random function", "uuidv4()", "4: uuidv4 works only in the offline commands"},
+    {"a sum of strings", "1 + \"a\"", "8: strings are joined as"},
+    {"a division by zero", "1 / 0", "4: this divides by zero"},
+    {"a NUL", "base64decode(\"AA==\")", "4: base64decode gives bytes that are not UTF-8"},
+    {"a computed index", "a[var.i]", "4: \"a\" is no variable here"},
     {"a null in a string", "\"a${null}\"", "8: null cannot be part of a string"},
     {"a dotted key", "{a.b = 1}", "5: a key with dots or brackets needs quotes"},
     {"a huge exponent", "1e99999999999999999999", "4: a number's exponent"},
@@ -114,7 +116,7 @@ static struct value value_of(const struct row *row, struct faults *faults)
 {
     const struct hcl_node *node = expression_of(row);
 
-    return hcl_evaluate(&(struct evaluator){&arena, text, faults}, node);
+    return hcl_evaluate(&(struct evaluator){&arena, text, .faults = faults}, node);
 }
 
 static void value_run(void **state)

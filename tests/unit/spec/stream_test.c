@@ -12,19 +12,33 @@
         "B = <<-EOT\r\n  } \" \\\r\n  EOTS ${\nC\n} $${\xe2\x82\xac\r\n  EOT \r\n}") "/* z */ // " \
                                                                                      "z"
 
+#define JSON                                                                                       \
+    "\xef\xbb\xbf\r\n{\"ID\": \"web\", \"Priority\": 1.5e1, \"Region\": null, \"TaskGroups\": [\n" \
+    "{\"Name\": \"}\\\"\\ud83d\\ude00\xc3\xa9\", \"Tasks\": [{\"Name\": \"t\", \"Leader\": "       \
+    "false,\n"                                                                                     \
+    "\"Driver\": \"raw_exec\", \"Config\": {\"command\": \"run\", \"args\": []}}]}]}\n"
+
 static const struct row {
     const char *name;
     const char *text;
 } valid[] = {
     {"a plain job", IN_JOB("")},
     {"every kind of token", RICH},
+    {"declarations before the job",
+     "variable a {\ndefault = 2\n}\nlocals { b = var.a }\n" IN_GROUP("count = local.b")},
+    {"declarations after it",
+     JOB("type = var.t\non_new_version = \"wait\"", "count = local.b",
+         "") "locals { b = var.a }\nvariables {\na = 2\nt = \"batch\"\n}\n"},
+    {"a declaration that try waits for",
+     IN_GROUP("count = try(var.a, \"x\")") "variables { a = 1 }\n"},
+    {"JSON", JSON},
 };
 
 /* What a writer has been told, if it feeds the scanner as the file system does. */
 struct outcome {
     enum spec_verdict verdict;
     size_t length; /* Of the text that earned it. */
-    size_t n_parses;
+    size_t parsed_bytes;
 };
 
 /* Pieces are lines if `step` is 0. */
@@ -44,7 +58,7 @@ static struct outcome feed(struct bytes text, size_t step)
         text_append(&arrived, piece, MIN(length, text.length - arrived.length));
         if (!spec_scanner_advance(scanner, text_bytes(&arrived)))
             continue;
-        outcome.n_parses++;
+        outcome.parsed_bytes += arrived.length;
         if (outcome.verdict != SPEC_INVALID) {
             outcome.verdict = spec_parse(&scratch, text_bytes(&arrived), "web").verdict;
             outcome.length = arrived.length;
@@ -91,6 +105,12 @@ static const struct refusal {
     {"a brace too many", IN_JOB("") "}\n", "\n"},
     {"a second job", IN_JOB("") "job web {\n}\n", "\n"},
     {"a fault before an open comment", "job web {} /*\n", "*/\n"},
+    {"a fault beside an undeclared variable", IN_GROUP("count = var.n\ncuont = 1"),
+     "variables { n = 1 }\n"},
+    {"a late variable that does not fit", IN_GROUP("count = var.n") "variables { n = -1 }\n", "\n"},
+    {"broken JSON", "{\n\"ID\" \"web\",\n", "}\n"},
+    {"JSON that is no job", "{\n\"ID\": \"web\"\n}\n", "\n"},
+    {"text after JSON", JSON "{\n", "}\n"},
     {"garbage with no newline", IN_JOB("") "five", ""},
 };
 
@@ -118,6 +138,8 @@ static const struct flood {
     {"many comments", "", "/* } */\n", "job web {\n", SPEC_VALID},
     {"many comments after a job", IN_JOB(""), "/*\n*/\n", "job web {\n", SPEC_INVALID},
     {"many jobs", "", "job web {}\n", "job web {\n", SPEC_INVALID},
+    {"many declarations", "", "locals {}\n", "job web {\n", SPEC_VALID},
+    {"many before a faulty job", "", "locals {}\n", "job db {\n", SPEC_INVALID},
     {"a long sum", "job web {\npriority = (1", "\n+ 1", ")\n", SPEC_INVALID},
 };
 
@@ -133,7 +155,7 @@ static void flood_run(void **state)
         struct outcome outcome = feed(text_bytes(&out), step);
 
         assert_int_equal(outcome.verdict, row->verdict);
-        assert_in_range(outcome.n_parses, 1, 3);
+        assert_in_range(outcome.parsed_bytes, 1, 7 * out.length);
     }
 }
 
@@ -153,13 +175,13 @@ static void damaged_texts_are_judged_alike_in_pieces(void **state)
     for (uint64_t seed = 0; seed < 2000; seed++) {
         struct random random = {seed};
         SCOPED_ARENA scratch = {0};
-        char text[] = RICH "\n";
+        char *text = arena_strdup(&scratch, seed % 4 ? RICH "\n" : JSON);
+        size_t length = strlen(text);
 
         for (uint64_t n = 1 + random_below(&random, 2); n > 0; n--)
-            text[random_below(&random, sizeof text - 2)] =
-                bytes[random_below(&random, sizeof bytes)];
+            text[random_below(&random, length - 1)] = bytes[random_below(&random, sizeof bytes)];
 
-        struct bytes damaged = {text, sizeof text - 1};
+        struct bytes damaged = {text, length};
         enum spec_verdict whole = spec_parse(&scratch, damaged, "web").verdict;
         enum spec_verdict pieces = feed(damaged, random_below(&random, 4)).verdict;
         bool ends_in_comment = whole == SPEC_INCOMPLETE && pieces == SPEC_VALID;

@@ -1,0 +1,16 @@
+/* sched/spec/complete.h: what Nomad does to a block after reading it from HCL.
+ *
+ * Each takes the block's JSON, in which the inner blocks are complete. */
+#pragma once
+
+#include <jansson.h>
+
+void job_complete(json_t *job);
+void group_complete(json_t *group);
+void task_complete(json_t *task);
+void task_scaling_complete(json_t *scaling);
+void network_complete(json_t *network);
+void periodic_complete(json_t *periodic);
+
+/* The array `key` of `object`, made if need be. */
+json_t *array_ensure(json_t *object, const char *key);

@@ -1,0 +1,27 @@
+/* sched/spec/schema_rows.h: what the files of the schema table share. */
+#pragma once
+
+#include "sched/spec/schema.h"
+
+#define BLOCK_OF(rows, ...) (&(const struct block){(rows), COUNT_OF(rows), __VA_ARGS__})
+#define ONE(rows) FIELD_BLOCK, .block = BLOCK_OF(rows, .label_key = NULL)
+#define MANY(rows) FIELD_BLOCKS, .block = BLOCK_OF(rows, .label_key = NULL)
+#define LABELLED(rows, label) FIELD_BLOCKS, .block = BLOCK_OF(rows, .label_key = (label))
+#define ONE_OF(shared) FIELD_BLOCK, .block = &(shared)
+#define MANY_OF(shared) FIELD_BLOCKS, .block = &(shared)
+
+/* A field that Nomad's JSON always has, and one that it has only if the file gives it. */
+#define ALWAYS(type_) FIELD_##type_, .flags = PRINTED
+#define GIVEN(type_) .type = FIELD_##type_
+
+/* schema.c */
+extern const struct block constraint_block, affinity_block, resources_block, logs_block;
+
+/* schema_services.c */
+extern const struct block network_block, service_block, consul_block;
+
+/* schema_tasks.c */
+extern const struct block action_block, artifact_block, csi_plugin_block, device_block,
+    dispatch_payload_block, identity_block, lifecycle_block, multiregion_block, numa_block,
+    parameterized_block, periodic_block, schedule_block, secret_block, template_block, vault_block,
+    volume_block, volume_mount_block;
