@@ -261,22 +261,59 @@ static const char *node_meta(struct arena *arena, const struct node *node, const
     return pairs_find(node->facts->meta, node->facts->n_meta, key);
 }
 
+/* clang-format off */
+#define NODE_BUILTINS(facts)                                                                \
+    {{"node.unique.id", (facts)->id}, {"node.unique.name", (facts)->name},                  \
+     {"node.datacenter", (facts)->datacenter}, {"node.class", (facts)->node_class},         \
+     {"node.pool", (facts)->pool}}
+/* clang-format on */
+
 const char *node_property(struct arena *arena, const struct node *node, const char *name)
 {
     const struct node_facts *facts = node->facts;
-    const struct pair builtin[] = {
-        {"node.unique.id", facts->id},
-        {"node.unique.name", facts->name},
-        {"node.datacenter", facts->datacenter},
-        {"node.class", facts->node_class},
-        {"node.pool", facts->pool},
-    };
+    const struct pair builtin[] = NODE_BUILTINS(facts);
 
     if (strncmp(name, "attr.", strlen("attr.")) == 0)
         return pairs_find(facts->attributes, facts->n_attributes, name + strlen("attr."));
     if (strncmp(name, "meta.", strlen("meta.")) == 0)
         return node_meta(arena, node, name + strlen("meta."));
     return pairs_find(builtin, COUNT_OF(builtin), name);
+}
+
+const struct pair *node_properties(struct arena *arena, const struct node *node,
+                                   size_t *n_properties)
+{
+    const struct node_facts *facts = node->facts;
+    const struct pair builtin[] = NODE_BUILTINS(facts);
+    struct pair *all = NULL;
+
+    *n_properties = 0;
+    for (size_t i = 0; i < COUNT_OF(builtin); i++)
+        *ARENA_PUSH(arena, all, *n_properties) = builtin[i];
+    for (size_t i = 0; i < facts->n_attributes; i++)
+        *ARENA_PUSH(arena, all, *n_properties) = (struct pair){
+            arena_printf(arena, "attr.%s", facts->attributes[i].key), facts->attributes[i].value};
+    for (size_t i = 0; i < node->intent->n_meta + facts->n_meta; i++) {
+        const char *key =
+            i < facts->n_meta ? facts->meta[i].key : node->intent->meta[i - facts->n_meta].key;
+
+        *ARENA_PUSH(arena, all, *n_properties) =
+            (struct pair){arena_printf(arena, "meta.%s", key), node_meta(arena, node, key)};
+    }
+    return all;
+}
+
+const char *node_address(const struct node *node)
+{
+    const char *address =
+        pairs_find(node->facts->attributes, node->facts->n_attributes, NODE_ADDRESS_ATTRIBUTE);
+
+    return address ? address : "127.0.0.1";
+}
+
+const char *endpoint_format(struct arena *arena, const char *address, int port)
+{
+    return arena_printf(arena, strchr(address, ':') ? "[%s]:%d" : "%s:%d", address, port);
 }
 
 void resources_add(struct resources *total, struct resources amount, int times)

@@ -72,6 +72,16 @@ const char *node_state_word(enum node_state state);
  * The result lives in `arena` or in the model. */
 const char *node_property(struct arena *arena, const struct node *node, const char *name);
 
+/* All of those, in `arena`. */
+const struct pair *node_properties(struct arena *arena, const struct node *node,
+                                   size_t *n_properties);
+
+/* Where its ports are reached. */
+const char *node_address(const struct node *node);
+
+/* "10.0.0.1:80", "[fd00::1]:80" */
+const char *endpoint_format(struct arena *arena, const char *address, int port);
+
 /* Adds `amount` to `total`, `times` times. */
 void resources_add(struct resources *total, struct resources amount, int times);
 

@@ -74,15 +74,20 @@ static const struct shape request_shape = SHAPE(
     INT(signal));
 #undef RECORD
 
+#define RECORD struct secret_file
+static const struct shape secret_file_shape =
+    SHAPE(STRING(name), STRING(text_key), STRUCT(attrs, file_attrs_shape));
+#undef RECORD
+
 #define RECORD struct intent
 static const struct shape intent_shape = SHAPE(
     STRING(id), STRING(name), STRUCT(directory, file_attrs_shape), STRING(owner), INT64(revision),
     INT64(spec_revision), OPTIONAL_STRING(text_key), STRUCT(spec_attrs, file_attrs_shape),
     ARRAY(versions, version_shape), STRUCT(goal, goal_shape), ARRAY(groups, group_intent_shape),
-    STRUCT(early_count, control_file_shape), STRUCT(paused, control_file_shape),
-    INT64(paused_at_ms), INT64(paused_total_ms), INT64(held_until_ms),
-    ARRAY(requests, request_shape), INT64(last_request), INT64(restart_round),
-    INT64(removed_at_ms));
+    STRUCT(early_count, control_file_shape), ARRAY(secrets, secret_file_shape),
+    INT64(secrets_revision), STRUCT(paused, control_file_shape), INT64(paused_at_ms),
+    INT64(paused_total_ms), INT64(held_until_ms), ARRAY(requests, request_shape),
+    INT64(last_request), INT64(restart_round), INT64(removed_at_ms));
 #undef RECORD
 
 #define RECORD struct refusal
@@ -132,13 +137,18 @@ static const struct shape order_shape =
 static const struct shape reschedule_event_shape = SHAPE(INT64(failed_at_ms), INT64(delay_ms));
 #undef RECORD
 
+#define RECORD struct port_grant
+static const struct shape port_grant_shape =
+    SHAPE(STRING(label), OPTIONAL_STRING(task), INT(number));
+#undef RECORD
+
 #define RECORD struct assignment
 static const struct shape assignment_shape =
     SHAPE(STRING(id), STRING(job_id), STRING(group), INT(index), STRING(node), INT64(serial),
           INT64(edition), INT64(created_at_ms), INT(version), INT64(goal), INT64(run),
-          STRUCT(resources, resources_shape), STRING(owner), UINT32(uid), UINT32(gid),
-          INT64(min_healthy_time_ms), INT64(healthy_deadline_ms),
-          ENUM(desire, "reserve", "run", "finish", "freeze", "stop"),
+          STRUCT(resources, resources_shape), ARRAY(ports, port_grant_shape), STRING(owner),
+          UINT32(uid), UINT32(gid), INT64(min_healthy_time_ms), INT64(healthy_deadline_ms),
+          BOOL(ignores_checks), ENUM(desire, "reserve", "run", "finish", "freeze", "stop"),
           ENUM(stop_cause, "none", "scaled", "updated", "paused", "removed", "preempted", "drained",
                "lost", "requested", "superseded", "canary"),
           OPTIONAL_STRING(stop_note), INT64(stopped_at_ms), ARRAY(orders, order_shape),
@@ -150,10 +160,25 @@ static const struct shape assignment_shape =
 #define RECORD struct task_report
 static const struct shape task_report_shape = SHAPE(
     STRING(name), ENUM(state, "pending", "running", "frozen", "restarting", "stopping", "dead"),
-    BOOL(failed), BOOL(completed), INT(attempt), INT(pid), INT64(started_at_ms), INT64(frozen_ms),
-    INT(n_failures), INT64(exited_at_ms), INT(exit_code), INT(exit_signal),
-    OPTIONAL_STRING(exit_note), INT64(restart_at_ms), INT64(window_started_at_ms),
-    INT(window_attempts));
+    BOOL(failed), BOOL(completed), OPTIONAL_STRING(activity), BOOL(is_stale), INT(attempt),
+    INT(pid), INT64(started_at_ms), INT64(frozen_ms), INT(n_failures), INT64(exited_at_ms),
+    INT(exit_code), INT(exit_signal), OPTIONAL_STRING(exit_note), INT64(restart_at_ms),
+    INT64(window_started_at_ms), INT(window_attempts));
+#undef RECORD
+
+#define RECORD struct check_report
+static const struct shape check_report_shape = SHAPE(
+    STRING(name), ENUM(state, "pending", "passing", "warning", "critical"), OPTIONAL_STRING(note));
+#undef RECORD
+
+#define RECORD struct tag
+static const struct shape tag_shape = SHAPE(STRING(text));
+#undef RECORD
+
+#define RECORD struct service_report
+static const struct shape service_report_shape =
+    SHAPE(STRING(name), STRING(address), INT(port), ARRAY(tags, tag_shape), ARRAY(meta, pair_shape),
+          BOOL(is_up), ARRAY(checks, check_report_shape));
 #undef RECORD
 
 #define RECORD struct report
@@ -162,13 +187,15 @@ static const struct shape report_shape =
           ENUM(state, "pending", "running", "held", "stopping", "complete", "failed", "stopped"),
           OPTIONAL_STRING(failure), INT64(started_at_ms), INT64(ended_at_ms), BOOL(healthy),
           INT64(first_healthy_at_ms), BOOL(overdue), BOOL(ran_too_long), INT64(frozen_at_ms),
-          INT64(frozen_total_ms), ARRAY(tasks, task_report_shape), STRUCT(events, tail_shape));
+          INT64(frozen_total_ms), ARRAY(tasks, task_report_shape),
+          ARRAY(services, service_report_shape), STRUCT(events, tail_shape));
 #undef RECORD
 
 #define RECORD struct node_facts
 static const struct shape node_facts_shape =
     SHAPE(STRING(name), STRING(id), STRING(datacenter), STRING(node_class), STRING(pool),
           STRUCT(capacity, resources_shape), ARRAY(attributes, pair_shape), ARRAY(meta, pair_shape),
+          ARRAY(volumes, pair_shape), OPTIONAL_STRING(docker_fault), OPTIONAL_STRING(limits_fault),
           INT64(silent_since_ms));
 #undef RECORD
 

@@ -20,6 +20,7 @@
 
 #define VERSION_NONE (-1)
 #define SHORT_ID_LENGTH 8
+#define NODE_ADDRESS_ATTRIBUTE "unique.network.ip-address"
 
 /* In the order that they must enter the model: a record refers only to kinds before its own. */
 enum record_kind {
@@ -120,6 +121,12 @@ struct request {
     int signal;
 };
 
+struct secret_file {
+    const char *name;
+    const char *text_key; /* Of its bytes, which are a text record. */
+    struct file_attrs attrs;
+};
+
 struct intent {
     const char *id; /* Tells a job from a removed one of the same name. */
     const char *name;
@@ -138,6 +145,10 @@ struct intent {
     struct group_intent *groups; /* Of every version that is kept. */
     size_t n_groups;
     struct control_file early_count; /* `count`, written before any spec. */
+
+    struct secret_file *secrets; /* Sorted by name. */
+    size_t n_secrets;
+    int64_t secrets_revision; /* The revision at which their names or bytes last changed. */
 
     struct control_file paused;
     int64_t paused_at_ms;
@@ -251,6 +262,13 @@ enum stop_cause {
     STOP_CANARY, /* A canary of a rollout that is over. */
 };
 
+/* A port of the alloc's node that it holds until it is gone. */
+struct port_grant {
+    const char *label; /* These two are those of its port_spec. */
+    const char *task;
+    int number;
+};
+
 /* An alloc as desired. */
 struct assignment {
     const char *id;
@@ -266,11 +284,14 @@ struct assignment {
     int64_t goal; /* The goal and the run that it was placed for. */
     int64_t run;
     struct resources resources;
+    struct port_grant *ports;
+    size_t n_ports;
     const char *owner; /* The job's owner at the time, whom its tasks run as, */
     uint32_t uid;
     uint32_t gid; /* and the directory's group, for an owner that the system does not know. */
     int64_t min_healthy_time_ms;
     int64_t healthy_deadline_ms; /* 0 for none. */
+    bool ignores_checks;
 
     enum desire desire;
     enum stop_cause stop_cause;
@@ -308,7 +329,11 @@ struct task_report {
     const char *name;
     enum task_state state;
     bool failed; /* Dead by its own fault, not because it was stopped or has completed. */
-    bool completed; /* A batch task that exited with 0 by itself. */
+    bool completed; /* It was to run to an end, and exited with 0 by itself. */
+    /* What it is at while it does not run yet: "fetching its artifacts". Else NULL. */
+    const char *activity;
+    /* It runs, but with files that have changed since, and waits for an ORDER_RESTART. */
+    bool is_stale;
     int attempt; /* The latest one started, from 1. */
     int pid; /* 0 when no process runs. */
     int64_t started_at_ms; /* Of the latest attempt, */
@@ -326,13 +351,37 @@ struct task_report {
     int window_attempts; /* and the restarts used in it. */
 };
 
+struct check_report {
+    const char *name;
+    enum check_state state;
+    const char *note; /* Why it does not pass: "HTTP status 503". Else NULL. Quotes no output. */
+};
+
+struct tag {
+    const char *text;
+};
+
+/* A service of the alloc's group, with every `${...}` replaced. */
+struct service_report {
+    const char *name;
+    const char *address;
+    int port; /* 0 if it has none. */
+    struct tag *tags; /* These two are a canary's while the alloc is one. */
+    size_t n_tags;
+    struct pair *meta;
+    size_t n_meta;
+    bool is_up; /* Its task runs; for a service of the group, every main task does. */
+    struct check_report *checks;
+    size_t n_checks;
+};
+
 enum alloc_state {
     ALLOC_PENDING,
     ALLOC_RUNNING, /* Also while a task waits to restart. */
     ALLOC_HELD, /* Frozen or finishing, and nothing of it executes. */
     ALLOC_STOPPING,
     /* The rest are final, and mean that every process is gone and all output is in the logs. */
-    ALLOC_COMPLETE, /* Every batch task exited with 0 by itself, even if a stop was on its way. */
+    ALLOC_COMPLETE, /* The batch tasks have done their work, even if a stop was on its way. */
     ALLOC_FAILED,
     ALLOC_STOPPED,
 };
@@ -349,15 +398,18 @@ struct report {
     int64_t ended_at_ms;
 
     /* Services and system jobs only. */
-    bool healthy; /* Now: every task has been running for min_healthy_time. */
+    bool
+        healthy; /* Now: its tasks have been running and its checks passing for min_healthy_time. */
     int64_t first_healthy_at_ms;
     bool overdue; /* It was not healthy within healthy_deadline. Stays set. */
 
     int64_t frozen_at_ms; /* While it is frozen. */
     int64_t frozen_total_ms; /* Of the freezes that have ended. */
 
-    struct task_report *tasks; /* In the order of the spec; the first is the main task. */
+    struct task_report *tasks; /* The main task first: the leader, or the first without a hook. */
     size_t n_tasks;
+    struct service_report *services; /* As in the group of `version`; none once it is ending. */
+    size_t n_services;
     struct tail events; /* Lines of "INSTANT TEXT". */
 };
 
@@ -372,5 +424,9 @@ struct node_facts {
     size_t n_attributes;
     struct pair *meta; /* From flags; the files under meta/ take precedence. */
     size_t n_meta;
+    struct pair *volumes; /* Host volumes: names and paths. */
+    size_t n_volumes;
+    const char *docker_fault; /* Why it has no "driver.docker", or NULL. */
+    const char *limits_fault; /* Why it does not enforce CPU and memory limits, or NULL. */
     int64_t silent_since_ms; /* 0 while the node is heard from. */
 };

@@ -88,8 +88,11 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
     if (rc < 0)
         return rc;
 
-    struct runner_config runner = {engine->state_dir, config->shim_path, runner_has_reports,
-                                   engine};
+    struct runner_config runner = {engine->state_dir,
+                                   config->shim_path,
+                                   runner_has_reports,
+                                   engine,
+                                   {.docker_host = config->docker_host}};
     return runner_open(engine->loop, &runner, &engine->runner, err);
 }
 

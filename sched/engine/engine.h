@@ -22,6 +22,9 @@ struct engine_config {
     const char *state_dir; /* Created if missing. */
     const char *shim_path;
     struct node_facts node; /* What is left NULL or 0 is measured or takes its default. */
+    const char *address; /* These three may be NULL, for their defaults. */
+    const char *cgroup_parent;
+    const char *docker_host;
     unsigned preempt_types; /* A bit, 1 << type, for each job type that may preempt. */
 };
 

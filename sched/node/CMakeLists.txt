@@ -1,5 +1,6 @@
 add_library(jobfs_node STATIC
-  alloc_machine.c alloc_run.c attempt.c chronicle.c descriptor.c fingerprint.c host.c launch.c
+  alloc_machine.c alloc_run.c attempt.c chronicle.c descriptor.c environment.c errand.c
+  fingerprint.c host.c launch.c
   layout.c logs.c process.c protocol.c remover.c runner.c spawner.c task_launch.c task_machine.c)
 target_link_libraries(jobfs_node PUBLIC jobfs_base jobfs_core PkgConfig::UV)
 

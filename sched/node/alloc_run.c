@@ -240,6 +240,8 @@ static void task_start(struct task_run *task)
         struct launch launch = task_launch(&arena, alloc, spec, run_folder(&arena, task->run));
 
         launch.max_open_files = spawner_original_file_limit();
+        launch.cgroup_parent = task->run->host->setting.cgroup_parent;
+        launch.docker_host = task->run->host->setting.docker_host;
         launch.order = machine->order_done;
         task_hold(task, attempt_start(&config, &launch, &machine->wish, &status));
     } else {

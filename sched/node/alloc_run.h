@@ -5,6 +5,7 @@
 
 #include "sched/node/alloc_machine.h"
 #include "sched/node/attempt.h"
+#include "sched/node/runner.h"
 
 struct alloc_run;
 
@@ -13,6 +14,7 @@ struct run_host {
     uv_loop_t *loop;
     struct spawner *spawner;
     const char *state_dir;
+    struct task_setting setting;
     struct random random;
     size_t n_attempts; /* That have processes. */
     bool is_halting; /* The machines stand still, and each attempt is only waited for. */

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -81,18 +80,6 @@ static int socket_open(int folder, bool listens)
     return fd;
 }
 
-static int launch_open(const struct launch *launch)
-{
-    SCOPED_TEXT encoded = {0};
-    int fd = memfd_create("jobfs-launch", MFD_CLOEXEC);
-
-    launch_encode(launch, &encoded);
-    errno = fd < 0 ? errno : ENOMEM; /* For a short write. */
-    if (fd >= 0 && write(fd, encoded.data, encoded.length) != (ssize_t)encoded.length)
-        descriptor_close(&fd);
-    return fd;
-}
-
 /* ---- The connection ---- */
 
 static void connection_free(uv_handle_t *handle)
@@ -150,8 +137,8 @@ static int shim_start(struct attempt *attempt, int folder, int status_fd, int la
     connection_take(attempt, connection);
 
     const char *args[] = {launch < 0 ? "sweep" : "run", attempt->config.folder, NULL};
-    pid_t pid = spawner_start(attempt->config.spawner, args, (int[]){status_fd, listener, launch},
-                              launch < 0 ? 2 : 3);
+    pid_t pid = spawner_start(attempt->config.spawner, PROGRAM_SHIM, args,
+                              (int[]){status_fd, listener, launch}, launch < 0 ? 2 : 3);
     if (pid < 0) {
         connection_drop(attempt);
         return pid;

@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "sched/node/layout.h"
 
 void descriptor_close(int *fd)
 {
@@ -21,4 +24,19 @@ ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size)
 
     buffer[length < 0 ? 0 : length] = '\0';
     return length;
+}
+
+void descriptors_close_from(int first)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+        return;
+#endif
+    SCOPED_ARENA arena = {0};
+    size_t n_open = 0;
+    const int64_t *open_fds = folder_numbers(&arena, "/proc/self/fd", "", &n_open);
+
+    for (size_t i = 0; i < n_open; i++)
+        if (open_fds[i] >= first)
+            close((int)open_fds[i]);
 }

@@ -11,3 +11,6 @@ void descriptor_close(int *fd);
 
 /* The start of a file as a string, which is empty on failure. Returns its length, or -1. */
 ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size);
+
+/* For a new process: whatever the daemon or its parent left open must not outlive them here. */
+void descriptors_close_from(int first);

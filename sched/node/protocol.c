@@ -28,10 +28,12 @@ struct format {
     size_t n_fields;
 };
 
-static const char *const reasons[] = {"none", "final", "restart", "halt", "terminated", NULL};
+static const char *const reasons[] = {"none",       "final",     "restart", "halt",
+                                      "terminated", "unhealthy", NULL};
 static const char *const phases[] = {"starting", "running", "frozen", "stopping", "ended", NULL};
-static const char *const outcomes[] = {
-    "none", "exited", "stopped", "killed", "unstartable", "unstarted", "lost", "interrupted", NULL};
+static const char *const outcomes[] = {"none",        "exited",    "stopped", "killed",
+                                       "unstartable", "unstarted", "lost",    "interrupted",
+                                       "oom",         NULL};
 
 #define MEMBER(type, member) offsetof(struct type, member), sizeof((struct type *)NULL)->member
 
@@ -45,6 +47,8 @@ static const struct field wish_fields[] = {
     {"stop_delay_ms", FIELD_INT64, MEMBER(wish, stop_delay_ms), NULL},
     {"order", FIELD_INT64, MEMBER(wish, order), NULL},
     {"order_signal", FIELD_INT, MEMBER(wish, order_signal), NULL},
+    {"nudge", FIELD_INT64, MEMBER(wish, nudge), NULL},
+    {"nudge_signals", FIELD_INT64, MEMBER(wish, nudge_signals), NULL},
 };
 
 static const struct field status_fields[] = {

@@ -28,6 +28,7 @@ enum stop_reason {
     REASON_RESTART, /* An order. */
     REASON_HALT, /* The daemon stops its tasks as it exits. */
     REASON_TERMINATED, /* Someone sent SIGTERM to the shim. */
+    REASON_UNHEALTHY, /* check_restart, or a change_script that failed. It counts as a failure. */
 };
 
 struct wish {
@@ -40,6 +41,8 @@ struct wish {
     int64_t stop_delay_ms; /* and a repetition never postpones the kill signal. */
     int64_t order; /* Carried out if it is above the status's. */
     int order_signal; /* For the main process; 0 orders a restart. */
+    int64_t nudge; /* Whenever this is new to the shim, the main process gets each signal N */
+    int64_t nudge_signals; /* whose bit, 1 << (N - 1), is set here. */
 };
 
 enum attempt_phase {
@@ -60,6 +63,7 @@ enum attempt_outcome {
     OUTCOME_UNSTARTED, /* It did not start, for want of something that may come back. */
     OUTCOME_LOST, /* Its shim died. */
     OUTCOME_INTERRUPTED, /* Its host went down. */
+    OUTCOME_OUT_OF_MEMORY, /* As EXITED, but it failed after a kill for exceeding its limit. */
 };
 
 struct attempt_status {
@@ -78,7 +82,7 @@ struct attempt_status {
     int exit_code;
     int exit_signal;
     int64_t ended_at_ms;
-    char note[NOTE_BYTES]; /* Why it did not start. Quotes no spec value. */
+    char note[NOTE_BYTES]; /* Why it did not start, or what takes so long. Quotes no spec value. */
 
     /* Not stored: the daemon works these out. */
     bool is_of_past_boot;

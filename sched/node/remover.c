@@ -42,7 +42,7 @@ static void on_timer(uv_timer_t *timer)
     const char *args[BATCH_MAX + 3] = {"remove", remover->folder};
 
     memcpy(args + 2, remover->ids + remover->n_taken, count * sizeof *args);
-    pid_t pid = spawner_start(remover->spawner, args, NULL, 0);
+    pid_t pid = spawner_start(remover->spawner, PROGRAM_SHIM, args, NULL, 0);
     if (pid < 0) {
         uv_timer_start(timer, on_timer, RETRY_MS, 0);
         return;

@@ -180,6 +180,7 @@ int runner_open(uv_loop_t *loop, const struct runner_config *config, struct runn
     opened->host = (struct run_host){.loop = loop,
                                      .spawner = spawner,
                                      .state_dir = heap_strdup(config->state_dir),
+                                     .setting = config->setting,
                                      .random = {host_entropy()},
                                      .on_change = on_change};
     opened->remover = remover_open(loop, spawner, folder, turn_request, opened);

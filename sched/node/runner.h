@@ -14,6 +14,12 @@
 
 struct runner;
 
+/* What tasks need to know of this host, beyond the node's facts. */
+struct task_setting {
+    const char *cgroup_parent; /* NULL where limits are not enforced. */
+    const char *docker_host;
+};
+
 struct runner_config {
     const char *state_dir; /* Absolute. It exists, and the caller holds its lock. */
     const char *shim_path;
@@ -21,6 +27,7 @@ struct runner_config {
      */
     void (*on_reports)(void *context);
     void *context;
+    struct task_setting setting; /* Borrowed. */
 };
 
 /* Refuses a copy of a state folder whose tasks still run. Changes nothing. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
@@ -30,6 +31,13 @@ struct spawner {
     char *shim_path;
     struct awaited *awaited;
 };
+
+const char *program_name(enum program program)
+{
+    static const char *const names[] = {"jobfs-shim", "jobfs-aide", "jobfs-docker"};
+
+    return names[program];
+}
 
 int64_t spawner_original_file_limit(void)
 {
@@ -130,19 +138,28 @@ static pid_t shim_spawn(const char *path, char *const *argv,
     return code == 0 ? pid : -code;
 }
 
-static char *const *argv_build(struct arena *arena, const char *const *args)
+static const char *program_path(struct arena *arena, const char *shim_path, enum program program)
+{
+    if (program == PROGRAM_SHIM)
+        return shim_path;
+    return arena_printf(arena, "%s/%s", dirname(arena_strdup(arena, shim_path)),
+                        program_name(program));
+}
+
+static char *const *argv_build(struct arena *arena, enum program program, const char *const *args)
 {
     const char **argv = NULL;
     size_t count = 0;
 
-    *ARENA_PUSH(arena, argv, count) = "jobfs-shim";
+    *ARENA_PUSH(arena, argv, count) = program_name(program);
     do
         *ARENA_PUSH(arena, argv, count) = *args;
     while (*args++);
     return (char *const *)argv;
 }
 
-pid_t spawner_start(struct spawner *spawner, const char *const *args, const int *fds, size_t n_fds)
+pid_t spawner_start(struct spawner *spawner, enum program program, const char *const *args,
+                    const int *fds, size_t n_fds)
 {
     SCOPED_ARENA arena = {0};
     posix_spawn_file_actions_t actions;
@@ -163,8 +180,9 @@ pid_t spawner_start(struct spawner *spawner, const char *const *args, const int 
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && code == 0; fd++)
         code = posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, fd);
 
-    pid_t pid =
-        code == 0 ? shim_spawn(spawner->shim_path, argv_build(&arena, args), &actions) : -code;
+    pid_t pid = code == 0 ? shim_spawn(program_path(&arena, spawner->shim_path, program),
+                                       argv_build(&arena, program, args), &actions)
+                          : -code;
     posix_spawn_file_actions_destroy(&actions);
     for (size_t i = 0; i < INHERITED_MAX; i++)
         descriptor_close(&lifted[i]);

@@ -1,6 +1,8 @@
 #include "sched/node/task_launch.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "sched/core/query.h"
 #include "sched/node/layout.h"
@@ -10,9 +12,11 @@ static void variables_add(struct arena *arena, struct launch *launch, const stru
 {
     const struct assignment *want = alloc->want;
     const struct job_spec *job = alloc->spec;
-    const char *folder = layout_work(arena, launch->alloc_folder, task->name);
+    bool is_isolated = launch_is_isolated(launch);
+    const char *folder = is_isolated ? "" : layout_work(arena, launch->alloc_folder, task->name);
     const struct pair variables[] = {
-        {"NOMAD_ALLOC_DIR", layout_work(arena, launch->alloc_folder, LAYOUT_SHARED)},
+        {"NOMAD_ALLOC_DIR",
+         is_isolated ? "/" LAYOUT_SHARED : layout_work(arena, launch->alloc_folder, LAYOUT_SHARED)},
         {"NOMAD_TASK_DIR", arena_printf(arena, "%s/local", folder)},
         {"NOMAD_SECRETS_DIR", arena_printf(arena, "%s/secrets", folder)},
         {"NOMAD_ALLOC_ID", want->id},
@@ -33,36 +37,103 @@ static void variables_add(struct arena *arena, struct launch *launch, const stru
 
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         pairs_add(arena, &launch->variables, variables[i].key, variables[i].value);
+    if (task->memory_max_mb > task->resources.memory_mb)
+        pairs_add(arena, &launch->variables, "NOMAD_MEMORY_MAX_LIMIT",
+                  arena_printf(arena, "%" PRId64, task->memory_max_mb));
 }
 
-static void properties_add(struct arena *arena, struct launch *launch, const struct node *node,
-                           const char *string)
-{
-    for (struct bytes name; string && (name = reference_find(string)).data; string = name.data) {
-        const char *key = arena_strndup(arena, name.data, name.length);
-        const char *value = node ? node_property(arena, node, key) : NULL;
+/* ---- Ports ---- */
 
-        if (value && !pairs_find(launch->properties.items, launch->properties.count, key))
-            pairs_add(arena, &launch->properties, key, value);
+static int port_granted(const struct alloc *alloc, const struct port_spec *port)
+{
+    for (size_t i = 0; i < alloc->want->n_ports; i++) {
+        const struct port_grant *grant = &alloc->want->ports[i];
+
+        if (string_equal(grant->label, port->label) && string_equal(grant->task, port->task))
+            return grant->number;
+    }
+    return 0;
+}
+
+int alloc_port(const struct alloc *alloc, const char *task, const char *label)
+{
+    int own = task ? port_granted(alloc, &(struct port_spec){.label = label, .task = task}) : 0;
+
+    return own ? own : port_granted(alloc, &(struct port_spec){.label = label});
+}
+
+static void port_add(struct arena *arena, struct launch *launch, const struct port_spec *port,
+                     int number)
+{
+    bool is_foreign = port->task && strcmp(port->task, launch->task) != 0;
+    const char *name =
+        is_foreign ? arena_printf(arena, "%s_%s", port->task, port->label) : port->label;
+    const char *outer = arena_printf(arena, "%d", number);
+    const char *inner = port->to > 0 ? arena_printf(arena, "%d", port->to) : outer;
+    const char *endpoint = endpoint_format(arena, launch->address, number);
+    const struct pair variables[] = {
+        {"PORT", inner},      {"ALLOC_PORT", inner},        {"IP", launch->address},
+        {"ADDR", endpoint},   {"HOST_IP", launch->address}, {"HOST_ADDR", endpoint},
+        {"HOST_PORT", outer},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        pairs_add(arena, &launch->variables,
+                  arena_printf(arena, "NOMAD_%s_%s", variables[i].key, name), variables[i].value);
+    if (!is_foreign)
+        pairs_add(arena, &launch->ports, name, arena_printf(arena, "%s:%s", outer, inner));
+}
+
+/* ---- The node ---- */
+
+static void node_add(struct arena *arena, struct launch *launch, const struct node *node,
+                     const struct task_spec *task)
+{
+    size_t n_properties = 0;
+    const struct pair *properties = node_properties(arena, node, &n_properties);
+
+    for (size_t i = 0; i < n_properties; i++)
+        pairs_add(arena, &launch->properties, properties[i].key, properties[i].value);
+    launch->address = node_address(node);
+    for (size_t i = 0; i < task->n_mounts; i++) {
+        const struct volume_mount *mount = &task->mounts[i];
+        const char *path = pairs_find(node->facts->volumes, node->facts->n_volumes, mount->source);
+
+        if (path)
+            pairs_add(arena, mount->is_read_only ? &launch->read_only_mounts : &launch->mounts,
+                      mount->destination, path);
+        else
+            launch->refusal =
+                (struct mishap){ENOENT, "its node no longer has its host volume", mount->source};
     }
 }
 
 struct launch task_launch(struct arena *arena, const struct alloc *alloc,
                           const struct task_spec *task, const char *alloc_folder)
 {
+    bool is_container = string_equal(task->driver, DRIVER_DOCKER);
     struct launch launch = {
         .alloc_folder = alloc_folder,
         .task = task->name,
         .owner = alloc->want->owner,
         .uid = alloc->want->uid,
         .gid = alloc->want->gid,
-        .user = task->user,
+        .driver = task->driver,
+        .user = is_container ? NULL : task->user,
         .command = task->command,
         .work_dir = task->work_dir,
         .is_durable = job_type_is_batch(alloc->spec->type),
         .discards_output = task->logs_disabled,
+        .cpu_mhz = task->resources.cpu_mhz,
+        .memory_mb = task->resources.memory_mb,
+        .memory_max_mb = task->memory_max_mb,
+        .shares_pids = task->shares_pids,
+        .shares_ipc = task->shares_ipc,
+        .config = task->config,
+        .container_user = is_container ? task->user : NULL,
+        .address = "",
+        .is_bridged = alloc->group->is_bridged,
     };
-    const struct pairs *texts[] = {&launch.args, &launch.meta, &launch.env};
 
     variables_add(arena, &launch, alloc, task);
     for (size_t i = 0; i < task->n_args; i++)
@@ -71,12 +142,11 @@ struct launch task_launch(struct arena *arena, const struct alloc *alloc,
         pairs_add(arena, &launch.meta, task->meta[i].key, task->meta[i].value);
     for (size_t i = 0; i < task->n_env; i++)
         pairs_add(arena, &launch.env, task->env[i].key, task->env[i].value);
-
     pairs_add(arena, &launch.properties, "node.region", alloc->spec->region);
-    properties_add(arena, &launch, alloc->node, task->command);
-    properties_add(arena, &launch, alloc->node, task->work_dir);
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        for (size_t j = 0; j < texts[i]->count; j++)
-            properties_add(arena, &launch, alloc->node, texts[i]->items[j].value);
+    if (alloc->node)
+        node_add(arena, &launch, alloc->node, task);
+    for (size_t i = 0; i < alloc->group->n_ports; i++)
+        port_add(arena, &launch, &alloc->group->ports[i],
+                 port_granted(alloc, &alloc->group->ports[i]));
     return launch;
 }

@@ -4,7 +4,10 @@
 #include "sched/core/model.h"
 #include "sched/node/launch.h"
 
-/* The result points into `arena` and the model. The caller fills in `max_open_files` and `order`.
+/* The result points into `arena` and the model. The caller fills in what the model does not know.
  */
 struct launch task_launch(struct arena *arena, const struct alloc *alloc,
                           const struct task_spec *task, const char *alloc_folder);
+
+/* The alloc's port of that label, as `task` or with NULL the group names it; 0 if there is none. */
+int alloc_port(const struct alloc *alloc, const char *task, const char *label);

@@ -71,6 +71,7 @@ static const char *stop_describe(struct arena *arena, const struct attempt_statu
         [REASON_RESTART] = " for a restart",
         [REASON_HALT] = " as the daemon exited",
         [REASON_TERMINATED] = " because its shim was terminated",
+        [REASON_UNHEALTHY] = " because it was unhealthy",
     };
     const char *reason = reasons[status->stop];
 
@@ -97,6 +98,9 @@ static const char *end_describe(struct arena *arena, const struct attempt_status
         return "lost its shim, so its processes were killed";
     case OUTCOME_INTERRUPTED:
         return "was interrupted by a reboot";
+    case OUTCOME_OUT_OF_MEMORY:
+        return arena_printf(arena, "ran out of memory (OOM kill) and %s",
+                            exit_describe(arena, status));
     case OUTCOME_NONE:
         break;
     }

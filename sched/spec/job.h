@@ -86,12 +86,14 @@ struct update_policy {
     bool auto_promote;
     bool auto_revert;
     bool reject_scale; /* on_scale = "reject" */
+    bool ignores_checks; /* health_check = "task_states" */
 };
 
 struct migrate_policy {
     int max_parallel;
     int64_t min_healthy_time_ms;
     int64_t healthy_deadline_ms;
+    bool ignores_checks;
 };
 
 struct resources {
@@ -99,11 +101,135 @@ struct resources {
     int64_t memory_mb;
 };
 
+/* ---- Ports and services ---- */
+
+#define PORT_MAX 65535
+#define DYNAMIC_PORT_MIN 20000
+#define DYNAMIC_PORT_MAX 32000
+
+struct port_spec {
+    const char *label;
+    const char *task; /* NULL, unless it is from that task's `resources { network }`. */
+    int number; /* 0 for a dynamic one. */
+    int to; /* Inside a container; 0 or -1 for the same number. */
+    bool ignores_collision;
+};
+
+struct check_spec {
+    const char *name; /* "http check 1" where the file gives none. */
+    enum check_type { CHECK_HTTP, CHECK_TCP, CHECK_SCRIPT } type;
+    int64_t interval_ms;
+    int64_t timeout_ms;
+    const char *port; /* A label or a number: its own, else its service's. */
+
+    bool is_https;
+    const char *method; /* In capitals. */
+    const char *path;
+    const struct pair *headers; /* A name may come more than once. */
+    size_t n_headers;
+    const char *body;
+    const char *tls_server_name; /* Or empty. */
+    bool tls_skip_verify;
+
+    const char *task; /* Whose script it runs and whom it restarts; NULL stands for all tasks. */
+    const char *command;
+    const char *const *args;
+    size_t n_args;
+
+    enum check_state { CHECK_PENDING, CHECK_PASSING, CHECK_WARNING, CHECK_CRITICAL } initial_state;
+    int success_before_passing; /* Results in a row that it takes; 0 is as 1. */
+    int failures_before_warning;
+    int failures_before_critical;
+    enum check_on_update {
+        ON_UPDATE_REQUIRE,
+        ON_UPDATE_IGNORE_WARNINGS,
+        ON_UPDATE_IGNORE
+    } on_update;
+    struct check_restart {
+        int limit; /* 0 for never. */
+        int64_t grace_ms;
+        bool ignores_warnings;
+    } restart; /* Its own, merged with its service's. */
+};
+
+struct service_spec {
+    const char
+        *name; /* With its default, and with ${JOB}, ${TASKGROUP}, ${TASK}, ${BASE} put in. */
+    const char *task; /* The task in whose block it stands; NULL in the group's. */
+    const char *port; /* A label, a number, or empty. */
+    const char *address; /* Empty for the node's. */
+    const char *const *tags;
+    size_t n_tags;
+    const char *const *canary_tags; /* The same as `tags` where the file gives none. */
+    size_t n_canary_tags;
+    const struct pair *meta;
+    size_t n_meta;
+    const struct pair *canary_meta; /* Likewise. */
+    size_t n_canary_meta;
+    const struct check_spec *checks;
+    size_t n_checks;
+};
+
+/* ---- A task's files ---- */
+
+struct artifact_spec {
+    const char *source; /* An http or https URL, whose query may hold options too. */
+    const char *destination;
+    enum artifact_mode { ARTIFACT_ANY, ARTIFACT_FILE, ARTIFACT_DIR } mode;
+    const struct pair *options;
+    size_t n_options;
+    const struct pair *headers;
+    size_t n_headers;
+    bool is_insecure;
+};
+
+struct template_spec {
+    const char *data; /* One of these two is NULL. */
+    const char *source;
+    const char *destination;
+    unsigned mode;
+    int uid; /* Both -1 unless given. */
+    int gid;
+    const char *left_delimiter;
+    const char *right_delimiter;
+    bool is_env;
+    bool is_once;
+    bool fails_on_missing_key;
+    int64_t wait_min_ms; /* Both 0 unless given. */
+    int64_t wait_max_ms;
+    int64_t splay_ms;
+    enum change_mode { CHANGE_NOOP, CHANGE_RESTART, CHANGE_SIGNAL, CHANGE_SCRIPT } change_mode;
+    int change_signal;
+    struct change_script {
+        const char *command;
+        const char *const *args;
+        size_t n_args;
+        int64_t timeout_ms;
+        bool fails_task;
+    } script;
+};
+
+/* A host volume of the group, where a task sees it. */
+struct volume_mount {
+    const char *source; /* The name that a node gives it. */
+    const char *destination;
+    bool is_read_only; /* By either block. */
+};
+
+/* ---- Tasks, groups, the job ---- */
+
+#define DRIVER_RAW_EXEC "raw_exec"
+#define DRIVER_EXEC "exec"
+#define DRIVER_DOCKER "docker"
+
+enum hook { HOOK_NONE, HOOK_PRESTART, HOOK_POSTSTART, HOOK_POSTSTOP };
+
 struct task_spec {
     const char *name;
     const char *driver;
-    const char *user; /* NULL for the job's owner. */
-    const char *command;
+    const char *user; /* NULL for the job's owner. For docker, a user of the image. */
+    const char *config; /* For docker: its config block as JSON. Else NULL. */
+    const char *command; /* Empty for docker. */
     const char *const *args;
     size_t n_args;
     const char *work_dir; /* NULL for the task's own folder. */
@@ -112,6 +238,7 @@ struct task_spec {
     const struct pair *meta; /* The job's, the group's and its own, merged and sorted by key. */
     size_t n_meta;
     struct resources resources;
+    int64_t memory_max_mb; /* The hard limit: memory_max, else memory. -1 for none. */
     struct restart_policy restart;
     int kill_signal;
     int64_t kill_timeout_ms;
@@ -119,6 +246,18 @@ struct task_spec {
     bool logs_disabled;
     int log_max_files;
     int64_t log_max_file_bytes;
+    enum hook hook; /* HOOK_NONE makes it a main task, and each group has one. */
+    bool is_sidecar; /* Only with HOOK_PRESTART and HOOK_POSTSTART. */
+    bool is_leader;
+    const struct artifact_spec *artifacts;
+    size_t n_artifacts;
+    const struct template_spec *templates;
+    size_t n_templates;
+    const struct volume_mount *mounts;
+    size_t n_mounts;
+    /* For exec: pid_mode and ipc_mode are "host". */
+    bool shares_pids;
+    bool shares_ipc;
 };
 
 struct group_spec {
@@ -130,6 +269,13 @@ struct group_spec {
     const struct task_spec *tasks; /* At least one, in the order written. */
     size_t n_tasks;
     struct resources resources; /* The sum over its tasks. */
+    const struct port_spec *ports; /* Its own and its tasks'. */
+    size_t n_ports;
+    bool is_bridged; /* Its one task is a container, which publishes every port. */
+    const struct service_spec *services; /* Its own, and then its tasks'. */
+    size_t n_services;
+    const char *const *volumes; /* The sources of its host volumes. */
+    size_t n_volumes;
     const struct constraint *constraints; /* The job's, its own and its tasks'. */
     size_t n_constraints;
     const struct affinity *affinities; /* Likewise. */

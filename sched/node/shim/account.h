@@ -4,14 +4,7 @@
 #include <sys/types.h>
 
 #include "sched/base/error.h"
-#include "sched/node/launch.h"
-
-struct account {
-    uid_t uid;
-    gid_t gid;
-    const char *name;
-    const char *home; /* NULL for a user that the system does not know. */
-};
+#include "sched/node/environment.h"
 
 /* `self` is the daemon's user. The message quotes no spec value. */
 int account_choose(struct arena *arena, const struct launch *launch, uid_t self,

@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 #include "sched/node/descriptor.h"
+#include "sched/node/environment.h"
 #include "sched/node/layout.h"
 #include "sched/node/process.h"
 #include "sched/node/shim/account.h"
-#include "sched/node/shim/environment.h"
 #include "sched/node/shim/folders.h"
 
 #define TASK_UMASK 022

@@ -4,29 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sched/node/layout.h"
+#include "sched/node/descriptor.h"
 #include "sched/node/shim/commands.h"
 
 #define EXIT_USAGE 2
-
-/* Whatever the daemon or its parent left open must not outlive them here. */
-static void descriptors_close_from(int first)
-{
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
-        return;
-#endif
-    SCOPED_ARENA arena = {0};
-    size_t n_open = 0;
-    const int64_t *open_fds = folder_numbers(&arena, "/proc/self/fd", "", &n_open);
-
-    for (size_t i = 0; i < n_open; i++)
-        if (open_fds[i] >= first)
-            close((int)open_fds[i]);
-}
 
 /* Keeps the descriptors below `end`, and gives the task none of them. */
 static bool process_prepare(const char *folder, int end)

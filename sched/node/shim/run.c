@@ -37,6 +37,7 @@ struct shim {
     struct log_writer logs[2];
     int signals;
     bool is_durable;
+    int64_t nudge; /* The latest one that was passed on. */
 
     int64_t signal_at_ms;
     int64_t signalled_at_ms;
@@ -81,15 +82,27 @@ static void stop_begin(struct shim *shim, enum stop_reason reason, int64_t delay
         time_min(shim->signal_at_ms, host_monotonic_ms() + (shim->is_holding ? 0 : delay_ms));
 }
 
+static void main_signal(const struct shim *shim, int number)
+{
+    if (shim->child.pid > 0 && !(number == SIGCONT && shim->is_holding))
+        kill(shim->child.pid, number);
+}
+
 static void order_carry_out(struct shim *shim)
 {
-    int number = shim->wish.order_signal;
-
     shim->status.order = shim->wish.order;
-    if (number == 0)
+    if (shim->wish.order_signal == 0)
         stop_begin(shim, REASON_RESTART, 0);
-    else if (shim->child.pid > 0 && !(number == SIGCONT && shim->is_holding))
-        kill(shim->child.pid, number);
+    else
+        main_signal(shim, shim->wish.order_signal);
+}
+
+static void nudge_pass_on(struct shim *shim)
+{
+    shim->nudge = shim->wish.nudge;
+    for (int number = 1; number < NSIG; number++)
+        if ((uint64_t)shim->wish.nudge_signals >> (number - 1) & 1)
+            main_signal(shim, number);
 }
 
 static void wish_apply(struct shim *shim)
@@ -100,6 +113,8 @@ static void wish_apply(struct shim *shim)
     }
     if (shim->wish.order > shim->status.order)
         order_carry_out(shim);
+    if (shim->wish.nudge != shim->nudge)
+        nudge_pass_on(shim);
     if (shim->wish.stop != REASON_NONE)
         stop_begin(shim, shim->wish.stop, shim->wish.stop_delay_ms);
 }
@@ -345,9 +360,10 @@ static int claim_record(struct shim *shim, struct error *err)
     return 0;
 }
 
-static int task_launch(struct shim *shim, struct bytes encoded, struct error *err)
+static int task_launch(struct shim *shim, struct bytes encoded, struct child_fault *fault)
 {
     SCOPED_ARENA arena = {0};
+    struct error *err = &fault->error;
     struct launch launch;
     struct process main_process;
 
@@ -358,6 +374,10 @@ static int task_launch(struct shim *shim, struct bytes encoded, struct error *er
     wish_apply(shim);
 
     int rc = claim_record(shim, err);
+    if (rc == 0 && launch.refusal.code != 0) {
+        snprintf(fault->subject, sizeof fault->subject, "%s", launch.refusal.detail);
+        rc = error_set(err, (int)launch.refusal.code, "%s", launch.refusal.note);
+    }
     if (rc == 0)
         rc = child_start(&launch, shim->status.mark, &shim->child, err);
     if (rc < 0)
@@ -368,8 +388,9 @@ static int task_launch(struct shim *shim, struct bytes encoded, struct error *er
     return 0;
 }
 
-static int shim_start(struct shim *shim, struct error *err)
+static int shim_start(struct shim *shim, struct child_fault *fault)
 {
+    struct error *err = &fault->error;
     SCOPED_FD launch = SHIM_FD_LAUNCH;
     sigset_t signals;
 
@@ -386,7 +407,7 @@ static int shim_start(struct shim *shim, struct error *err)
     if (encoded == MAP_FAILED)
         return error_from_errno(err, "cannot read its launch");
 
-    int rc = task_launch(shim, (struct bytes){encoded, length}, err);
+    int rc = task_launch(shim, (struct bytes){encoded, length}, fault);
     munmap(encoded, length);
     return rc;
 }
@@ -411,7 +432,7 @@ int command_run(void)
     };
 
     snprintf(shim.status.boot_id, BOOT_ID_BYTES, "%s", host_boot_id());
-    if (shim_start(&shim, &fault.error) < 0)
+    if (shim_start(&shim, &fault) < 0)
         start_fail(&shim, &fault);
     else
         shim_supervise(&shim);

@@ -1,4 +1,4 @@
-#include "sched/node/shim/environment.h"
+#include "sched/node/environment.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -105,14 +105,14 @@ static void standard_add(struct environment *environment, const struct launch *l
                          const struct account *account)
 {
     const char *folder = layout_work(environment->arena, launch->alloc_folder, launch->task);
+    bool is_raw = !launch_is_isolated(launch);
 
     base_set(environment, "PATH", STANDARD_PATH);
-    base_set(environment, "HOME", account->home ? account->home : folder);
+    base_set(environment, "HOME", account->home ? account->home : is_raw ? folder : "/");
     base_set(environment, "USER", account->name);
     base_set(environment, "LOGNAME", account->name);
-    base_set(environment, "TMPDIR", arena_printf(environment->arena, "%s/tmp", folder));
-    for (size_t i = 0; i < launch->variables.count; i++)
-        base_set(environment, launch->variables.items[i].key, launch->variables.items[i].value);
+    base_set(environment, "TMPDIR",
+             arena_printf(environment->arena, "%s/tmp", is_raw ? folder : ""));
 }
 
 static void meta_add(struct environment *environment, const struct pairs *meta)
@@ -143,37 +143,76 @@ static void env_apply(struct environment *environment, const struct pairs *env)
         variable_get(environment, env->items[i].key)->value = values[i];
 }
 
+static void overrides_apply(struct environment *environment, const struct pairs *overrides)
+{
+    for (size_t i = 0; i < overrides->count; i++)
+        base_set(environment, overrides->items[i].key, overrides->items[i].value);
+}
+
 /* The arena owns the variables. */
 static void variable_keep(void *variable)
 {
     (void)variable;
 }
 
+struct environment *environment_open(struct arena *arena, const struct launch *launch,
+                                     const struct account *account)
+{
+    struct environment *environment = arena_alloc(arena, 1, sizeof *environment);
+
+    *environment = (struct environment){.arena = arena, .properties = &launch->properties};
+    if (account)
+        standard_add(environment, launch, account);
+    for (size_t i = 0; i < launch->variables.count; i++)
+        base_set(environment, launch->variables.items[i].key, launch->variables.items[i].value);
+    meta_add(environment, &launch->meta);
+    overrides_apply(environment, &launch->overrides); /* So that the `env` block can use them, */
+    env_apply(environment, &launch->env);
+    overrides_apply(environment, &launch->overrides); /* but not replace them. */
+    env_apply(environment, &launch->env); /* Now its entries see each other. */
+    overrides_apply(environment, &launch->overrides);
+    return environment;
+}
+
+void environment_close(struct environment **environment)
+{
+    tdestroy((*environment)->index, variable_keep);
+}
+
+const char *environment_value(const struct environment *environment, const char *name)
+{
+    return lookup(environment, name, NULL);
+}
+
+char *environment_substitute(struct environment *environment, const char *string)
+{
+    return substitute(environment, string, NULL);
+}
+
+int environment_export(struct environment *environment, char ***envp, struct error *err)
+{
+    *envp = arena_alloc(environment->arena, environment->n_variables + 1, sizeof **envp);
+    for (size_t i = 0; i < environment->n_variables; i++)
+        (*envp)[i] = arena_printf(environment->arena, "%s=%s", environment->variables[i]->name,
+                                  environment->variables[i]->value);
+    if (environment->substituted_bytes > SUBSTITUTED_MAX_BYTES)
+        return error_set(err, E2BIG, "its arguments and environment are too large");
+    return 0;
+}
+
 int invocation_build(struct arena *arena, const struct launch *launch,
                      const struct account *account, struct invocation *invocation,
                      struct error *err)
 {
-    struct environment environment = {.arena = arena, .properties = &launch->properties};
-
-    standard_add(&environment, launch, account);
-    meta_add(&environment, &launch->meta);
-    env_apply(&environment, &launch->env);
-    env_apply(&environment, &launch->env); /* Now its entries see each other. */
+    SCOPED_ENVIRONMENT environment = environment_open(arena, launch, account);
 
     *invocation = (struct invocation){
         .argv = arena_alloc(arena, launch->args.count + 2, sizeof(char *)),
-        .envp = arena_alloc(arena, environment.n_variables + 1, sizeof(char *)),
-        .work_dir = launch->work_dir ? substitute(&environment, launch->work_dir, NULL) : NULL,
-        .path = lookup(&environment, "PATH", NULL),
+        .work_dir = launch->work_dir ? substitute(environment, launch->work_dir, NULL) : NULL,
+        .path = lookup(environment, "PATH", NULL),
     };
-    invocation->argv[0] = substitute(&environment, launch->command, NULL);
+    invocation->argv[0] = substitute(environment, launch->command, NULL);
     for (size_t i = 0; i < launch->args.count; i++)
-        invocation->argv[i + 1] = substitute(&environment, launch->args.items[i].value, NULL);
-    for (size_t i = 0; i < environment.n_variables; i++)
-        invocation->envp[i] = arena_printf(arena, "%s=%s", environment.variables[i]->name,
-                                           environment.variables[i]->value);
-    tdestroy(environment.index, variable_keep);
-    if (environment.substituted_bytes > SUBSTITUTED_MAX_BYTES)
-        return error_set(err, E2BIG, "its arguments and environment are too large");
-    return 0;
+        invocation->argv[i + 1] = substitute(environment, launch->args.items[i].value, NULL);
+    return environment_export(environment, &invocation->envp, err);
 }

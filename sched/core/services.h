@@ -1,0 +1,23 @@
+/* sched/core/services.h: who offers which service, as the allocs' reports tell it.
+ *
+ * An alloc leaves its services the moment that it is to stop, so before its shutdown_delay. */
+#pragma once
+
+#include "sched/core/model.h"
+
+struct service_instance {
+    const struct alloc *alloc;
+    const struct service_report *service;
+    bool is_healthy; /* Every check passes or warns. */
+};
+
+/* Those that are up, sorted by address and port. */
+const struct service_instance *service_instances(const struct model *model, struct arena *arena,
+                                                 const char *name, size_t *n_instances);
+
+/* Sorted; also those that a job declares and no alloc offers. */
+const char **service_names(const struct model *model, struct arena *arena, size_t *n_names);
+
+/* Changes when what service_instances() gives for the name does, and seldom otherwise. With NULL:
+ * likewise for any name, and for service_names(). Cheap. */
+uint64_t service_stamp(const struct model *model, const char *name);
