@@ -6,3 +6,6 @@ target_link_libraries(jobfs_node PUBLIC jobfs_base jobfs_core PkgConfig::UV)
 
 add_subdirectory(shim)
 add_dependencies(jobfs_node jobfs-shim)
+
+add_subdirectory(aide)
+add_dependencies(jobfs_node jobfs-aide)

@@ -1,0 +1,7 @@
+add_executable(jobfs-aide
+  main.c
+  fetch.c
+  ../shim/account.c ../shim/folders.c
+  ../descriptor.c ../environment.c ../errand_side.c ../launch.c ../layout.c)
+target_link_libraries(jobfs-aide PRIVATE jobfs_spec PkgConfig::ARCHIVE PkgConfig::CURL PkgConfig::MD)
+set_target_properties(jobfs-aide PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
