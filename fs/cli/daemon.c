@@ -25,6 +25,7 @@ struct daemon {
     struct engine *engine;
     struct mount *mount; /* While it serves. */
     bool is_told_to_stop;
+    bool is_left_mounted;
 };
 
 /* ---- Settings ---- */
@@ -75,6 +76,28 @@ static int choose_group(struct daemon *daemon, struct error *err)
     return 0;
 }
 
+/* Links are resolved now, so that a task is given what was checked. */
+static int check_volumes(struct daemon *daemon, struct error *err)
+{
+    const struct node_facts *node = &daemon->options.engine.node;
+
+    for (size_t i = 0; i < node->n_volumes; i++) {
+        struct pair *volume = &node->volumes[i];
+        const char *path = path_resolve(&daemon->arena, volume->value);
+
+        if (path_is_within(path, daemon->config.path))
+            return error_set(err, EINVAL,
+                             "--host-volume %s: %s is inside the mount point %s; choose an "
+                             "ordinary folder",
+                             volume->key, volume->value, daemon->config.path);
+        if (access(path, F_OK) != 0)
+            return error_from_errno(err, "--host-volume %s: cannot use %s", volume->key,
+                                    volume->value);
+        volume->value = path;
+    }
+    return 0;
+}
+
 static int find_shim(struct daemon *daemon, struct error *err)
 {
     char *program = arena_strdup(&daemon->arena, path_resolve(&daemon->arena, "/proc/self/exe"));
@@ -106,6 +129,7 @@ static int configure(struct daemon *daemon, struct error *err)
     daemon->config.path = path_resolve(&daemon->arena, daemon->options.directory);
     rc = rc < 0 ? rc : choose_state_dir(daemon, err);
     rc = rc < 0 ? rc : choose_group(daemon, err);
+    rc = rc < 0 ? rc : check_volumes(daemon, err);
     /* Opening the engine fills the state folder, and a start that fails should leave nothing. But
      * whether a daemon that has the folder is alive or dying is for the engine to find out. */
     if (rc == 0 && !folder_is_locked(daemon->options.engine.state_dir))
@@ -118,9 +142,13 @@ static int configure(struct daemon *daemon, struct error *err)
 static void on_engine_closed(void *context, size_t n_running)
 {
     struct daemon *daemon = context;
+    const char *path = daemon->config.path;
 
-    fprintf(stderr, "jobfs: unmounted %s; %zu task%s running\n", daemon->config.path, n_running,
-            n_running == 1 ? " keeps" : "s keep");
+    if (daemon->is_left_mounted)
+        fprintf(stderr, "jobfs: could not unmount %s; try `fusermount3 -uz %s`", path, path);
+    else
+        fprintf(stderr, "jobfs: unmounted %s", path);
+    fprintf(stderr, "; %zu task%s running\n", n_running, n_running == 1 ? " keeps" : "s keep");
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
 }
@@ -130,6 +158,8 @@ static void on_unmounted(void *context)
     struct daemon *daemon = context;
 
     daemon->mount = NULL;
+    /* libfuse does not tell whether unmounting worked. */
+    daemon->is_left_mounted = mount_point_is_mounted(daemon->config.path);
     engine_close(daemon->engine, daemon->options.stops_on_exit, on_engine_closed, daemon);
 }
 
@@ -240,7 +270,9 @@ static int run(struct daemon *daemon, char **arguments)
     rc = start(daemon, &err);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
-    return rc < 0 ? complain(EXIT_FAILURE, err.message) : EXIT_SUCCESS;
+    if (rc < 0)
+        return complain(EXIT_FAILURE, err.message);
+    return daemon->is_left_mounted ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int mount_main(char **arguments)

@@ -79,8 +79,7 @@ bool fuse_allows_others(void)
     return allows;
 }
 
-/* Whether the topmost mount on the path is one of jobfs. */
-static bool is_our_mount(const char *path)
+bool mount_point_is_mounted(const char *path)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
     bool is_ours = false;
@@ -164,7 +163,7 @@ static int check_mount_is_dead(const char *path, struct error *err)
 
 int mount_point_check(const char *path, struct error *err)
 {
-    if (is_our_mount(path))
+    if (mount_point_is_mounted(path))
         return check_mount_is_dead(path, err);
 
     int rc = find_directory(path, err);
@@ -181,7 +180,7 @@ int mount_point_prepare(const char *path, struct error *err)
 {
     int rc = 0;
 
-    while (rc == 0 && is_our_mount(path)) {
+    while (rc == 0 && mount_point_is_mounted(path)) {
         rc = check_mount_is_dead(path, err);
         rc = rc < 0 ? rc : detach(path, err);
     }

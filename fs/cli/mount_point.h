@@ -16,6 +16,9 @@ int fuse_device_check(struct error *err);
 /* Whether the system lets this user open a mount to others. */
 bool fuse_allows_others(void);
 
+/* Whether the topmost mount on the path is one of jobfs, alive or dead. */
+bool mount_point_is_mounted(const char *path);
+
 /* Changes nothing. Fails if a daemon that is alive has it mounted, or if it is no directory and
  * cannot become one. */
 int mount_point_check(const char *path, struct error *err);

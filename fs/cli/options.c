@@ -1,5 +1,6 @@
 #include "fs/cli/options.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 #include "fs/table.h"
 
 #define CAPACITY_MAX 1000000000
+#define DOCKER_HOST_DEFAULT "unix:///var/run/docker.sock"
 
 struct parser {
     struct arena *arena;
@@ -98,6 +100,38 @@ static int take_meta(struct parser *parser, const char *value)
     return 0;
 }
 
+static int take_volume(struct parser *parser, const char *value)
+{
+    struct node_facts *node = &parser->options->engine.node;
+    size_t name_length = strcspn(value, "=");
+    const char *name = arena_strndup(parser->arena, value, name_length);
+
+    if (value[name_length] != '=' || value[name_length + 1] != '/' || !job_name_is_valid(name) ||
+        !bytes_are_utf8(bytes_of(value)))
+        return refuse_value(parser, value,
+                            "NAME=PATH, with a name of letters, digits, '_', '.' and '-', and an "
+                            "absolute path");
+    if (pairs_find(node->volumes, node->n_volumes, name))
+        return error_set(parser->err, EINVAL, "--host-volume gives the name `%s` twice", name);
+    *ARENA_PUSH(parser->arena, node->volumes, node->n_volumes) =
+        (struct pair){name, value + name_length + 1};
+    return 0;
+}
+
+/* Kept in its usual spelling, so that one address is always one string. */
+static int take_address(struct parser *parser, const char *value)
+{
+    int family = strchr(value, ':') ? AF_INET6 : AF_INET;
+    struct in6_addr address = IN6ADDR_ANY_INIT; /* Has room for either family. */
+    char *spelled = arena_alloc(parser->arena, INET6_ADDRSTRLEN, 1);
+
+    if (inet_pton(family, value, &address) != 1)
+        return refuse_value(parser, value, "an IPv4 or IPv6 address, without a port");
+    if (IN6_IS_ADDR_UNSPECIFIED(&address))
+        return refuse_value(parser, value, "an address at which others can reach this node");
+    return take_string(parser, inet_ntop(family, &address, spelled, INET6_ADDRSTRLEN));
+}
+
 static int take_job_type(struct parser *parser, const char *name)
 {
     for (enum job_type type = JOB_SERVICE; type <= JOB_SYSBATCH; type++) {
@@ -132,11 +166,19 @@ static const struct flag flags[] = {
     {"--node-class", "NAME", take_text, AT(engine.node.node_class), "For ${node.class}."},
     {"--node-pool", "NAME", take_name, AT(engine.node.pool), "Default: default."},
     {"--meta", "KEY=VALUE", take_meta, 0, "For ${meta.KEY}. May be repeated."},
+    {"--address", "IP", take_address, AT(engine.address),
+     "Where its tasks' ports are reached. Default: found out."},
     {"--cpu", "MHZ", take_capacity, AT(engine.node.capacity.cpu_mhz),
      "CPU to hand out, instead of what is measured."},
     {"--memory", "MB", take_capacity, AT(engine.node.capacity.memory_mb), "Likewise for memory."},
     {"--preempt", "TYPES", take_preempt, 0,
      "Job types that may evict: a,b or none. Default: system."},
+    {"--cgroup-parent", "PATH", take_text, AT(engine.cgroup_parent),
+     "The cgroup under which tasks get theirs."},
+    {"--host-volume", "NAME=PATH", take_volume, 0,
+     "A folder that jobs may mount. May be repeated."},
+    {"--docker-host", "URL", take_text, AT(engine.docker_host),
+     "Default: $DOCKER_HOST, else " DOCKER_HOST_DEFAULT "."},
     {"--stop-on-exit", NULL, take_switch, AT(stops_on_exit),
      "Stop the tasks when jobfs ends. Default: they keep running."},
 };
@@ -186,10 +228,12 @@ int options_parse(struct arena *arena, char *const *arguments, struct options *o
                   struct error *err)
 {
     struct parser parser = {arena, options, err, NULL};
+    const char *docker_host = getenv("DOCKER_HOST");
     bool takes_flags = true;
     int rc = 0;
 
     *options = (struct options){.engine.preempt_types = 1U << JOB_SYSTEM};
+    options->engine.docker_host = docker_host && *docker_host ? docker_host : DOCKER_HOST_DEFAULT;
     for (; *arguments && rc == 0; arguments++) {
         if (takes_flags && strcmp(*arguments, "--") == 0)
             takes_flags = false;
