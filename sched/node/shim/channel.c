@@ -1,11 +1,26 @@
 #include "sched/node/shim/channel.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "sched/node/descriptor.h"
+
+bool channel_inherit(const char *folder, int end)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    descriptors_close_from(end);
+    for (int fd = SHIM_FD_STATUS; fd < end; fd++)
+        if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+            return false;
+    return chdir(folder) == 0;
+}
 
 void channel_watch(const struct channel *channel, struct pollfd *watched)
 {

@@ -13,6 +13,10 @@ struct channel {
     struct message published;
 };
 
+/* The first thing for a shim to call. Blocks all signals, enters the folder, and keeps the
+ * descriptors below `end`, of which the task gets none. */
+bool channel_inherit(const char *folder, int end);
+
 /* Fills two entries, for poll(). */
 void channel_watch(const struct channel *channel, struct pollfd *watched);
 

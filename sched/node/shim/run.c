@@ -1,52 +1,43 @@
 /* sched/node/shim/run.c: supervises one attempt. Sleeps in poll() unless something is due. */
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "sched/base/error.h"
 #include "sched/base/times.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/process.h"
 #include "sched/node/shim/channel.h"
-#include "sched/node/shim/child.h"
 #include "sched/node/shim/commands.h"
-#include "sched/node/shim/log_writer.h"
-#include "sched/node/shim/tree.h"
+#include "sched/node/shim/workload.h"
 
-#define OUTPUT_CHUNK_BYTES 32768
-#define LEFTOVER_GRACE_MS 100 /* For a filter that is still passing on the last output. */
-#define OUTSIDERS_AFTER_MS 100 /* Most tasks are gone by then, which spares a search of /proc. */
 #define ROUND_MAX_MS 1000
-#define STILL_ROUNDS 2 /* The first may have missed a process that was just being forked. */
 
 /* Times are on the monotonic clock, and TIME_NEVER where nothing is planned. */
 struct shim {
     struct attempt_status status;
     struct wish wish;
     struct channel channel;
-    struct child child; /* Its pid is 0 once it has been reaped. */
-    struct log_writer logs[2];
+    struct workload *workload; /* NULL until the attempt has been claimed. */
+    struct log_writer logs[N_STREAMS];
     int signals;
     bool is_durable;
+    bool is_preparing; /* Nothing runs yet. */
+    bool has_exited;
     int64_t nudge; /* The latest one that was passed on. */
 
     int64_t signal_at_ms;
     int64_t signalled_at_ms;
-    int64_t outsiders_at_ms; /* For the processes outside the main one's group. */
-    int64_t leftovers_at_ms;
     bool has_killed;
 
     bool is_holding; /* Some process may be stopped by us. */
-    int n_still_rounds;
 
     int64_t round_at_ms; /* Of killing or freezing. */
     int64_t round_ms;
@@ -54,7 +45,6 @@ struct shim {
 
 static void rounds_reset(struct shim *shim)
 {
-    shim->n_still_rounds = 0;
     shim->round_at_ms = 0;
     shim->round_ms = 1;
 }
@@ -77,15 +67,16 @@ static void stop_begin(struct shim *shim, enum stop_reason reason, int64_t delay
         rounds_reset(shim);
     shim->status.phase = PHASE_STOPPING;
     shim->status.frozen_at_ms = 0;
-    /* A frozen task could do nothing with a delay. */
-    shim->signal_at_ms =
-        time_min(shim->signal_at_ms, host_monotonic_ms() + (shim->is_holding ? 0 : delay_ms));
+    /* A task that is frozen, or not there yet, could do nothing with a delay. */
+    if (shim->is_holding || shim->is_preparing)
+        delay_ms = 0;
+    shim->signal_at_ms = time_min(shim->signal_at_ms, host_monotonic_ms() + delay_ms);
 }
 
 static void main_signal(const struct shim *shim, int number)
 {
-    if (shim->child.pid > 0 && !(number == SIGCONT && shim->is_holding))
-        kill(shim->child.pid, number);
+    if (shim->workload && !(number == SIGCONT && shim->is_holding))
+        workload_signal(shim->workload, number);
 }
 
 static void order_carry_out(struct shim *shim)
@@ -119,133 +110,88 @@ static void wish_apply(struct shim *shim)
         stop_begin(shim, shim->wish.stop, shim->wish.stop_delay_ms);
 }
 
-/* ---- The child ---- */
+/* ---- What has happened ---- */
 
-static void start_fail(struct shim *shim, const struct child_fault *fault)
+static void start_fail(struct shim *shim, const struct mishap *fault)
 {
     SCOPED_ARENA arena = {0};
-    const char *line = arena_printf(&arena, "jobfs: the task could not start: %s%s%s\n",
-                                    fault->error.message, *fault->subject ? ": " : "",
-                                    printable(&arena, bytes_of(fault->subject), SIZE_MAX));
+    const char *detail = fault->detail ? fault->detail : "";
+    const char *line =
+        arena_printf(&arena, "jobfs: the task could not start: %s%s%s\n", fault->note,
+                     *detail ? ": " : "", printable(&arena, bytes_of(detail), SIZE_MAX));
 
-    log_writer_append(&shim->logs[1], bytes_of(line));
-    shim->status.outcome = outcome_of_start_error(fault->error.code);
-    snprintf(shim->status.note, NOTE_BYTES, "%.*s", NOTE_BYTES - 1, fault->error.message);
+    log_writer_append(&shim->logs[STREAM_STDERR], bytes_of(line));
+    shim->status.outcome = outcome_of_start_error((int)fault->code);
+    snprintf(shim->status.note, NOTE_BYTES, "%.*s", NOTE_BYTES - 1, fault->note);
 }
 
-static void verdict_read(struct shim *shim)
+static enum attempt_outcome exit_judge(const struct shim *shim,
+                                       const struct workload_report *report)
 {
-    struct child_fault fault;
-
-    if (shim->child.verdict < 0)
-        return;
-
-    ssize_t length = read(shim->child.verdict, &fault, sizeof fault);
-    if (length < 0)
-        return;
-    descriptor_close(&shim->child.verdict);
-    if (length == sizeof fault) {
-        start_fail(shim, &fault);
-        return;
-    }
-    shim->status.started_at_ms = host_wall_ms();
-    if (shim->status.phase == PHASE_STARTING)
-        shim->status.phase = PHASE_RUNNING;
+    if (report->is_lost)
+        return OUTCOME_LOST;
+    if (shim->signalled_at_ms == TIME_NEVER)
+        return report->is_out_of_memory ? OUTCOME_OUT_OF_MEMORY : OUTCOME_EXITED;
+    return shim->has_killed && report->exit_signal == SIGKILL ? OUTCOME_KILLED : OUTCOME_STOPPED;
 }
 
-static void main_exited(struct shim *shim, int wait_status)
+static void main_exited(struct shim *shim, const struct workload_report *report)
+{
+    shim->has_exited = true;
+    if (shim->status.outcome == OUTCOME_NONE) {
+        shim->status.exit_signal = report->exit_signal;
+        shim->status.exit_code = report->exit_code;
+        shim->status.outcome = exit_judge(shim, report);
+    }
+    stop_begin(shim, REASON_NONE, LEFTOVER_GRACE_MS);
+}
+
+static void report_take(struct shim *shim, const struct workload_report *report)
 {
     struct attempt_status *status = &shim->status;
 
-    verdict_read(shim);
-    shim->child.pid = 0;
+    status->pid = report->pid;
+    status->pid_start_ticks = report->pid_start_ticks;
+    shim->is_preparing = report->preparation != NULL;
     if (status->outcome == OUTCOME_NONE) {
-        status->exit_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-        status->exit_code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0;
-        if (shim->signalled_at_ms == TIME_NEVER)
-            status->outcome = OUTCOME_EXITED;
-        else
-            status->outcome = shim->has_killed && status->exit_signal == SIGKILL ? OUTCOME_KILLED
-                                                                                 : OUTCOME_STOPPED;
+        snprintf(status->note, NOTE_BYTES, "%s", shim->is_preparing ? report->preparation : "");
+        if (report->fault.code != 0)
+            start_fail(shim, &report->fault);
     }
-    stop_begin(shim, REASON_NONE, LEFTOVER_GRACE_MS);
-    shim->leftovers_at_ms = host_monotonic_ms() + LEFTOVER_GRACE_MS;
+    if (report->has_started && status->started_at_ms == 0) {
+        status->started_at_ms = host_wall_ms();
+        if (status->phase == PHASE_STARTING)
+            status->phase = PHASE_RUNNING;
+    }
+    if (report->has_exited && !shim->has_exited)
+        main_exited(shim, report);
 }
 
-/* False once no process is left. */
-static bool children_reap(struct shim *shim)
+static void signals_read(struct shim *shim)
 {
     struct signalfd_siginfo received;
-    int wait_status = 0;
-    pid_t pid = 0;
 
     while (read(shim->signals, &received, sizeof received) > 0)
         if (received.ssi_signo != SIGCHLD)
             stop_begin(shim, REASON_TERMINATED, 0);
-    while ((pid = waitpid(-1, &wait_status, WNOHANG | __WALL)) > 0)
-        if (pid == shim->child.pid)
-            main_exited(shim, wait_status);
-    return pid == 0;
-}
-
-/* One chunk, so that a flood delays nothing else. Returns its length. */
-static size_t output_copy(struct shim *shim, size_t stream)
-{
-    static char chunk[OUTPUT_CHUNK_BYTES];
-    int *pipe = &shim->child.outputs[stream];
-    ssize_t length = *pipe < 0 ? -1 : read(*pipe, chunk, sizeof chunk);
-
-    if (length == 0)
-        descriptor_close(pipe);
-    if (length <= 0)
-        return 0;
-    log_writer_append(&shim->logs[stream], (struct bytes){chunk, (size_t)length});
-    return (size_t)length;
-}
-
-/* At most one pipeful: an outsider that was handed the pipe could write for ever. */
-static void output_finish(struct shim *shim, size_t stream)
-{
-    ssize_t left = fcntl(shim->child.outputs[stream], F_GETPIPE_SZ);
-
-    for (size_t length = 0; left > 0 && (length = output_copy(shim, stream)) > 0;)
-        left -= (ssize_t)length;
-    log_writer_close(&shim->logs[stream]);
 }
 
 /* ---- What is due. Each returns when it wants to be called again. ---- */
-
-static void kill_signal_send(struct shim *shim, int64_t now_ms)
-{
-    if (group_ask_to_stop(shim->child.pid, shim->wish.kill_signal))
-        shim->outsiders_at_ms =
-            now_ms + time_min(OUTSIDERS_AFTER_MS, shim->wish.kill_timeout_ms / 4);
-    else
-        tree_ask_to_stop(0, shim->wish.kill_signal);
-    shim->signalled_at_ms = now_ms;
-    shim->is_holding = false;
-}
 
 static int64_t stop_advance(struct shim *shim, int64_t now_ms)
 {
     if (shim->signalled_at_ms == TIME_NEVER) {
         if (now_ms < shim->signal_at_ms)
             return shim->signal_at_ms;
-        kill_signal_send(shim, now_ms);
-    }
-    if (now_ms >= shim->outsiders_at_ms) {
-        tree_ask_to_stop(shim->status.pid, shim->wish.kill_signal);
-        shim->outsiders_at_ms = TIME_NEVER;
-    }
-    if (now_ms >= shim->leftovers_at_ms) {
-        tree_terminate_ignoring(shim->wish.kill_signal);
-        shim->leftovers_at_ms = TIME_NEVER;
+        shim->signalled_at_ms = now_ms;
+        shim->is_holding = false;
+        workload_ask_to_stop(shim->workload, &shim->wish, now_ms);
     }
 
     int64_t kill_at_ms = shim->signalled_at_ms + shim->wish.kill_timeout_ms;
     if (now_ms < kill_at_ms)
-        return time_min(kill_at_ms, time_min(shim->outsiders_at_ms, shim->leftovers_at_ms));
-    tree_kill();
+        return time_min(kill_at_ms, workload_ask_to_stop(shim->workload, &shim->wish, now_ms));
+    workload_kill(shim->workload);
     shim->has_killed = true;
     return round_plan(shim, now_ms);
 }
@@ -254,7 +200,7 @@ static int64_t freeze_advance(struct shim *shim, int64_t now_ms)
 {
     if (shim->wish.frozen_at_ms == 0) {
         if (shim->is_holding)
-            tree_thaw();
+            workload_thaw(shim->workload);
         shim->is_holding = false;
         shim->status.phase = PHASE_RUNNING;
         shim->status.frozen_at_ms = 0;
@@ -265,8 +211,7 @@ static int64_t freeze_advance(struct shim *shim, int64_t now_ms)
         if (now_ms < shim->round_at_ms)
             return shim->round_at_ms;
         shim->is_holding = true;
-        shim->n_still_rounds = tree_freeze() ? shim->n_still_rounds + 1 : 0;
-        if (shim->n_still_rounds < STILL_ROUNDS)
+        if (!workload_freeze(shim->workload))
             return round_plan(shim, now_ms);
     }
     shim->status.phase = PHASE_FROZEN;
@@ -289,46 +234,24 @@ static int64_t shim_advance(struct shim *shim, int64_t now_ms)
     return TIME_NEVER;
 }
 
-/* Copies output until anything else needs attention. */
-static void shim_wait(struct shim *shim, int64_t wake_at_ms)
-{
-    struct pollfd watched[6] = {[2] = {.fd = shim->signals, .events = POLLIN},
-                                [3] = {.fd = shim->child.verdict, .events = POLLIN}};
-    struct pollfd *outputs = &watched[4];
-
-    channel_watch(&shim->channel, watched);
-    for (;;) {
-        int64_t wait_ms = time_min(wake_at_ms - host_monotonic_ms(), INT_MAX);
-
-        if (wait_ms <= 0)
-            return;
-        for (size_t i = 0; i < COUNT_OF(shim->logs); i++)
-            outputs[i] = (struct pollfd){.fd = shim->child.outputs[i], .events = POLLIN};
-
-        int n_ready =
-            poll(watched, COUNT_OF(watched), wake_at_ms == TIME_NEVER ? -1 : (int)wait_ms);
-        for (size_t i = 0; n_ready > 0 && i < COUNT_OF(shim->logs); i++)
-            if (outputs[i].revents) {
-                output_copy(shim, i);
-                n_ready--;
-            }
-        if (n_ready != 0)
-            return;
-    }
-}
-
 static void shim_supervise(struct shim *shim)
 {
     for (;;) {
+        struct pollfd watched[WORKLOAD_OTHERS] = {[2] = {.fd = shim->signals, .events = POLLIN}};
+
         while (channel_receive(&shim->channel, &shim->wish))
             wish_apply(shim);
-        verdict_read(shim);
-        if (!children_reap(shim))
+        signals_read(shim);
+
+        const struct workload_report *report = workload_observe(shim->workload);
+        report_take(shim, report);
+        if (report->is_gone)
             return;
 
         int64_t wake_at_ms = shim_advance(shim, host_monotonic_ms());
         channel_publish(&shim->channel, &shim->status, false);
-        shim_wait(shim, wake_at_ms);
+        channel_watch(&shim->channel, watched);
+        workload_wait(shim->workload, watched, wake_at_ms);
     }
 }
 
@@ -360,37 +283,29 @@ static int claim_record(struct shim *shim, struct error *err)
     return 0;
 }
 
-static int task_launch(struct shim *shim, struct bytes encoded, struct child_fault *fault)
+static int task_launch(struct shim *shim, struct bytes encoded, struct error *err)
 {
     SCOPED_ARENA arena = {0};
-    struct error *err = &fault->error;
     struct launch launch;
-    struct process main_process;
 
     if (!launch_decode(&arena, encoded, &launch) || !channel_receive(&shim->channel, &shim->wish))
-        return error_set(err, EPROTO, "jobfs-shim does not understand this daemon");
+        return error_set(err, EPROTO, "its shim does not understand this daemon");
     shim->is_durable = launch.is_durable;
     shim->status.order = launch.order;
     wish_apply(shim);
 
     int rc = claim_record(shim, err);
-    if (rc == 0 && launch.refusal.code != 0) {
-        snprintf(fault->subject, sizeof fault->subject, "%s", launch.refusal.detail);
-        rc = error_set(err, (int)launch.refusal.code, "%s", launch.refusal.note);
-    }
-    if (rc == 0)
-        rc = child_start(&launch, shim->status.mark, &shim->child, err);
     if (rc < 0)
         return rc;
-    shim->status.pid = shim->child.pid;
-    if (process_read(shim->child.pid, &main_process))
-        shim->status.pid_start_ticks = main_process.start_ticks;
+    if (launch.refusal.code != 0)
+        start_fail(shim, &launch.refusal);
+    else
+        shim->workload = workload_start(&launch, shim->status.mark, shim->logs);
     return 0;
 }
 
-static int shim_start(struct shim *shim, struct child_fault *fault)
+static int shim_start(struct shim *shim, struct error *err)
 {
-    struct error *err = &fault->error;
     SCOPED_FD launch = SHIM_FD_LAUNCH;
     sigset_t signals;
 
@@ -399,7 +314,7 @@ static int shim_start(struct shim *shim, struct child_fault *fault)
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
     shim->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (shim->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+    if (shim->signals < 0)
         return error_from_errno(err, "cannot set up its shim");
 
     size_t length = (size_t)lseek(launch, 0, SEEK_END);
@@ -407,38 +322,36 @@ static int shim_start(struct shim *shim, struct child_fault *fault)
     if (encoded == MAP_FAILED)
         return error_from_errno(err, "cannot read its launch");
 
-    int rc = task_launch(shim, (struct bytes){encoded, length}, fault);
+    int rc = task_launch(shim, (struct bytes){encoded, length}, err);
     munmap(encoded, length);
     return rc;
 }
 
 int command_run(void)
 {
-    struct child_fault fault = {0};
+    struct error err = {0};
     struct process self = {0};
 
     process_read(getpid(), &self);
     struct shim shim = {
         .status = {.mark = mark_new(), .shim_pid = getpid(), .shim_start_ticks = self.start_ticks},
         .channel = {.connection = -1},
-        .child = {.verdict = -1, .outputs = {-1, -1}},
         .logs = {log_writer_new("..", LAYOUT_STDOUT_PREFIX),
                  log_writer_new("..", LAYOUT_STDERR_PREFIX)},
         .signal_at_ms = TIME_NEVER,
         .signalled_at_ms = TIME_NEVER,
-        .outsiders_at_ms = TIME_NEVER,
-        .leftovers_at_ms = TIME_NEVER,
         .round_ms = 1,
     };
 
     snprintf(shim.status.boot_id, BOOT_ID_BYTES, "%s", host_boot_id());
-    if (shim_start(&shim, &fault) < 0)
-        start_fail(&shim, &fault);
-    else
+    if (shim_start(&shim, &err) < 0)
+        start_fail(&shim, &(struct mishap){.code = err.code, .note = err.message});
+    if (shim.workload) {
         shim_supervise(&shim);
-
+        workload_close(shim.workload);
+    }
     for (size_t i = 0; i < COUNT_OF(shim.logs); i++)
-        output_finish(&shim, i);
+        log_writer_close(&shim.logs[i]);
     status_end(&shim.status, OUTCOME_LOST);
     return channel_publish(&shim.channel, &shim.status, shim.is_durable) < 0 ? EXIT_FAILURE
                                                                              : EXIT_SUCCESS;
