@@ -4,6 +4,7 @@ project(jobfs VERSION 0.1.0 LANGUAGES C)
 option(JOBFS_WERROR "Treat compiler warnings as errors" OFF)
 option(JOBFS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(JOBFS_TESTS "Build the tests and benchmarks (needs cmocka)" OFF)
+option(JOBFS_FUZZ "With the tests, build the libFuzzer targets (needs clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -25,6 +26,12 @@ if(JOBFS_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(JOBFS_FUZZ)
+  add_compile_options(-g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+  # Only gcc defines the first. The second lets an evaluation that explodes end soon.
+  add_compile_definitions(__SANITIZE_ADDRESS__ EVALUATION_BUDGET_MIB=2)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -9,7 +9,10 @@
 #include "sched/spec/hcl/syntax.h"
 #include "sched/spec/hcl/value.h"
 
-#define EVALUATION_BUDGET ((size_t)64 * 1024 * 1024)
+#ifndef EVALUATION_BUDGET_MIB
+#define EVALUATION_BUDGET_MIB 64
+#endif
+#define EVALUATION_BUDGET ((size_t)EVALUATION_BUDGET_MIB * 1024 * 1024)
 
 /* A name that a `for` or a `dynamic` block binds. */
 struct scope {
