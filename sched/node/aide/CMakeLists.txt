@@ -1,5 +1,5 @@
 add_executable(jobfs-aide
-  main.c
+  main.c place.c
   fetch.c
   ../shim/account.c ../shim/folders.c
   ../descriptor.c ../environment.c ../errand_side.c ../launch.c ../layout.c)
