@@ -169,12 +169,15 @@ static bool pipes_open(int pipes[N_PIPES][2], bool discards_output)
     return true;
 }
 
-int child_start(const struct launch *launch, int64_t mark, struct child *child, struct error *err)
+static int child_fork(const struct launch *launch, bool is_script, int64_t mark,
+                      struct child *child, struct error *err)
 {
     int pipes[N_PIPES][2] = {{-1, -1}, {-1, -1}, {-1, -1}};
     pid_t shim = getpid();
-    pid_t pid = pipes_open(pipes, launch->discards_output) ? fork() : -1;
+    pid_t pid = pipes_open(pipes, launch->discards_output && !is_script) ? fork() : -1;
 
+    if (pid == 0 && is_script)
+        pipes[PIPE_STDERR][1] = pipes[PIPE_STDOUT][1];
     if (pid == 0)
         child_main(launch, shim, mark, pipes);
     for (int i = 0; i < N_PIPES; i++) {
@@ -190,4 +193,16 @@ int child_start(const struct launch *launch, int64_t mark, struct child *child, 
         .outputs = {pipes[PIPE_STDOUT][0], pipes[PIPE_STDERR][0]},
     };
     return 0;
+}
+
+int child_start(const struct launch *launch, int64_t mark, struct child *child, struct error *err)
+{
+    return child_fork(launch, false, mark, child, err);
+}
+
+int child_start_beside(const struct launch *launch, const struct attempt_status *attempt,
+                       int64_t mark, struct child *child, struct error *err)
+{
+    (void)attempt;
+    return child_fork(launch, true, mark, child, err);
 }

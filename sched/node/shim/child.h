@@ -8,6 +8,7 @@
 
 #include "sched/base/error.h"
 #include "sched/node/launch.h"
+#include "sched/node/protocol.h"
 
 /* Why the command was not executed. Small enough to cross a pipe in one piece. */
 struct child_fault {
@@ -22,3 +23,7 @@ struct child {
 };
 
 int child_start(const struct launch *launch, int64_t mark, struct child *child, struct error *err);
+
+/* Starts a script where the running attempt's main process is. All its output is in outputs[0]. */
+int child_start_beside(const struct launch *launch, const struct attempt_status *attempt,
+                       int64_t mark, struct child *child, struct error *err);

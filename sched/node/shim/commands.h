@@ -6,6 +6,10 @@
 /* Runs one attempt from its start to its exit record. The working folder is the attempt's. */
 int command_run(void);
 
+/* An errand: runs the launch's command as the attempt's own runs. The answer has its exit code, and
+ * the end of its output as the fault's detail. The fault is ESRCH unless the attempt is running. */
+int command_exec(const char *attempt_folder);
+
 /* Takes over an attempt whose shim has died: kills what is left, and writes the exit record. */
 int command_sweep(void);
 
