@@ -137,6 +137,8 @@ static int edit_open_job(struct edit *edit)
         arena_copy(edit->arena, intent->versions, intent->n_versions, sizeof *intent->versions);
     intent->groups =
         arena_copy(edit->arena, intent->groups, intent->n_groups, sizeof *intent->groups);
+    intent->secrets =
+        arena_copy(edit->arena, intent->secrets, intent->n_secrets, sizeof *intent->secrets);
     while (intent->n_requests > 0 && intent->requests[0].serial <= job->deployment->last_request) {
         intent->requests++;
         intent->n_requests--;
@@ -193,6 +195,9 @@ static const char *command_file_name(const struct edit *edit)
         return "ctl";
     case COMMAND_ALLOC_VERB:
         return arena_printf(edit->arena, "allocs/%.8s/ctl", command->alloc);
+    case COMMAND_SECRET_WRITE:
+    case COMMAND_SECRET_UNLINK:
+        return arena_printf(edit->arena, "secrets/%s", command->key);
     case COMMAND_REMOVED_VERB:
         return arena_printf(edit->arena, "removed/%s/ctl", command->job);
     case COMMAND_NODE_WRITE:
@@ -246,15 +251,20 @@ static void refusal_record_own(struct edit *edit)
     refusal_record(edit, edit->err->code, arena_printf(edit->arena, "%s\n", line), line);
 }
 
+static bool is_secret_file(const char *file)
+{
+    return strncmp(file, "secrets/", strlen("secrets/")) == 0;
+}
+
 static bool is_count_file(const char *file)
 {
     const char *slash = strrchr(file, '/');
 
-    return strcmp(slash ? slash + 1 : file, "count") == 0;
+    return !is_secret_file(file) && strcmp(slash ? slash + 1 : file, "count") == 0;
 }
 
-/* A refused spec or count stands until that file is accepted. A verb stands until the next verb or
- * spec, so that an autoscaler does not wipe it away; a slip, until anything is accepted. */
+/* A refused spec or count stands until that file is accepted. A verb or a secret stands until
+ * anything but a count is, so that an autoscaler does not wipe it away; a slip, until anything is accepted. */
 static bool refusal_is_settled(const struct edit *edit, const struct refusal *refusal)
 {
     const char *accepted = command_file_name(edit);
@@ -264,6 +274,8 @@ static bool refusal_is_settled(const struct edit *edit, const struct refusal *re
     if (strcmp(accepted, ".") == 0 || strcmp(refusal->file, "spec") == 0 ||
         strncmp(refusal->file, "nodes/", strlen("nodes/")) == 0)
         return false;
+    if (is_secret_file(refusal->file))
+        return !is_count_file(accepted);
     if (is_count_file(refusal->file))
         return is_count_file(accepted) && edit->job && job_sole_group(edit->job);
     return !strstr(refusal->file, "ctl") || !is_count_file(accepted);
@@ -284,7 +296,8 @@ static int edit_run(struct edit *edit)
 {
     const struct command *command = edit->command;
 
-    if (command->kind != COMMAND_REGISTER && command->text.length > CONTROL_FILE_MAX_BYTES)
+    if (command->kind != COMMAND_REGISTER && command->kind != COMMAND_SECRET_WRITE &&
+        command->text.length > CONTROL_FILE_MAX_BYTES)
         return error_set(edit->err, EFBIG, "the text is longer than the limit of %d bytes",
                          CONTROL_FILE_MAX_BYTES);
     switch (command->kind) {
@@ -308,6 +321,10 @@ static int edit_run(struct edit *edit)
     case COMMAND_ALLOC_VERB:
     case COMMAND_REMOVED_VERB:
         return verb_run(edit);
+    case COMMAND_SECRET_WRITE:
+        return secret_write(edit);
+    case COMMAND_SECRET_UNLINK:
+        return secret_unlink(edit);
     case COMMAND_NODE_WRITE:
         return node_write(edit);
     case COMMAND_NODE_UNLINK:

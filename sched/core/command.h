@@ -9,6 +9,8 @@
 #include "sched/core/model.h"
 
 #define CONTROL_FILE_MAX_BYTES 4096
+#define SECRET_MAX_BYTES ((size_t)256 * 1024)
+#define SECRETS_MAX 256 /* Of one job. */
 
 struct caller {
     uint32_t uid;
@@ -28,6 +30,10 @@ enum command_kind {
     COMMAND_HOLD, /* Moves the end of a resume's hold to `hold_ms` from now. */
     COMMAND_JOB_VERB, /* `text` is one line of the job's ctl. */
     COMMAND_ALLOC_VERB, /* `text` is one line of the ctl of its alloc `alloc`. */
+    /* `text` into secrets/KEY, which is new with mode 0600. Both only for the job's owner or root
+     * (EACCES). EPERM for a key that a secret cannot have, EFBIG past either limit. */
+    COMMAND_SECRET_WRITE,
+    COMMAND_SECRET_UNLINK,
 
     /* On the latest removed job called `job`. */
     COMMAND_REMOVED_VERB,
@@ -49,6 +55,7 @@ enum control_name {
     JOB_FILE_SPEC,
     JOB_FILE_COUNT, /* Of `group`, or `count` if that is NULL. */
     JOB_FILE_PAUSED,
+    JOB_FILE_SECRET, /* The one called `key`. */
     NODE_FILE_META,
     NODE_FILE_CORDONED,
     NODE_FILE_DRAIN,

@@ -11,6 +11,14 @@ const struct version *intent_version(const struct intent *intent, int number)
     return NULL;
 }
 
+const struct secret_file *intent_secret(const struct intent *intent, const char *name)
+{
+    for (size_t i = 0; i < intent->n_secrets; i++)
+        if (strcmp(intent->secrets[i].name, name) == 0)
+            return &intent->secrets[i];
+    return NULL;
+}
+
 const struct version *intent_newest(const struct intent *intent)
 {
     return intent->n_versions > 0 ? &intent->versions[intent->n_versions - 1] : NULL;

@@ -5,6 +5,7 @@
 
 /* NULL if there is none. */
 const struct version *intent_version(const struct intent *intent, int number);
+const struct secret_file *intent_secret(const struct intent *intent, const char *name);
 const struct version *intent_newest(const struct intent *intent);
 const struct group_intent *intent_group(const struct intent *intent, const char *name);
 const struct group_progress *deployment_group(const struct deployment *deployment,

@@ -77,6 +77,11 @@ void group_set_count(struct edit *edit, struct group_intent *group, int count);
 int counts_follow_spec(struct edit *edit, const struct job_spec *previous,
                        const struct job_spec *spec);
 
+/* secret.c */
+int secret_write(struct edit *edit);
+int secret_unlink(struct edit *edit);
+struct secret_file *edit_secret(struct edit *edit); /* The one that the command names, or NULL. */
+
 /* verb.c */
 int verb_run(struct edit *edit);
 

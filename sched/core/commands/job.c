@@ -193,6 +193,9 @@ static struct file_attrs *job_file_attrs(struct edit *edit, const char **name)
     case JOB_FILE_PAUSED:
         *name = "paused";
         return intent->paused.exists ? &intent->paused.attrs : NULL;
+    case JOB_FILE_SECRET:
+        *name = arena_printf(edit->arena, "the secret %s", edit->command->key);
+        return edit_secret(edit) ? &edit_secret(edit)->attrs : NULL;
     case NODE_FILE_META:
     case NODE_FILE_CORDONED:
     case NODE_FILE_DRAIN:
