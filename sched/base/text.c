@@ -17,8 +17,7 @@ bool bytes_equal(struct bytes a, struct bytes b)
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
-/* The length of the character at `at`, or 0 where the bytes are not UTF-8. */
-static size_t utf8_decode(struct bytes bytes, size_t at, uint32_t *code)
+size_t utf8_decode(struct bytes bytes, size_t at, uint32_t *code)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *data = (const unsigned char *)bytes.data + at;

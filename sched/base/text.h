@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "sched/base/arena.h"
 
@@ -21,6 +22,8 @@ struct pair {
 struct bytes bytes_of(const char *string);
 bool bytes_equal(struct bytes a, struct bytes b);
 bool bytes_are_utf8(struct bytes bytes);
+/* The length of the character at `at`, or 0 where the bytes are not UTF-8. */
+size_t utf8_decode(struct bytes bytes, size_t at, uint32_t *code);
 /* Without a leading byte order mark, and without blanks and line ends on either side. */
 struct bytes bytes_trim(struct bytes bytes);
 

@@ -9,4 +9,5 @@ add_library(jobfs_spec STATIC
   hcl/literal.c hcl/number.c hcl/operators.c hcl/parser.c hcl/references.c hcl/structure.c
   hcl/template.c hcl/types.c hcl/value.c hcl/variables.c)
 target_link_libraries(jobfs_spec PUBLIC jobfs_base
-  PRIVATE PkgConfig::JANSSON PkgConfig::MD PkgConfig::PCRE2 PkgConfig::YAML Threads::Threads m)
+  PRIVATE jobfs_regexp PkgConfig::JANSSON PkgConfig::MD PkgConfig::PCRE2 PkgConfig::YAML
+  Threads::Threads m)

@@ -47,5 +47,3 @@ struct value call_list(struct call *call, struct values items, enum shape shape)
 size_t character_end(struct bytes text, size_t at);
 size_t characters_count(struct bytes text);
 size_t characters_skip(struct bytes text, size_t at, size_t n_characters);
-
-void base64_append(struct text *out, struct bytes bytes);

@@ -61,13 +61,13 @@ static struct value lookup_run(struct call *call)
 
     if (map->type != VALUE_OBJECT)
         return call_fail(call, "needs a map or an object");
-    if (member)
-        return *member;
     if (map->shape == SHAPE_MIXED || map->n_items == 0)
-        return call->args[2];
+        return member ? *member : call->args[2];
 
     struct type type = type_of(call->evaluator, map->items);
-    return value_cast(call->evaluator, call->args[2], &type, "the default of lookup");
+    struct value fallback =
+        value_cast(call->evaluator, call->args[2], &type, "the default of lookup");
+    return member && fallback.type != VALUE_FAILED ? *member : fallback;
 }
 
 static struct value members_run(struct call *call)

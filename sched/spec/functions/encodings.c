@@ -1,70 +1,31 @@
-#include <ctype.h>
 #include <string.h>
 
+#include "sched/base/encoding.h"
 #include "sched/spec/functions/call.h"
 #include "sched/spec/hcl/json.h"
-
-static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-void base64_append(struct text *out, struct bytes bytes)
-{
-    for (size_t at = 0; at < bytes.length; at += 3) {
-        uint32_t bits = 0;
-        char group[4];
-
-        for (size_t i = at; i < at + 3; i++)
-            bits = bits << 8 | (i < bytes.length ? (uint8_t)bytes.data[i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            group[i] = (char)(at + i <= bytes.length ? alphabet[bits >> (18 - 6 * i) & 63] : '=');
-        text_append(out, group, 4);
-    }
-}
 
 static struct value base64encode_run(struct call *call)
 {
     SCOPED_TEXT out = {0};
 
-    base64_append(&out, bytes_of(call->args[0].text));
+    base64_append(&out, bytes_of(call->args[0].text), BASE64_STANDARD);
     return call_string(call, text_bytes(&out));
 }
 
 static struct value base64decode_run(struct call *call)
 {
     SCOPED_TEXT out = {0};
-    size_t n_digits = 0;
-    size_t n_pads = 0;
-    uint32_t bits = 0;
 
-    for (const char *next = call->args[0].text; *next; next++) {
-        const char *digit = strchr(alphabet, *next);
-
-        n_pads += *next == '=';
-        if (strchr("=\r\n", *next))
-            continue;
-        if (!digit || n_pads > 0)
-            return call_fail(call, "needs Base64");
-        bits = bits << 6 | (uint32_t)(digit - alphabet);
-        if (n_digits++ % 4 != 0)
-            text_append(&out, &(char){(char)(bits >> (6 - 2 * ((n_digits - 1) % 4)))}, 1);
-    }
-    if (n_pads > 2 || (n_digits + n_pads) % 4 != 0)
+    if (!base64_decode(&out, bytes_of(call->args[0].text), BASE64_STANDARD))
         return call_fail(call, "needs Base64, padded with = to a multiple of four");
     return call_string(call, text_bytes(&out));
 }
 
 static struct value urlencode_run(struct call *call)
 {
-    static const char hex[] = "0123456789ABCDEF";
     SCOPED_TEXT out = {0};
 
-    for (const char *next = call->args[0].text; *next; next++) {
-        uint8_t byte = (uint8_t)*next;
-
-        if (isalnum(byte) || strchr("-_.~ ", byte))
-            text_append(&out, byte == ' ' ? "+" : next, 1);
-        else
-            text_append(&out, (char[]){'%', hex[byte >> 4], hex[byte & 15]}, 3);
-    }
+    url_query_append(&out, bytes_of(call->args[0].text));
     return call_string(call, text_bytes(&out));
 }
 

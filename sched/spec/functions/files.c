@@ -1,6 +1,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "sched/base/encoding.h"
 #include "sched/spec/functions/call.h"
 
 #define PATH_COST 2048
@@ -104,7 +105,7 @@ static struct value file_run(struct call *call)
         return call_fail(call, "%s", printable(call->arena, bytes_of(err.message), sizeof err));
     if (!call_spend(call, 4 * contents.length) || call_is(call, "file"))
         return call_string(call, text_bytes(&contents));
-    base64_append(&encoded, text_bytes(&contents));
+    base64_append(&encoded, text_bytes(&contents), BASE64_STANDARD);
     return call_string(call, text_bytes(&encoded));
 }
 

@@ -1,44 +1,11 @@
 #include <ctype.h>
-#include <locale.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
-#include <wctype.h>
 
+#include "sched/base/unicode.h"
 #include "sched/spec/functions/call.h"
-#include "sched/spec/hcl/literal.h"
 
 #define JOINER 0x200d
-
-static locale_t unicode;
-
-static void unicode_load(void)
-{
-    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!unicode)
-        unicode = newlocale(LC_CTYPE_MASK, "C", (locale_t)0);
-}
-
-/* Loaded only for text beyond ASCII. */
-static locale_t unicode_tables(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, unicode_load);
-    return unicode;
-}
-
-/* Of valid UTF-8. Moves `*at` past it. */
-static uint32_t code_read(struct bytes text, size_t *at)
-{
-    uint32_t code = (uint8_t)text.data[(*at)++];
-
-    if (code >= 0x80)
-        code &= code >= 0xf0 ? 0x07 : code >= 0xe0 ? 0x0f : 0x1f;
-    while (*at < text.length && (text.data[*at] & 0xc0) == 0x80)
-        code = code << 6 | (text.data[(*at)++] & 0x3f);
-    return code;
-}
 
 static bool is_flag_letter(uint32_t code)
 {
@@ -49,8 +16,7 @@ static bool code_extends(uint32_t code)
 {
     if (code < 0x300)
         return false;
-    return code == JOINER || (code >= 0x1f3fb && code <= 0x1f3ff) ||
-           iswctype_l(code, wctype_l("combining", unicode_tables()), unicode_tables());
+    return code == JOINER || (code >= 0x1f3fb && code <= 0x1f3ff) || code_is(code, "combining");
 }
 
 size_t character_end(struct bytes text, size_t at)
@@ -87,14 +53,6 @@ size_t characters_skip(struct bytes text, size_t at, size_t n_characters)
     return at;
 }
 
-static bool code_is_space(uint32_t code)
-{
-    if (code < 0x80)
-        return isspace((int)code);
-    return code == 0x85 || code == 0xa0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200a) ||
-           code == 0x2028 || code == 0x2029 || code == 0x202f || code == 0x205f || code == 0x3000;
-}
-
 static struct value case_run(struct call *call)
 {
     struct bytes text = bytes_of(call->args[0].text);
@@ -108,10 +66,8 @@ static struct value case_run(struct call *call)
 
         if (is_title && in_word)
             utf8_append(&out, code);
-        else if (code < 0x80)
-            utf8_append(&out, (unsigned long)(lowers ? tolower : toupper)((int)code));
         else
-            utf8_append(&out, (lowers ? towlower_l : towupper_l)(code, unicode_tables()));
+            utf8_append(&out, lowers ? code_lower(code) : code_upper(code));
         in_word = code < 0x80 ? isalnum((int)code) || code == '_' : !code_is_space(code);
     }
     return call_string(call, text_bytes(&out));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/base/unicode.h"
 #include "sched/spec/hcl/literal.h"
 #include "sched/spec/hcl/number.h"
 

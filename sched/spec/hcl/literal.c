@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "sched/base/unicode.h"
+
 static bool text_has(struct bytes text, size_t at, const char *string)
 {
     size_t length = strlen(string);
@@ -88,18 +90,6 @@ struct template_layout template_measure(struct bytes text, const struct hcl_node
     layout.indent = SIZE_MAX;
     indent_lower(text, &layout, template);
     return layout;
-}
-
-void utf8_append(struct text *out, unsigned long code)
-{
-    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    size_t n_more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    char encoded[4];
-
-    for (size_t i = n_more; i > 0; i--, code >>= 6)
-        encoded[i] = (char)(0x80 | (code & 0x3f));
-    encoded[0] = (char)(leads[n_more] | code);
-    text_append(out, encoded, n_more + 1);
 }
 
 /* Returns the length of the escape, whose backslash is at `escape`. */

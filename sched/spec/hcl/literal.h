@@ -17,5 +17,3 @@ struct template_layout template_measure(struct bytes text, const struct hcl_node
  * the indent and the blanks that a neighbour's `~` strips. */
 void literal_append(struct text *out, struct bytes text, const struct template_layout *layout,
                     const struct hcl_node *literal);
-
-void utf8_append(struct text *out, unsigned long code);
