@@ -34,12 +34,39 @@ static void tasks_inherit(json_t *group, json_t *vault, json_t *secrets)
     }
 }
 
+/* Nomad does this for a group and a task, but not for a sidecar's task. */
+static void static_ports_separate(json_t *network)
+{
+    SCOPED_JSON *ports = member_take(network, "DynamicPorts");
+    json_t *port = NULL;
+    size_t i = 0;
+
+    if (ports)
+        json_object_del(network, "ReservedPorts");
+    json_array_foreach (ports, i, port) {
+        bool is_static = json_integer_value(json_object_get(port, "Value")) > 0;
+
+        json_array_append(array_ensure(network, is_static ? "ReservedPorts" : "DynamicPorts"),
+                          port);
+    }
+}
+
+static void networks_complete(json_t *owner)
+{
+    json_t *network = NULL;
+    size_t i = 0;
+
+    json_array_foreach (json_object_get(owner, "Networks"), i, network)
+        static_ports_separate(network);
+}
+
 void group_complete(json_t *group)
 {
     SCOPED_JSON *vault = member_take(group, "Vault");
     SCOPED_JSON *secrets = member_take(group, "Secrets");
 
     tasks_inherit(group, vault, secrets);
+    networks_complete(group);
 }
 
 void job_complete(json_t *job)
@@ -60,6 +87,7 @@ void task_complete(json_t *task)
     json_t *identity = NULL;
     size_t i = 0;
 
+    networks_complete(json_object_get(task, "Resources"));
     json_array_foreach (identities, i, identity) {
         const char *name = json_string_value(json_object_get(identity, "Name"));
 
@@ -79,22 +107,6 @@ void task_scaling_complete(json_t *scaling)
         json_object_set_new(
             scaling, "Type",
             json_string(strcasecmp(label, "cpu") == 0 ? "vertical_cpu" : "vertical_mem"));
-}
-
-void network_complete(json_t *network)
-{
-    SCOPED_JSON *ports = member_take(network, "DynamicPorts");
-    json_t *port = NULL;
-    size_t i = 0;
-
-    if (ports)
-        json_object_del(network, "ReservedPorts");
-    json_array_foreach (ports, i, port) {
-        bool is_static = json_integer_value(json_object_get(port, "Value")) > 0;
-
-        json_array_append(array_ensure(network, is_static ? "ReservedPorts" : "DynamicPorts"),
-                          port);
-    }
 }
 
 void periodic_complete(json_t *periodic)

@@ -9,7 +9,6 @@ void job_complete(json_t *job);
 void group_complete(json_t *group);
 void task_complete(json_t *task);
 void task_scaling_complete(json_t *scaling);
-void network_complete(json_t *network);
 void periodic_complete(json_t *periodic);
 
 /* The array `key` of `object`, made if need be. */

@@ -32,8 +32,7 @@ static const struct field network_fields[] = {
     {"reserved_ports", "ReservedPorts", LABELLED(port_fields, "Label")},
 };
 
-const struct block network_block = {network_fields, COUNT_OF(network_fields), NULL,
-                                    network_complete};
+const struct block network_block = {network_fields, COUNT_OF(network_fields), NULL, NULL};
 
 static const struct field consul_fields[] = {
     {"namespace", "Namespace", ALWAYS(STRING)},
