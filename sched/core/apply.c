@@ -11,6 +11,7 @@
 #include "sched/core/model_tables.h"
 #include "sched/core/query.h"
 #include "sched/core/record.h"
+#include "sched/core/service_index.h"
 #include "sched/spec/spec.h"
 
 /* What stands in for a record that does not exist, so that readers need not check. */
@@ -44,6 +45,8 @@ static void alloc_account(struct model *model, struct alloc *alloc, int sign)
     struct node *node = alloc->node;
 
     alloc->stamp = model->stamp;
+    if (sign > 0)
+        service_index_alloc(model, alloc);
     if (!node)
         return;
     node->stamp = model->stamp;
@@ -57,6 +60,9 @@ static void alloc_account(struct model *model, struct alloc *alloc, int sign)
                   alloc->want->resources, sign);
     if (alloc->want->desire == DESIRE_STOP)
         resources_add(&node->leaving, alloc->want->resources, sign);
+    port_table_add(&node->ports, &node->ports_arena, alloc->want,
+                   (struct port_use){alloc->want->desire != DESIRE_STOP ? sign : 0,
+                                     alloc->want->desire != DESIRE_RESERVE ? sign : 0});
 }
 
 static void alloc_link_spec(struct alloc *alloc)
@@ -70,12 +76,21 @@ static void alloc_link_spec(struct alloc *alloc)
 static void alloc_delete(struct model *model, struct alloc *alloc)
 {
     alloc_account(model, alloc, -1);
+    service_index_drop(model, &alloc->services);
     DL_DELETE2(alloc->job->allocs, alloc, job_prev, job_next);
     alloc->job->n_allocs--;
     HASH_DEL(model->allocs, alloc);
     free((void *)alloc->want);
     record_replace(alloc->seen, &(struct change){0}, &no_report);
     free(alloc);
+}
+
+static bool ports_are_valid(const struct assignment *want)
+{
+    for (size_t i = 0; i < want->n_ports; i++)
+        if (want->ports[i].number < 1 || want->ports[i].number > PORT_MAX)
+            return false;
+    return true;
 }
 
 static int alloc_add(struct model *model, const struct change *change, struct error *err)
@@ -107,6 +122,8 @@ static int assignment_apply(struct model *model, const struct change *change, st
     struct alloc *alloc = (struct alloc *)model_alloc(model, change->key);
     const struct assignment *want = change->record;
 
+    if (want && !ports_are_valid(want))
+        return error_set(err, EINVAL, "it has a port that does not exist");
     if (!alloc)
         return want ? alloc_add(model, change, err) : 0;
     job_touch(model, alloc->job);
@@ -157,10 +174,12 @@ static int node_compare(const struct node *a, const struct node *b)
     return strcmp(a->name, b->name);
 }
 
-static struct node *node_add(struct model *model, const char *name)
+static struct node *node_add(struct model *model, const struct change *change)
 {
     struct node *node = heap_alloc(1, sizeof *node);
+    const char *name = change->key;
 
+    node->facts = record_clone(RECORD_NODE_FACTS, change->record);
     node->name = heap_strdup(name);
     node->intent = &no_node_intent;
     HASH_ADD_KEYPTR_INORDER(hh, model->nodes, node->name, strlen(name), node, node_compare);
@@ -174,6 +193,7 @@ static void node_delete(struct model *model, struct node *node)
     HASH_DEL(model->nodes, node);
     free((void *)node->facts);
     record_replace(node->intent, &(struct change){0}, &no_node_intent);
+    arena_release(&node->ports_arena);
     free(node->name);
     free(node);
 }
@@ -183,7 +203,7 @@ static void node_apply(struct model *model, const struct change *change, int64_t
     struct node *node = (struct node *)model_node(model, change->key);
 
     if (!node && change->record && change->kind == RECORD_NODE_FACTS)
-        node = node_add(model, change->key);
+        node = node_add(model, change);
     if (!node)
         return;
     node->stamp = model->stamp;
@@ -195,6 +215,8 @@ static void node_apply(struct model *model, const struct change *change, int64_t
         node->intent_revision = change->record ? revision : 0;
     } else if (change->record) {
         node->facts = record_replace(node->facts, change, NULL);
+        for (struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
+            service_index_alloc(model, alloc);
     } else {
         node_delete(model, node);
     }
@@ -272,6 +294,7 @@ static void job_delete(struct model *model, struct job *job)
         free(namesakes->name);
         free(namesakes);
     }
+    service_index_drop(model, &job->services);
     agenda_remove(model->agenda, job);
     HASH_DEL(model->jobs, job);
     journal_release(&job->events);
@@ -311,14 +334,20 @@ static int intent_apply(struct model *model, const struct change *change, int64_
         free(intent);
         return error_set(err, EINVAL, "it has a wrong id, or one of its versions is missing");
     }
+
+    bool has_new_owner = job && job->intent->directory.uid != intent->directory.uid;
     if (job)
         free((void *)job->intent);
     else
         job = job_add(model, intent);
     job->intent = intent;
     job->intent_revision = revision;
-    for (struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+    for (struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next) {
         alloc_link_spec(alloc);
+        if (has_new_owner)
+            service_index_alloc(model, alloc);
+    }
+    service_index_job(model, job);
     /* A removal decides the fate of older removed jobs of the name. */
     for (const struct job *other = model_namesakes(model, intent->name); other;
          other = other->namesake_next)
@@ -335,6 +364,7 @@ static void deployment_apply(struct model *model, const struct change *change, i
         return;
     job->deployment = record_replace(job->deployment, change, &no_deployment);
     job->deployment_revision = change->record ? revision : 0;
+    service_index_job(model, job);
     job_touch(model, job);
 }
 

@@ -5,6 +5,8 @@
 #include "sched/core/query.h"
 #include "sched/spec/constraint.h"
 
+#define FAULT_MAX_BYTES 300
+
 static bool pattern_matches(const char *pattern, const char *text)
 {
     const char *star = NULL;
@@ -46,6 +48,17 @@ static bool node_has_driver(const struct node *node, const char *driver)
             return true;
     }
     return false;
+}
+
+static const char *missing_driver_phrase(struct arena *arena, const struct node *node,
+                                         const char *driver)
+{
+    const char *fault = strcmp(driver, DRIVER_DOCKER) == 0 ? node->facts->docker_fault : NULL;
+
+    if (!fault)
+        return arena_printf(arena, "the missing driver %s", driver);
+    return arena_printf(arena, "the missing driver %s (%s)", driver,
+                        printable(arena, bytes_of(fault), FAULT_MAX_BYTES));
 }
 
 static bool is_reference(const char *operand)
@@ -91,7 +104,11 @@ const char *node_mismatch(struct arena *arena, const struct node *node, const st
         return "the node pool";
     for (size_t i = 0; i < group->n_tasks; i++)
         if (!node_has_driver(node, group->tasks[i].driver))
-            return arena_printf(arena, "the missing driver %s", group->tasks[i].driver);
+            return missing_driver_phrase(arena, node, group->tasks[i].driver);
+    for (size_t i = 0; i < group->n_volumes; i++)
+        if (!pairs_find(node->facts->volumes, node->facts->n_volumes, group->volumes[i]))
+            return arena_printf(arena, "the missing host volume %s",
+                                printable(arena, bytes_of(group->volumes[i]), NAME_MAX_BYTES));
     for (size_t i = 0; i < group->n_constraints; i++)
         if (!node_satisfies(arena, node, &group->constraints[i]))
             return constraint_phrase(arena, &group->constraints[i]);

@@ -3,8 +3,9 @@
 
 #include "sched/core/model.h"
 
-/* NULL if the node's datacenter, pool, drivers and properties suit the group. Otherwise what rules
- * it out, as a phrase that quotes no spec value: "the constraint on ${meta.rack}". */
+/* NULL if the node's datacenter, pool, drivers, host volumes and properties suit the group.
+ * Otherwise what rules it out, as a phrase that quotes no spec value: "the constraint on
+ * ${meta.rack}". */
 const char *node_mismatch(struct arena *arena, const struct node *node, const struct job_spec *spec,
                           const struct group_spec *group);
 

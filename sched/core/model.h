@@ -7,6 +7,7 @@
 #include <uthash.h>
 
 #include "sched/base/arena.h"
+#include "sched/core/ports.h"
 #include "sched/core/records.h"
 
 /* Event lines, oldest first, of which the oldest are dropped. */
@@ -17,6 +18,12 @@ struct journal {
     size_t n_entries;
 };
 
+/* The entries of a job or an alloc in the table of services. */
+struct service_links {
+    struct service_link *items;
+    size_t n_items;
+};
+
 struct node {
     const struct node_facts *facts; /* Never NULL for a node that model_node() returns. */
     const struct node_intent *intent; /* Never NULL. */
@@ -25,6 +32,8 @@ struct node {
     struct resources used; /* By allocs that may have processes, */
     struct resources leaving; /* of which these are being stopped; */
     struct resources reserved; /* and by allocs that wait for room. */
+    struct port_table ports;
+    struct arena ports_arena;
     uint64_t stamp; /* Changes with the node or its allocs. */
     char *name;
     UT_hash_handle hh;
@@ -38,6 +47,7 @@ struct alloc {
     const struct job_spec *spec; /* Of want->version. Both may be NULL once the alloc is gone. */
     const struct group_spec *group;
     uint64_t stamp;
+    struct service_links services;
     struct alloc *job_prev, *job_next, *node_prev, *node_next;
     char short_id[SHORT_ID_LENGTH + 1];
     UT_hash_handle hh;
@@ -53,6 +63,7 @@ struct job {
     size_t n_allocs;
     struct journal events;
     uint64_t stamp; /* Changes with any of the above. */
+    struct service_links services;
     struct agenda_entry *agenda;
     char *id;
     struct job *namesake_next;
@@ -78,6 +89,8 @@ struct model {
     struct outage outage;
     struct namesakes *names;
     struct source *sources;
+    struct service *services;
+    uint64_t services_stamp;
     struct agenda *agenda;
 };
 
@@ -97,7 +110,7 @@ const struct job *model_namesakes(const struct model *model, const char *name);
 /* Sorted by name. */
 const struct node **model_nodes(const struct model *model, struct arena *arena, size_t *n_nodes);
 
-/* The bytes behind intent->text_key or version->key. */
+/* The bytes behind intent->text_key, version->key or secret->text_key. */
 struct bytes model_text(const struct model *model, const char *key);
 
 struct tail journal_tail(const struct journal *journal);

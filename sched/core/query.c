@@ -52,6 +52,18 @@ const struct job_spec *job_spec(const struct job *job)
     return newest ? newest->spec : NULL;
 }
 
+bool job_may_run_version(const struct job *job, int number)
+{
+    const struct deployment *deployment = job->deployment;
+
+    for (size_t i = 0; i < deployment->n_groups; i++)
+        if (deployment->groups[i].canaries == CANARIES_RUNNING &&
+            deployment->groups[i].base_version == number)
+            return true;
+    return number == intent_newest(job->intent)->number || number == job->intent->goal.version ||
+           number == deployment->version || number == deployment->stable_version;
+}
+
 const struct job *job_predecessor(const struct model *model, const struct job *job)
 {
     for (const struct job *other = model_namesakes(model, job->intent->name); other;

@@ -17,6 +17,10 @@ int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms);
 /* The newest version's; NULL while there is no spec. */
 const struct job_spec *job_spec(const struct job *job);
 
+/* Whether the job runs that version, is to, or may go back to it without being asked. The newest
+ * one always counts. */
+bool job_may_run_version(const struct job *job, int number);
+
 /* A removed job of the same name that still has allocs, or NULL. */
 const struct job *job_predecessor(const struct model *model, const struct job *job);
 

@@ -139,7 +139,7 @@ static const struct shape reschedule_event_shape = SHAPE(INT64(failed_at_ms), IN
 
 #define RECORD struct port_grant
 static const struct shape port_grant_shape =
-    SHAPE(STRING(label), OPTIONAL_STRING(task), INT(number));
+    SHAPE(STRING(label), OPTIONAL_STRING(task), INT(number), BOOL(is_shared));
 #undef RECORD
 
 #define RECORD struct assignment

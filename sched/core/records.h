@@ -267,6 +267,7 @@ struct port_grant {
     const char *label; /* These two are those of its port_spec. */
     const char *task;
     int number;
+    bool is_shared; /* By ignore_collision: it need not wait until others have let go of it. */
 };
 
 /* An alloc as desired. */

@@ -55,13 +55,17 @@ int job_set_attrs(struct edit *edit);
 
 /* spec.c */
 int job_register(struct edit *edit);
-int spec_check_users(struct edit *edit, const struct job_spec *spec);
 
 /* Aims the job at a version. A batch job begins another run if `is_new_run`. */
 void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert);
 
 /* Whether going from one to the other makes a batch job run again. */
 bool spec_starts_new_run(const struct job_spec *old, const struct job_spec *new);
+
+/* rights.c: whether the job's owner, as `intent` has it, may run a spec; or every version that the
+ * job runs or may go back to by itself. */
+int spec_check_rights(struct edit *edit, const struct job_spec *spec);
+int job_check_rights(struct edit *edit);
 
 /* count.c */
 int job_scale(struct edit *edit);

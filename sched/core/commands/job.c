@@ -72,6 +72,9 @@ int job_restore(struct edit *edit)
     if (model_job(edit->model, intent->name))
         return error_set(edit->err, EINVAL, "there is another job called %s now; remove that first",
                          intent->name);
+    rc = job_check_rights(edit);
+    if (rc < 0)
+        return rc;
     if (!intent->paused.exists) {
         intent->paused = (struct control_file){
             true,
@@ -157,17 +160,13 @@ int job_hold(struct edit *edit)
 static int job_change_owner(struct edit *edit)
 {
     struct intent *intent = edit->intent;
-    const struct version *goal = intent_version(intent, intent->goal.version);
-    const struct version *newest = intent_newest(intent);
 
     if (edit->command->caller.uid != 0)
         return error_set(edit->err, EPERM, "only root may give a job to another user");
     intent->owner = edit->command->owner ? edit->command->owner
                                          : arena_printf(edit->arena, "%u", intent->directory.uid);
 
-    int rc = newest ? spec_check_users(edit, newest->spec) : 0;
-    if (rc == 0 && goal)
-        rc = spec_check_users(edit, goal->spec);
+    int rc = job_check_rights(edit);
     if (rc == 0)
         edit_event(edit, "gave the job to %s",
                    printable(edit->arena, bytes_of(intent->owner), NAME_MAX_BYTES));

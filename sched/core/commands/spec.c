@@ -8,24 +8,6 @@
 
 #define VERSIONS_KEPT 10
 
-int spec_check_users(struct edit *edit, const struct job_spec *spec)
-{
-    const struct intent *intent = edit->intent;
-
-    for (size_t i = 0; i < spec->n_groups && intent->directory.uid != 0; i++) {
-        for (size_t j = 0; j < spec->groups[i].n_tasks; j++) {
-            const struct task_spec *task = &spec->groups[i].tasks[j];
-
-            if (task->user && strcmp(task->user, intent->owner) != 0)
-                return error_set(edit->err, EACCES,
-                                 "task %s names a user other than the job's owner, which only a "
-                                 "job that root owns may do",
-                                 task->name);
-        }
-    }
-    return 0;
-}
-
 /* A group that is only added, or only dropped, leaves the completed slots of the others alone. Both
  * at once may be a renaming, which must not overlap the old name's run. */
 bool spec_starts_new_run(const struct job_spec *old, const struct job_spec *new)
@@ -171,7 +153,7 @@ static int register_check(struct edit *edit)
         return error_set(edit->err, EINVAL,
                          "a %s job cannot change its type; remove it and make it again",
                          job_type_name(previous->type));
-    return spec_check_users(edit, spec);
+    return spec_check_rights(edit, spec);
 }
 
 /* The text of a version stays with it; any other goes when `spec` moves on. */

@@ -210,7 +210,7 @@ static int verb_revert(struct call *call)
     if (!version)
         return call_refuse(call, "there is no version \"%s\"; versions/ lists those that are kept",
                            word);
-    rc = spec_check_users(edit, version->spec);
+    rc = spec_check_rights(edit, version->spec);
     if (rc < 0)
         return rc;
     if (number == intent->goal.version && number == call->roster.deployment->version &&

@@ -81,12 +81,28 @@ static bool job_can_be_restored(struct planner *planner)
            !plan_is_due(planner, intent->removed_at_ms + REMOVED_JOB_LIFE_MS);
 }
 
+/* There may be more of them than one plan can delete, so the intent keeps count. */
+static void secrets_purge(struct planner *planner)
+{
+    struct intent *intent = arena_copy(planner->arena, planner->job->intent, 1, sizeof *intent);
+
+    changes_put(planner->changes, RECORD_INTENT, intent->id, intent);
+    do
+        changes_put(planner->changes, RECORD_TEXT, intent->secrets[--intent->n_secrets].text_key,
+                    NULL);
+    while (intent->n_secrets > 0 && plan_has_room(planner));
+}
+
 static void job_purge(struct planner *planner)
 {
     const struct job *job = planner->job;
     const struct intent *intent = job->intent;
     struct changes *changes = planner->changes;
 
+    if (intent->n_secrets > 0) {
+        secrets_purge(planner);
+        return;
+    }
     for (size_t i = 0; i < job->events.n_entries; i++) {
         if (!plan_has_room(planner))
             return;

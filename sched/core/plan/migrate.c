@@ -6,6 +6,7 @@ void assignment_make_migration(struct assignment *want, const struct group_spec 
     want->is_migration = true;
     want->min_healthy_time_ms = group->migrate.min_healthy_time_ms;
     want->healthy_deadline_ms = group->migrate.healthy_deadline_ms;
+    want->ignores_checks = group->migrate.ignores_checks;
 }
 
 static bool slot_is_migrating(const struct slot *slot)

@@ -42,15 +42,18 @@ struct placer {
     bool is_exhausted;
 };
 
-static struct resources candidate_load(const struct placer *placer,
-                                       const struct candidate *candidate)
+static struct vacancy candidate_vacancy(const struct placer *placer,
+                                        const struct candidate *candidate)
 {
     const struct alloc *replaces = placer->placement.replaces;
-    struct resources load = candidate->host->promised;
+    struct vacancy vacancy = {candidate->host, candidate->host->promised, NULL};
 
-    if (replaces && replaces->node == candidate->host->node && !alloc_is_gone(replaces))
-        resources_add(&load, replaces->want->resources, -1);
-    return load;
+    if (replaces && replaces->node == candidate->host->node && !alloc_is_gone(replaces) &&
+        replaces->want->desire != DESIRE_STOP) {
+        vacancy.leaving = replaces->want;
+        resources_add(&vacancy.load, replaces->want->resources, -1);
+    }
+    return vacancy;
 }
 
 static double fullness_score(struct resources capacity, struct resources load)
@@ -64,9 +67,13 @@ static double fullness_score(struct resources capacity, struct resources load)
 static void candidate_score(const struct placer *placer, struct candidate *candidate)
 {
     struct resources capacity = candidate->host->node->facts->capacity;
-    struct resources load = candidate_load(placer, candidate);
+    struct vacancy vacancy = candidate_vacancy(placer, candidate);
+    struct resources load = vacancy.load;
 
-    candidate->shortage = resources_shortage(capacity, load, placer->group->resources);
+    candidate->shortage = ports_shortage(placer->planner->arena, &candidate->host->ports,
+                                         placer->group, vacancy.leaving);
+    if (!candidate->shortage)
+        candidate->shortage = resources_shortage(capacity, load, placer->group->resources);
     if (candidate->mismatch || candidate->shortage)
         return;
     resources_add(&load, placer->group->resources, 1);
@@ -353,8 +360,7 @@ static struct candidate *placer_preempt(struct placer *placer)
             continue;
 
         struct eviction eviction =
-            eviction_find(planner, spec, candidate->host->node, candidate_load(placer, candidate),
-                          placer->group->resources);
+            eviction_find(planner, spec, placer->group, candidate_vacancy(placer, candidate));
         if (eviction.n_victims > 0 && (!best || eviction.top_priority < least.top_priority ||
                                        (eviction.top_priority == least.top_priority &&
                                         eviction.n_victims < least.n_victims))) {

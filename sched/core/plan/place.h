@@ -25,8 +25,14 @@ struct eviction {
     int top_priority;
 };
 
-/* The allocs of other jobs to evict so that `need` fits on the node beside `load`. */
+/* A host as a placement finds it. */
+struct vacancy {
+    const struct host *host;
+    struct resources load; /* What is promised there, but for */
+    const struct assignment *leaving; /* the alloc being replaced. NULL if that is elsewhere. */
+};
+
+/* The allocs of other jobs to evict so that the group has its room and its static ports. */
 struct eviction eviction_find(struct planner *planner, const struct job_spec *spec,
-                              const struct node *node, struct resources load,
-                              struct resources need);
+                              const struct group_spec *group, struct vacancy vacancy);
 void eviction_carry_out(struct planner *planner, const struct eviction *eviction);

@@ -30,7 +30,8 @@ struct host *planner_hosts(struct planner *planner)
     for (size_t i = 0; i < planner->n_hosts; i++) {
         struct host *host = &planner->hosts[i];
 
-        *host = (struct host){nodes[i], nodes[i]->used, nodes[i]->used};
+        *host = (struct host){nodes[i], nodes[i]->used, nodes[i]->used,
+                              port_table_over(&nodes[i]->ports)};
         resources_add(&host->promised, nodes[i]->reserved, 1);
         resources_add(&host->promised, nodes[i]->leaving, -1);
     }
@@ -94,6 +95,7 @@ void assignment_set_health(struct assignment *want, const struct group_spec *gro
 {
     want->min_healthy_time_ms = group->update.min_healthy_time_ms;
     want->healthy_deadline_ms = group->update.max_parallel ? group->update.healthy_deadline_ms : 0;
+    want->ignores_checks = group->update.ignores_checks;
 }
 
 void plan_stop(struct planner *planner, struct slot *slot, struct alloc *alloc,
@@ -101,8 +103,13 @@ void plan_stop(struct planner *planner, struct slot *slot, struct alloc *alloc,
 {
     bool never_ran = alloc->want->desire == DESIRE_RESERVE;
 
-    if (alloc->node && alloc->want->desire != DESIRE_STOP)
-        resources_add(&planner_host(planner, alloc->node)->promised, alloc->want->resources, -1);
+    if (alloc->node && alloc->want->desire != DESIRE_STOP) {
+        struct host *host = planner_host(planner, alloc->node);
+
+        resources_add(&host->promised, alloc->want->resources, -1);
+        port_table_add(&host->ports, planner->arena, alloc->want,
+                       (struct port_use){.n_promised = -1});
+    }
     planner->placer = NULL;
     changes_event(planner->changes, alloc->job, "%s %s: %s", never_ran ? "dropped" : "stopping",
                   alloc_label(planner->arena, alloc), note);
@@ -138,6 +145,7 @@ struct assignment *plan_create(struct planner *planner, const struct crew *crew,
     const struct intent *intent = planner->job->intent;
     struct assignment *want = arena_alloc(planner->arena, 1, sizeof *want);
     struct alloc *alloc = arena_alloc(planner->arena, 1, sizeof *alloc);
+    struct host *host = planner_host(planner, node);
 
     *want = (struct assignment){
         .job_id = intent->id,
@@ -175,7 +183,9 @@ struct assignment *plan_create(struct planner *planner, const struct crew *crew,
     changes_event(planner->changes, planner->job, "placed %s%s on %s, version %d",
                   slot->is_canary ? "canary " : "", alloc_label(planner->arena, alloc), node->name,
                   refill->version);
-    resources_add(&planner_host(planner, node)->promised, want->resources, 1);
+    resources_add(&host->promised, want->resources, 1);
+    ports_grant(&host->ports, planner->arena, planner->changes->random, refill->spec, refill->group,
+                want);
     slot_move(planner->arena, NULL, slot, alloc);
     return want;
 }
@@ -204,11 +214,13 @@ void plan_release(struct planner *planner, struct slot *slot)
 
     if (slot->n_leaving > 0 || host_is_shared(planner, alloc))
         return;
-    if (resources_shortage(host->node->facts->capacity, host->in_use, alloc->want->resources)) {
+    if (resources_shortage(host->node->facts->capacity, host->in_use, alloc->want->resources) ||
+        !ports_are_free(&host->ports, alloc->want)) {
         planner->reminder.on_room = true;
         return;
     }
     resources_add(&host->in_use, alloc->want->resources, 1);
+    port_table_add(&host->ports, planner->arena, alloc->want, (struct port_use){.n_in_use = 1});
 
     struct assignment *want = plan_edit(planner, alloc);
     want->desire = DESIRE_RUN;

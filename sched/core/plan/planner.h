@@ -15,6 +15,7 @@ struct host {
     const struct node *node;
     struct resources promised; /* Once what is leaving has gone: this decides where allocs go, */
     struct resources in_use; /* and this, when they may start. */
+    struct port_table ports;
 };
 
 struct planner {

@@ -1,5 +1,6 @@
-/* Victims are taken by rising priority, and within one priority by how closely they match what is
- * still needed. Those that turn out to be unnecessary are then spared. */
+/* Whoever holds a static port that is needed has to go. Further victims are taken by rising
+ * priority, and within one priority by how closely they match what is still needed. Those that turn
+ * out to be unnecessary are then spared. */
 #include <math.h>
 #include <string.h>
 
@@ -46,7 +47,32 @@ static double victim_distance(const struct eviction *eviction, const struct allo
            (limit > 0 && n_fellows >= limit ? (n_fellows + 1 - limit) * SPREADING_PENALTY : 0);
 }
 
-/* The eligible allocs follow the victims in the same array; this moves the best one across. */
+/* The eligible allocs follow the victims in the same array; this moves one across. */
+static const struct alloc *eviction_take(struct eviction *eviction, size_t index)
+{
+    const struct alloc *victim = eviction->victims[index];
+
+    eviction->victims[index] = eviction->victims[eviction->n_victims];
+    eviction->victims[eviction->n_victims++] = victim;
+    return victim;
+}
+
+/* False if the port has a holder that is not eligible. */
+static bool eviction_free_port(struct eviction *eviction, size_t n_eligible,
+                               const struct port_spec *port, struct vacancy *vacancy)
+{
+    int n_rivals = port_count_rivals(&vacancy->host->ports, port, vacancy->leaving);
+
+    for (size_t i = 0; i < n_eligible && n_rivals > 0; i++) {
+        int n_held = assignment_count_port(eviction->victims[i]->want, port->number);
+
+        n_rivals -= n_held;
+        if (n_held > 0 && i >= eviction->n_victims)
+            resources_add(&vacancy->load, eviction_take(eviction, i)->want->resources, -1);
+    }
+    return n_rivals == 0;
+}
+
 static const struct alloc *eviction_take_next(struct eviction *eviction, size_t n_eligible,
                                               struct resources missing)
 {
@@ -60,14 +86,10 @@ static const struct alloc *eviction_take_next(struct eviction *eviction, size_t 
                                         victim_distance(eviction, allocs[best], missing)))
             best = i;
     }
-
-    const struct alloc *victim = allocs[best];
-    allocs[best] = allocs[eviction->n_victims];
-    allocs[eviction->n_victims++] = victim;
-    return victim;
+    return eviction_take(eviction, best);
 }
 
-static void eviction_spare(struct eviction *eviction, struct resources capacity,
+static void eviction_spare(struct eviction *eviction, size_t n_for_ports, struct resources capacity,
                            struct resources load, struct resources need)
 {
     for (size_t i = eviction->n_victims; i-- > 0;) {
@@ -75,7 +97,7 @@ static void eviction_spare(struct eviction *eviction, struct resources capacity,
         struct resources with = load;
 
         resources_add(&with, victim->want->resources, 1);
-        if (!resources_shortage(capacity, with, need)) {
+        if (i >= n_for_ports && !resources_shortage(capacity, with, need)) {
             load = with;
             eviction->victims[i] = eviction->victims[--eviction->n_victims];
         } else if (victim->spec->priority > eviction->top_priority) {
@@ -85,15 +107,25 @@ static void eviction_spare(struct eviction *eviction, struct resources capacity,
 }
 
 struct eviction eviction_find(struct planner *planner, const struct job_spec *spec,
-                              const struct node *node, struct resources load, struct resources need)
+                              const struct group_spec *group, struct vacancy vacancy)
 {
+    const struct node *node = vacancy.host->node;
+    struct resources need = group->resources;
     struct resources capacity = node->facts->capacity;
     struct eviction eviction = {0};
     size_t n_eligible = 0;
 
+    if (!ports_suffice(&vacancy.host->ports, group, vacancy.leaving))
+        return eviction;
     for (const struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
         if (alloc_may_be_evicted(planner, spec, alloc))
             *ARENA_PUSH(planner->arena, eviction.victims, n_eligible) = alloc;
+    for (size_t i = 0; i < group->n_ports; i++)
+        if (!eviction_free_port(&eviction, n_eligible, &group->ports[i], &vacancy))
+            return (struct eviction){0};
+
+    size_t n_for_ports = eviction.n_victims;
+    struct resources load = vacancy.load;
     while (resources_shortage(capacity, load, need)) {
         struct resources missing = load;
 
@@ -104,7 +136,7 @@ struct eviction eviction_find(struct planner *planner, const struct job_spec *sp
         resources_add(&load, eviction_take_next(&eviction, n_eligible, missing)->want->resources,
                       -1);
     }
-    eviction_spare(&eviction, capacity, load, need);
+    eviction_spare(&eviction, n_for_ports, capacity, load, need);
     return eviction;
 }
 

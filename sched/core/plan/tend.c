@@ -62,6 +62,7 @@ static void alloc_check_reservation(struct planner *planner, struct slot *slot, 
 
     const struct host *host = planner_host(planner, alloc->node);
     if ((resources_shortage(alloc->node->facts->capacity, host->promised, (struct resources){0}) ||
+         ports_are_contested(&host->ports, alloc->want) ||
          node_mismatch(planner->arena, alloc->node, alloc->spec, alloc->group)) &&
         plan_has_room(planner))
         plan_stop(planner, slot, alloc, STOP_SCALED, "its node no longer suits it");
