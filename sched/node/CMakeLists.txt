@@ -9,3 +9,6 @@ add_dependencies(jobfs_node jobfs-shim)
 
 add_subdirectory(aide)
 add_dependencies(jobfs_node jobfs-aide)
+
+add_subdirectory(docker)
+add_dependencies(jobfs_node jobfs-docker)
