@@ -2,6 +2,7 @@ add_library(jobfs_spec STATIC
   build.c complete.c constraint.c convert.c decode.c decode_json.c diff.c fingerprint.c job.c load.c
   schema.c schema_services.c schema_tasks.c source.c spec.c validate.c validate_placement.c
   validate_policy.c version.c view.c
+  build_files.c build_services.c schema_docker.c schema_drivers.c schema_mesh.c validate_docker.c
   functions/call.c functions/collections.c functions/digests.c functions/encodings.c
   functions/files.c functions/format.c functions/networks.c functions/numbers.c functions/patterns.c
   functions/strings.c functions/times.c functions/yaml.c

@@ -6,20 +6,13 @@
 #include <sys/param.h>
 
 #include "sched/base/signals.h"
+#include "sched/spec/builder.h"
 #include "sched/spec/constraint.h"
 #include "sched/spec/fingerprint.h"
 
 #define BYTES_PER_MB (INT64_C(1024) * 1024)
 
-struct builder {
-    struct arena *arena;
-    struct view job;
-    bool has_unknown_word;
-    const char **warnings;
-    size_t n_warnings;
-};
-
-static const char *string_build(struct builder *builder, struct view view, const char *name)
+const char *string_build(struct builder *builder, struct view view, const char *name)
 {
     return arena_strdup(builder->arena, view_string(view, name));
 }
@@ -29,8 +22,21 @@ static const char *null_if_empty(const char *string)
     return *string ? string : NULL;
 }
 
-static const char *const *strings_build(struct builder *builder, struct view view, const char *name,
-                                        size_t *n_strings)
+const char *string_or_null_build(struct builder *builder, struct view view, const char *name)
+{
+    return null_if_empty(string_build(builder, view, name));
+}
+
+const struct pair *pairs_build(struct builder *builder, struct view view, const char *name,
+                               size_t *n_pairs)
+{
+    json_t *map = view_get(view, name);
+
+    return maps_merge(builder->arena, &map, 1, n_pairs);
+}
+
+const char *const *strings_build(struct builder *builder, struct view view, const char *name,
+                                 size_t *n_strings)
 {
     const json_t *array = view_get(view, name);
     const char *fallback = block_field(view.block, name)->fallback;
@@ -89,6 +95,7 @@ static struct update_policy update_build(struct view update)
     policy.canary = view_int(update, "canary");
     policy.auto_promote = view_int(update, "auto_promote");
     policy.auto_revert = view_int(update, "auto_revert");
+    policy.ignores_checks = view_is(update, "health_check", "task_states");
     return policy;
 }
 
@@ -98,6 +105,7 @@ static struct migrate_policy migrate_build(struct view migrate)
         .max_parallel = view_int(migrate, "max_parallel"),
         .min_healthy_time_ms = view_ms(migrate, "min_healthy_time"),
         .healthy_deadline_ms = view_ms(migrate, "healthy_deadline"),
+        .ignores_checks = view_is(migrate, "health_check", "task_states"),
     };
 }
 
@@ -120,7 +128,9 @@ int kill_signal_build(struct view task)
 {
     const char *name = view_string(task, "kill_signal");
 
-    return *name ? signal_parse(name) : SIGINT;
+    if (!*name)
+        return view_is(task, "driver", DRIVER_DOCKER) ? 0 : SIGINT;
+    return signal_parse(name) ? signal_parse(name) : -1;
 }
 
 static struct constraint match_build(struct builder *builder, struct view match, struct view owner)
@@ -183,22 +193,38 @@ static void placement_add(struct builder *builder, struct placement *all, struct
     }
 }
 
+static void config_build(struct builder *builder, struct task_spec *spec, struct view task)
+{
+    struct view config = view_block(task, "config");
+
+    if (view_is(task, "driver", DRIVER_DOCKER)) {
+        spec->config = json_canonical(builder->arena, config.object);
+        spec->command = "";
+        return;
+    }
+    spec->command = scalar_string(builder->arena, view_get(config, "command"));
+    spec->args = strings_build(builder, config, "args", &spec->n_args);
+    spec->work_dir = null_if_empty(scalar_string(builder->arena, view_get(config, "work_dir")));
+    if (view_is(task, "driver", DRIVER_EXEC)) {
+        spec->shares_pids = view_is(config, "pid_mode", "host");
+        spec->shares_ipc = view_is(config, "ipc_mode", "host");
+    }
+}
+
 static struct task_spec task_build(struct builder *builder, struct view task, struct view group)
 {
     struct arena *arena = builder->arena;
-    struct view config = view_block(task, "config");
+    struct view lifecycle = view_block(task, "lifecycle");
     struct view resources = view_block(task, "resources");
     struct view logs = view_block(task, "logs");
-    json_t *env = view_get(task, "env");
     json_t *metas[] = {view_get(builder->job, "meta"), view_get(group, "meta"),
                        view_get(task, "meta")};
     struct task_spec spec = {
         .name = arena_strdup(arena, view_label(task)),
         .driver = string_build(builder, task, "driver"),
-        .user = null_if_empty(string_build(builder, task, "user")),
-        .command = scalar_string(arena, view_get(config, "command")),
-        .work_dir = null_if_empty(scalar_string(arena, view_get(config, "work_dir"))),
+        .user = string_or_null_build(builder, task, "user"),
         .resources = {view_number(resources, "cpu"), view_number(resources, "memory")},
+        .memory_max_mb = view_number(resources, "memory_max"),
         .restart = restart_build(view_inherit(task, group, "restart")),
         .kill_signal = kill_signal_build(task),
         .kill_timeout_ms = view_ms(task, "kill_timeout"),
@@ -206,12 +232,19 @@ static struct task_spec task_build(struct builder *builder, struct view task, st
         .logs_disabled = view_int(logs, "disabled") || !view_int(logs, "enabled"),
         .log_max_files = view_int(logs, "max_files"),
         .log_max_file_bytes = view_int(logs, "max_file_size") * BYTES_PER_MB,
+        .hook = (enum hook)(HOOK_PRESTART + view_choice(lifecycle, "hook")),
+        .is_leader = view_int(task, "leader"),
     };
 
-    spec.args = strings_build(builder, config, "args", &spec.n_args);
-    spec.env = maps_merge(arena, &env, 1, &spec.n_env);
+    if (spec.memory_max_mb == 0)
+        spec.memory_max_mb = spec.resources.memory_mb;
+    if (spec.hook == HOOK_PRESTART || spec.hook == HOOK_POSTSTART)
+        spec.is_sidecar = view_int(lifecycle, "sidecar");
+    config_build(builder, &spec, task);
+    files_build(builder, &spec, task, group);
+    spec.env = pairs_build(builder, task, "env", &spec.n_env);
     spec.meta = maps_merge(arena, metas, COUNT_OF(metas), &spec.n_meta);
-    if (!spec.kill_signal)
+    if (spec.kill_signal < 0)
         builder->has_unknown_word = true;
     return spec;
 }
@@ -243,6 +276,9 @@ static struct group_spec group_build(struct builder *builder, struct view group)
         placement_add(builder, &placement, view_item(group, "task", i));
     }
     spec.tasks = tasks;
+    network_build(builder, &spec, group);
+    services_build(builder, &spec, group);
+    volumes_build(builder, &spec, group);
     spec.constraints = placement.constraints;
     spec.n_constraints = placement.n_constraints;
     spec.affinities = placement.affinities;

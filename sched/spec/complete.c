@@ -94,6 +94,8 @@ void task_complete(json_t *task)
         if (string_equal(name, "") || string_equal(name, "default")) {
             json_object_set(task, "Identity", identity);
             json_array_remove(identities, i);
+            if (json_array_size(identities) == 0)
+                json_object_del(task, "Identities");
             return;
         }
     }

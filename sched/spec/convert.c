@@ -1,6 +1,5 @@
 #include "sched/spec/convert.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -10,6 +9,7 @@
 
 #include "sched/base/suggest.h"
 #include "sched/base/times.h"
+#include "sched/spec/hcl/number.h"
 
 /* Marks the copy of a row that inspecting goes by. */
 #define UNBOUNDED (1U << 31)
@@ -35,23 +35,23 @@ static json_t *reject_type(struct faults *faults, const struct field *field,
                   value_type_name(value->type));
 }
 
-/* Saturates. */
-static bool integer_parse(const char *text, long long *integer)
+/* From any spelling of a whole number, such as "1e2". Saturates. */
+static bool integer_parse(struct arena *arena, const char *text, long long *integer)
 {
-    char *end = NULL;
+    const char *number = text ? number_parse_decimal(arena, bytes_of(text)) : NULL;
 
-    if (!text || isspace((unsigned char)*text))
+    if (!number || strchr(number, '.'))
         return false;
-    *integer = strtoll(text, &end, 10);
-    return end != text && *end == '\0';
+    *integer = strtoll(number, NULL, 10);
+    return true;
 }
 
 static json_t *number_json(const char *text, bool may_round)
 {
     char again[32];
-    long long integer = 0;
+    int64_t integer = 0;
 
-    if (integer_parse(text, &integer) && integer > LLONG_MIN && integer < LLONG_MAX)
+    if (number_to_integer(text, &integer))
         return json_integer(integer);
 
     double real = strtod(text, NULL);
@@ -117,7 +117,7 @@ static json_t *string_convert(struct faults *faults, const struct field *field,
                       field->name, value_type_name(value->type));
     if (!value->text)
         return reject_type(faults, field, value, "a string");
-    if (field->choices && field_choice(field, value->text) < 0)
+    if (!field_allows(field, value->text))
         return reject_choice(faults, field, value);
     if (field->flags & REQUIRED && !*value->text)
         return reject(faults, EINVAL, value, "%s cannot be empty", field->name);
@@ -142,7 +142,7 @@ static json_t *int_convert(struct faults *faults, const struct field *field,
     int max = field->max ? field->max : INT_MAX;
     long long integer = 0;
 
-    if (!integer_parse(value->text, &integer))
+    if (!integer_parse(faults->arena, value->text, &integer))
         return reject_type(faults, field, value, "a whole number");
     if (field->flags & UNBOUNDED)
         return json_integer(integer);

@@ -192,6 +192,8 @@ static void field_store(struct body *body, const struct item *item, const struct
         source_place(body->source, body->object, field->name, at);
     if (field->flags & KEYED)
         keyed_store(body, item, field, json);
+    else if (field->type == FIELD_MAP && json_object_get(body->object, field->key))
+        json_object_update_new(json_object_get(body->object, field->key), json);
     else if (field->type == FIELD_BLOCKS)
         json_array_append_new(array_ensure(body->object, field->key), json);
     else if (field->flags & DROPPED || (field->type == FIELD_MAP && json_object_size(json) == 0))
@@ -205,10 +207,34 @@ static void field_store(struct body *body, const struct item *item, const struct
     }
 }
 
+/* An empty operator or shorthand is how a variable turns one off. */
+static bool is_unsaid(const struct field *field, const struct value *value)
+{
+    return value->type == VALUE_NULL ||
+           (string_equal(value->text, "") &&
+            (field->flags & SHORTHAND || strcmp(field->key, "Operand") == 0));
+}
+
+static void config_attribute_decode(struct body *body, const struct field *field,
+                                    const struct item *item)
+{
+    struct value value = item_value(&body->source->evaluator, item);
+    SCOPED_JSON *json = config_value_decode(body->source, field, &value);
+
+    if (field->type != FIELD_BLOCKS)
+        field_store(body, item, field, json_incref(json), value.at);
+    for (size_t i = 0; i < json_array_size(json); i++)
+        field_store(body, item, field, json_incref(json_array_get(json, i)), value.at);
+}
+
 static void attribute_decode(struct body *body, const struct field *field, const struct item *item)
 {
     struct evaluator *evaluator = &body->source->evaluator;
 
+    if (body->source->is_in_config && (field->block || field->type == FIELD_MAP)) {
+        config_attribute_decode(body, field, item);
+        return;
+    }
     if (field_is_block(field)) {
         evaluator_fail(evaluator, item->at, "%s is a block: write %s%s { ... }, without \"=\"",
                        field->name, field->name,
@@ -218,7 +244,7 @@ static void attribute_decode(struct body *body, const struct field *field, const
     }
 
     struct value value = item_value(evaluator, item);
-    if (value.type != VALUE_NULL)
+    if (!is_unsaid(field, &value))
         field_store(body, item, field, value_convert(body->source, field, &value), value.at);
 }
 
@@ -232,6 +258,19 @@ bool task_config_may_round(const json_t *task)
     const char *driver = json_string_value(json_object_get(task, "Driver"));
 
     return !driver || field_choice(block_field(&task_block, "driver"), driver) < 0;
+}
+
+/* The schema of `config` is that of the driver, so it cannot be judged without one. */
+static json_t *config_decode(struct body *task, struct field config, const struct item *item)
+{
+    if (!json_object_get(task->object, "Driver"))
+        return NULL;
+    config.block = field_block(&config, task->object);
+    task->source->is_in_config = true;
+
+    json_t *json = block_decode(task->source, &config, item);
+    task->source->is_in_config = false;
+    return json;
 }
 
 static void inner_block_decode(struct body *body, const struct field *field,
@@ -259,8 +298,9 @@ static void inner_block_decode(struct body *body, const struct field *field,
         json = map_decode(source, field, item->node);
     else if (field->type == FIELD_OPAQUE || (is_config && source->is_inspected))
         json = opaque_decode(opaque, item->node);
-    /* The schema of `config` is that of the driver, so it cannot be judged without one. */
-    else if (field->block && (!is_config || json_object_get(body->object, "Driver")))
+    else if (is_config)
+        json = config_decode(body, *field, item);
+    else if (field->block)
         json = block_decode(source, field, item);
     field_store(body, item, field, json, item->at);
 }
@@ -294,7 +334,8 @@ static void item_decode(void *context, const struct item *item)
         return;
     else if (field_refuse_unread(body->source, field, item->at))
         body->meant |= bit;
-    else if (body->given & bit && field->type != FIELD_BLOCKS)
+    else if (body->given & bit && field->type != FIELD_BLOCKS &&
+             !(field->type == FIELD_MAP && body->source->is_in_config))
         evaluator_fail(evaluator, item->at, "%s is given twice in this %s", item->name,
                        body->name ? body->name : "file");
     else if (item->is_block)
@@ -388,6 +429,6 @@ json_t *file_decode(struct source *source, const struct hcl_node *root)
 {
     struct body body = {source, &file_block, .object = json_object()};
 
-    body_visit(&source->evaluator, root, item_decode, &body);
+    body_visit_unexpanded(&source->evaluator, root, item_decode, &body);
     return body.object;
 }

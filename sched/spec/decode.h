@@ -14,5 +14,9 @@ json_t *json_file_decode(struct source *source, const struct value *root);
 
 /* What both share. */
 bool field_refuse_unread(struct source *source, const struct field *field, uint32_t at);
+/* A map or the blocks of a driver's config, from an object or a list of objects. NULL after a
+ * fault, or if there is nothing in it. */
+json_t *config_value_decode(struct source *source, const struct field *field,
+                            const struct value *value);
 bool field_is_task_config(const struct block *block, const struct field *field);
 bool task_config_may_round(const json_t *task); /* Unless jobfs would run it. */

@@ -38,6 +38,13 @@ static void unknown_explain(struct members *members, const struct value *member)
                    suggestion.best ? suggestion.best : "", suggestion.best ? "\"?" : "");
 }
 
+/* As Go writes a member that was never set. */
+static bool is_zero(const struct value *value)
+{
+    return value->type == VALUE_NULL || string_equal(value->text, "") ||
+           string_equal(value->text, "0") || string_equal(value->text, "false");
+}
+
 /* How Nomad's JSON says that a file did not give a field. */
 static bool is_nothing(const struct source *source, const struct field *field,
                        const struct value *value)
@@ -49,8 +56,7 @@ static bool is_nothing(const struct source *source, const struct field *field,
     if (field->type == FIELD_BLOCKS || field->type == FIELD_MAP)
         return is_empty;
     if (source->is_inspected ? field->type == FIELD_UNREAD : field_is_unread(field))
-        return value->text &&
-               (is_empty || strcmp(value->text, "0") == 0 || strcmp(value->text, "false") == 0);
+        return is_zero(value);
     return field->choices && !(field->flags & REQUIRED) && value->text && is_empty &&
            !source->is_inspected;
 }
@@ -78,6 +84,42 @@ static json_t *blocks_decode(struct source *source, const struct field *field,
     return blocks;
 }
 
+json_t *config_value_decode(struct source *source, const struct field *field,
+                            const struct value *value)
+{
+    const struct value *items = value->type == VALUE_LIST ? value->items : value;
+    size_t n_items = value->type == VALUE_LIST ? value->n_items : 1;
+
+    if (value->type == VALUE_FAILED || value->type == VALUE_NULL || n_items == 0)
+        return NULL;
+    if (field->type == FIELD_BLOCK) {
+        if (n_items > 1)
+            evaluator_fail(&source->evaluator, items[1].at, "%s is given twice", field->name);
+        return object_decode(source, field, items);
+    }
+
+    SCOPED_JSON *all = field->type == FIELD_MAP ? json_object() : json_array();
+    for (size_t i = 0; i < n_items && !source->evaluator.faults->has_more; i++) {
+        if (field->type == FIELD_MAP)
+            json_object_update_new(all, value_convert(source, field, &items[i]));
+        else
+            json_array_append_new(all, object_decode(source, field, &items[i]));
+    }
+    return json_object_size(all) + json_array_size(all) > 0 ? json_incref(all) : NULL;
+}
+
+static json_t *config_decode(struct members *task, struct field config, const struct value *value)
+{
+    if (!json_object_get(task->object, "Driver"))
+        return NULL; /* The driver has a fault, and would have given the schema. */
+    config.block = field_block(&config, task->object);
+    task->source->is_in_config = true;
+
+    json_t *json = object_decode(task->source, &config, value);
+    task->source->is_in_config = false;
+    return json;
+}
+
 /* NULL after a fault. */
 static json_t *field_decode(struct members *members, const struct field *field,
                             const struct value *value)
@@ -87,6 +129,8 @@ static json_t *field_decode(struct members *members, const struct field *field,
 
     if (field_refuse_unread(source, field, value->at))
         return NULL;
+    if (source->is_in_config && (field->block || field->type == FIELD_MAP))
+        return config_value_decode(source, field, value);
     if (field->type == FIELD_BLOCKS)
         return blocks_decode(source, field, value);
     if (!field_is_block(field))
@@ -95,9 +139,7 @@ static json_t *field_decode(struct members *members, const struct field *field,
         return value_json(value, task_config_may_round(members->object));
     if (value->type == VALUE_OBJECT && field->type == FIELD_OPAQUE)
         return value_json(value, field->fate == FATE_HONOURED);
-    if (is_config && !json_object_get(members->object, "Driver"))
-        return NULL; /* The driver has a fault, and would have given the schema. */
-    return object_decode(source, field, value);
+    return is_config ? config_decode(members, *field, value) : object_decode(source, field, value);
 }
 
 static void member_decode(struct members *members, const struct field *field,
@@ -186,7 +228,7 @@ json_t *json_file_decode(struct source *source, const struct value *root)
         if (strcasecmp(root->items[i].key, "Job") == 0)
             value = &root->items[i];
     for (size_t i = 0; value != root && i < root->n_items; i++)
-        if (&root->items[i] != value && root->items[i].type != VALUE_NULL)
+        if (&root->items[i] != value && !is_zero(&root->items[i]))
             evaluator_fail(&source->evaluator, root->items[i].at,
                            "\"%s\" cannot stand beside \"Job\"",
                            hcl_name_shown(&source->evaluator, root->items[i].key));

@@ -18,6 +18,7 @@ struct sides {
     struct view new;
     const char *path;
     bool replaces; /* Whether the allocs that it concerns are replaced. */
+    bool is_vital; /* Whether any change in it is a reason for that. */
 };
 
 static void block_diff(struct differ *differ, const struct sides *sides);
@@ -30,6 +31,11 @@ bool group_change_is_destructive(const struct group_spec *old, const struct grou
 static const char *shown(struct differ *differ, const char *text)
 {
     return printable(differ->arena, bytes_of(text), SHOWN_MAX_BYTES);
+}
+
+static bool change_replaces(const struct sides *sides, const struct field *field)
+{
+    return sides->replaces && (sides->is_vital || field->flags & REPLACES);
 }
 
 /* Either value is NULL where it is not given. */
@@ -77,16 +83,16 @@ static void setting_diff(struct differ *differ, const struct sides *sides,
     const char *old = setting_text(differ, sides->old, field);
     const char *new = setting_text(differ, sides->new, field);
     line_add(differ, sides->path, field->name, had ? old : NULL, has ? new : NULL,
-             sides->replaces && (field->flags & REPLACES || is_type) && strcmp(old, new) != 0);
+             (is_type ? sides->replaces : change_replaces(sides, field)) && strcmp(old, new) != 0);
 }
 
 static const char *entry_text(struct differ *differ, const json_t *map, const char *key)
 {
-    const char *value = json_string_value(json_object_get(map, key));
+    json_t *value = json_object_get(map, key);
     SCOPED_TEXT text = {0};
 
     if (value)
-        string_print(&text, value);
+        value_print(&text, value);
     return arena_strdup(differ->arena, text.data);
 }
 
@@ -99,8 +105,7 @@ static void map_diff(struct differ *differ, const struct sides *sides, const str
 
     for (size_t i = 0; i < n_pairs; i++)
         line_add(differ, path, pairs[i].key, entry_text(differ, maps[0], pairs[i].key),
-                 entry_text(differ, maps[1], pairs[i].key),
-                 sides->replaces && field->flags & REPLACES);
+                 entry_text(differ, maps[1], pairs[i].key), change_replaces(sides, field));
 }
 
 static void inner_diff(struct differ *differ, const struct sides *outer, const struct field *field,
@@ -108,7 +113,7 @@ static void inner_diff(struct differ *differ, const struct sides *outer, const s
 {
     struct view present = view_exists(new) ? new : old;
     struct sides sides = {old, new, path_enter(differ->arena, outer->path, field, present),
-                          outer->replaces};
+                          outer->replaces, outer->is_vital || field->flags &REPLACES};
     bool comes_or_goes = view_exists(old) != view_exists(new);
 
     if (field->block == &group_block)
@@ -116,10 +121,19 @@ static void inner_diff(struct differ *differ, const struct sides *outer, const s
     if (comes_or_goes && (field->type == FIELD_BLOCKS || json_object_size(present.object) == 0)) {
         text_printf(differ->out, "%s %.*s%s\n", view_exists(new) ? "+" : "-",
                     (int)strlen(sides.path) - 1, sides.path,
-                    field->block == &task_block && sides.replaces ? " (replaces allocs)" : "");
+                    (field->block == &task_block || sides.is_vital) && sides.replaces
+                        ? " (replaces allocs)"
+                        : "");
         sides.replaces = false;
     }
-    if (!json_equal(old.object, new.object) && view_exists(present))
+    if (old.block != new.block) {
+        /* The configs of two drivers have nothing in common. */
+        sides.new = (struct view){old.block, .type = new.type};
+        block_diff(differ, &sides);
+        sides.old = (struct view){new.block, .type = old.type};
+        sides.new = new;
+    }
+    if (!json_equal(sides.old.object, sides.new.object) && view_exists(present))
         block_diff(differ, &sides);
 }
 
@@ -129,22 +143,19 @@ static const char *block_identity(struct differ *differ, struct view view)
     return view.block->label_key ? view_label(view) : json_canonical(differ->arena, view.object);
 }
 
-static json_t *blocks_index(struct differ *differ, struct view owner, const char *name)
+static json_t *blocks_index(struct differ *differ, struct view owner, const struct field *field)
 {
     json_t *index = json_object();
 
-    for (size_t i = 0; i < view_count(owner, name); i++) {
-        struct view item = view_item(owner, name, i);
-
-        json_object_set(index, block_identity(differ, item), item.object);
-    }
+    for (struct blocks each = view_field_blocks(owner, field); blocks_next(&each);)
+        json_object_set(index, block_identity(differ, each.view), each.view.object);
     return index;
 }
 
 static void blocks_diff(struct differ *differ, const struct sides *sides, const struct field *field)
 {
-    SCOPED_JSON *olds = blocks_index(differ, sides->old, field->name);
-    SCOPED_JSON *news = blocks_index(differ, sides->new, field->name);
+    SCOPED_JSON *olds = blocks_index(differ, sides->old, field);
+    SCOPED_JSON *news = blocks_index(differ, sides->new, field);
     struct view old = {.block = field->block, .type = sides->old.type};
     struct view new = {.block = field->block, .type = sides->new.type};
     const char *identity = NULL;
@@ -163,9 +174,9 @@ static void block_diff(struct differ *differ, const struct sides *sides)
     for (size_t i = 0; i < sides->new.block->n_fields; i++) {
         const struct field *field = &sides->new.block->fields[i];
 
-        if (!field->name || field->flags & SHORTHAND || field_is_unread(field))
+        if (!field_name(field) || field->flags & SHORTHAND || field_is_unread(field))
             continue;
-        if (field->type == FIELD_BLOCKS)
+        if (field->type == FIELD_BLOCKS || field->flags & MOVED)
             blocks_diff(differ, sides, field);
         else if (field->type == FIELD_BLOCK)
             inner_diff(differ, sides, field, view_block(sides->old, field->name),
@@ -202,7 +213,7 @@ void spec_diff(struct text *out, const struct job_spec *old, const struct job_sp
     SCOPED_JSON *replaced = replaced_groups(old, new);
     struct differ differ = {out, &arena, replaced};
     struct sides sides = {view_of_job(old_file), view_of_job(new_file), "",
-                          json_object_size(replaced) > 0};
+                          .replaces = json_object_size(replaced) > 0};
 
     block_diff(&differ, &sides);
 }

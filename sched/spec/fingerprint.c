@@ -13,20 +13,61 @@ static void pairs_print(struct text *out, const struct pair *pairs, size_t n_pai
     text_puts(out, "}");
 }
 
+static int string_compare(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void block_print(struct text *out, struct view view);
+
+/* The order of blocks matters only where they have no labels. */
+static void blocks_print(struct text *out, struct view owner, const struct field *field)
+{
+    SCOPED_ARENA arena = {0};
+    const char **blocks = NULL;
+    size_t n_blocks = 0;
+
+    for (struct blocks each = view_field_blocks(owner, field); blocks_next(&each);) {
+        SCOPED_TEXT block = {0};
+
+        block_print(&block, each.view);
+        *ARENA_PUSH(&arena, blocks, n_blocks) = arena_strdup(&arena, text_string(&block));
+    }
+    if (blocks && field->block->label_key)
+        qsort(blocks, n_blocks, sizeof *blocks, string_compare);
+    for (size_t i = 0; i < n_blocks; i++)
+        text_printf(out, "(%s)", blocks[i]);
+}
+
+/* Leaves out a default, so that spelling it out changes nothing. */
+static void field_print(struct text *out, struct view view, const struct field *field)
+{
+    if (field_is_unread(field) || !field_name(field) || view_is_default(view, field))
+        return;
+    text_printf(out, ",%s=", field->key);
+    if (field->block)
+        blocks_print(out, view, field);
+    else
+        view_print(out, view, field);
+}
+
+static void block_print(struct text *out, struct view view)
+{
+    string_print(out, view_label(view));
+    for (size_t i = 0; i < view.block->n_fields; i++)
+        field_print(out, view, &view.block->fields[i]);
+}
+
 /* Leaves out maps and `logs`, where several fields make one setting: tasks add the outcome. */
 static void settings_print(struct text *out, struct view view)
 {
-    for (size_t i = 0; i < view.block->n_fields; i++) {
+    for (size_t i = 0; view_exists(view) && i < view.block->n_fields; i++) {
         const struct field *field = &view.block->fields[i];
 
-        if (field_is_unread(field))
-            continue;
-        if (field->type == FIELD_BLOCK && strcmp(field->name, "logs") != 0) {
+        if (field->flags & REPLACES && field->type != FIELD_MAP)
+            field_print(out, view, field);
+        else if (field->type == FIELD_BLOCK && strcmp(field->name, "logs") != 0)
             settings_print(out, view_block(view, field->name));
-        } else if (field->flags & REPLACES && field->type != FIELD_MAP) {
-            view_print(out, view, field);
-            text_puts(out, ",");
-        }
     }
 }
 
@@ -41,11 +82,6 @@ static const char *task_fingerprint(struct arena *arena, struct view task,
     pairs_print(&out, spec->meta, spec->n_meta);
     text_printf(&out, "%d", spec->logs_disabled);
     return arena_strdup(arena, text_string(&out));
-}
-
-static int string_compare(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 const char *group_fingerprint(struct arena *arena, struct view group, const struct group_spec *spec)

@@ -153,8 +153,7 @@ struct check_spec {
 };
 
 struct service_spec {
-    const char
-        *name; /* With its default, and with ${JOB}, ${TASKGROUP}, ${TASK}, ${BASE} put in. */
+    const char *name; /* Or its default; ${JOB}, ${TASKGROUP}, ${TASK} and ${BASE} are put in. */
     const char *task; /* The task in whose block it stands; NULL in the group's. */
     const char *port; /* A label, a number, or empty. */
     const char *address; /* Empty for the node's. */
@@ -240,7 +239,7 @@ struct task_spec {
     struct resources resources;
     int64_t memory_max_mb; /* The hard limit: memory_max, else memory. -1 for none. */
     struct restart_policy restart;
-    int kill_signal;
+    int kill_signal; /* For docker, 0 stands for the image's stop signal. */
     int64_t kill_timeout_ms;
     int64_t shutdown_delay_ms;
     bool logs_disabled;
@@ -274,7 +273,7 @@ struct group_spec {
     bool is_bridged; /* Its one task is a container, which publishes every port. */
     const struct service_spec *services; /* Its own, and then its tasks'. */
     size_t n_services;
-    const char *const *volumes; /* The sources of its host volumes. */
+    const char *const *volumes; /* The sources of its host volumes, sorted, each once. */
     size_t n_volumes;
     const struct constraint *constraints; /* The job's, its own and its tasks'. */
     size_t n_constraints;

@@ -20,8 +20,17 @@ static const struct field *block_member(const struct block *block, const char *k
 static bool is_string(const struct field *field, const json_t *value)
 {
     if (json_is_string(value))
-        return !field->choices || field_choice(field, json_string_value(value)) >= 0;
+        return field_allows(field, json_string_value(value));
     return field->flags & UNCONVERTED && (json_is_number(value) || json_is_boolean(value));
+}
+
+static bool value_fits(const struct field *field, json_t *value);
+
+static bool item_fits(const struct field *field, json_t *item)
+{
+    if (field->flags & OF_LISTS)
+        return value_fits(&(struct field){.type = FIELD_STRINGS}, item);
+    return field->flags & OF_NUMBERS ? json_is_integer(item) : is_string(field, item);
 }
 
 static bool value_fits(const struct field *field, json_t *value)
@@ -44,24 +53,24 @@ static bool value_fits(const struct field *field, json_t *value)
         return json_is_integer(value);
     case FIELD_STRINGS:
         json_array_foreach (value, i, item)
-            if (!is_string(field, item))
+            if (!item_fits(field, item))
                 return false;
         return json_is_array(value);
     case FIELD_MAP:
         json_object_foreach (value, key, item)
-            if (!json_is_string(item))
+            if (!item_fits(field, item))
                 return false;
         return json_is_object(value);
     case FIELD_OPAQUE:
     case FIELD_BLOCK:
         return json_is_object(value);
     case FIELD_BLOCKS:
-        return json_array_size(value) > 0;
+        return (field->flags & KEYED ? json_object_size(value) : json_array_size(value)) > 0;
     }
     return false;
 }
 
-static int member_check(const struct block *block, const char *key, json_t *value,
+static int member_check(const struct block *block, json_t *object, const char *key, json_t *value,
                         struct error *err)
 {
     const struct field *field = block_member(block, key);
@@ -74,10 +83,10 @@ static int member_check(const struct block *block, const char *key, json_t *valu
                          "this release cannot read \"%.64s\" in the stored job; it is damaged, or "
                          "from a newer release",
                          key);
-    if (field->type == FIELD_BLOCK)
-        return block_check(field->block, value, err);
-    for (size_t i = 0; field->block && rc == 0 && i < json_array_size(value); i++)
-        rc = block_check(field->block, json_array_get(value, i), err);
+
+    struct blocks each = view_field_blocks((struct view){block, .object = object}, field);
+    while (field->block && rc == 0 && blocks_next(&each))
+        rc = block_check(each.view.block, each.view.object, err);
     return rc;
 }
 
@@ -91,13 +100,15 @@ static int block_check(const struct block *block, json_t *object, struct error *
     const char *key = NULL;
     json_t *value = NULL;
 
+    if (!json_is_object(object))
+        return error_set(err, EINVAL, "the stored job is damaged: a block is not an object");
     if (block->label_key && !json_is_string(json_object_get(object, block->label_key)))
         return lack(block->label_key, err);
     for (size_t i = 0; i < block->n_fields; i++)
         if (block->fields[i].flags & REQUIRED && !json_object_get(object, block->fields[i].key))
             return lack(block->fields[i].key, err);
     json_object_foreach (object, key, value) {
-        int rc = member_check(block, key, value, err);
+        int rc = member_check(block, object, key, value, err);
 
         if (rc < 0)
             return rc;

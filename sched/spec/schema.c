@@ -1,16 +1,16 @@
 #include "sched/spec/schema.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "sched/spec/complete.h"
 #include "sched/spec/schema_rows.h"
 
-#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
-#define REFUSED .fate = FATE_REFUSED
 #define BOOKKEEPING .flags = DROPPED
 #define REFUSED_IN(types) .fate = FATE_REFUSED, .fate_in = (types)
-#define WARNING(reason) .fate = FATE_WARNING, .why = (reason)
 #define NOT_IN_BATCH REFUSED_IN(JOBS_BATCH), .why = "a batch run has no health and no canaries"
+#define IDLE_IN_BATCH .fate_in = JOBS_BATCH, WARNING("a batch alloc is judged by how it ends")
+#define NO_VAULT REFUSED_FOR("put secrets in the job's secrets/ and read them with nomadVar")
 #define NOT_IN_SYSTEM REFUSED_IN(JOBS_SYSTEM), .why = "its allocs stay on their nodes"
 #define ONLY_IN_SERVICE REFUSED_IN(~JOBS_SERVICE), .why = "only a service's allocs migrate"
 
@@ -62,8 +62,7 @@ static const struct field restart_fields[] = {
     {"interval", "Interval", FIELD_DURATION, .fallback = "30m", .batch_fallback = "24h"},
     {"delay", "Delay", FIELD_DURATION, .fallback = "15s"},
     {"mode", "Mode", FIELD_STRING, .fallback = "fail", CHOICES("fail", "delay")},
-    {"render_templates", "RenderTemplates", FIELD_BOOL, .flags = REPLACES, .fallback = "false",
-     WARNING("the job has no templates")},
+    {"render_templates", "RenderTemplates", FIELD_BOOL, .flags = REPLACES},
 };
 
 static const struct field reschedule_fields[] = {
@@ -82,10 +81,10 @@ static const struct field update_fields[] = {
      WARNING("min_healthy_time paces a rollout")},
     {"health_check", "HealthCheck", FIELD_STRING, .fallback = "checks",
      CHOICES("checks", "task_states"), .unknown_choice = "\"manual\" is not supported by jobfs",
-     NOT_IN_BATCH},
-    {"min_healthy_time", "MinHealthyTime", FIELD_DURATION, .fallback = "10s", NOT_IN_BATCH},
-    {"healthy_deadline", "HealthyDeadline", FIELD_DURATION, .fallback = "5m", NOT_IN_BATCH},
-    {"progress_deadline", "ProgressDeadline", FIELD_DURATION, .fallback = "10m", NOT_IN_BATCH},
+     IDLE_IN_BATCH},
+    {"min_healthy_time", "MinHealthyTime", FIELD_DURATION, .fallback = "10s", IDLE_IN_BATCH},
+    {"healthy_deadline", "HealthyDeadline", FIELD_DURATION, .fallback = "5m", IDLE_IN_BATCH},
+    {"progress_deadline", "ProgressDeadline", FIELD_DURATION, .fallback = "10m", IDLE_IN_BATCH},
     {"canary", "Canary", FIELD_INT, .max = JOB_COUNT_MAX, NOT_IN_BATCH},
     {"auto_promote", "AutoPromote", FIELD_BOOL, NOT_IN_BATCH},
     {"auto_revert", "AutoRevert", FIELD_BOOL, NOT_IN_BATCH},
@@ -100,27 +99,18 @@ static const struct field migrate_fields[] = {
     {"healthy_deadline", "HealthyDeadline", FIELD_DURATION, .fallback = "5m"},
 };
 
-static const struct field raw_exec_fields[] = {
-    {"command", "command", FIELD_STRING, .flags = REQUIRED | REPLACES | UNCONVERTED},
-    {"args", "args", FIELD_STRINGS, .flags = REPLACES | UNCONVERTED},
-    {"work_dir", "work_dir", FIELD_STRING, .flags = REPLACES | UNCONVERTED},
-    {"cgroup_v1_override", "cgroup_v1_override", REFUSED},
-    {"cgroup_v2_override", "cgroup_v2_override", REFUSED},
-    {"denied_envvars", "denied_envvars", REFUSED},
-    {"oom_score_adj", "oom_score_adj", REFUSED},
-};
-
 static const struct field resources_fields[] = {
     {"cpu", "CPU", FIELD_INT, .flags = REPLACES, .fallback = "100", .min = 1},
     {"memory", "MemoryMB", FIELD_INT, .flags = REPLACES, .fallback = "300", .min = 10},
+    {"memory_max", "MemoryMaxMB", FIELD_INT, .flags = REPLACES, .min = -1},
+    {"network", "Networks", MANY_OF(network_block), .flags = REPLACES},
     {"iops", "IOPS", FIELD_INT, WARNING("Nomad ignores it too")},
-    {"cores", "Cores", FIELD_INT, REFUSED, .why = "use cpu"},
+    {"cores", "Cores", FIELD_INT, REFUSED_IF_SET("use cpu")},
     {"device", "Devices", MANY_OF(device_block), REFUSED},
     {"disk", "DiskMB", FIELD_INT, WARNING("Nomad ignores it too")},
-    {"memory_max", "MemoryMaxMB", FIELD_INT, REFUSED},
-    {"network", "Networks", MANY_OF(network_block), REFUSED},
     {"numa", "NUMA", ONE_OF(numa_block), REFUSED},
-    {"secrets", "SecretsMB", FIELD_INT, REFUSED},
+    {"secrets", "SecretsMB", FIELD_INT, .flags = REPLACES,
+     WARNING("the size of secrets/ is not limited")},
 };
 
 const struct block resources_block = {resources_fields, COUNT_OF(resources_fields), NULL, NULL};
@@ -149,15 +139,29 @@ static const struct field scaling_fields[] = {
     {NULL, "Target", BOOKKEEPING},
 };
 
+static const struct field task_scaling_fields[] = {
+    {"min", "Min", GIVEN(INT)},
+    {"max", "Max", GIVEN(INT)},
+    {"type", "Type", GIVEN(STRING)},
+    {"enabled", "Enabled", GIVEN(BOOL)},
+    {"policy", "Policy", GIVEN(OPAQUE)},
+    {NULL, "ID", FIELD_STRING, .flags = PRINTED | DROPPED},
+    {NULL, "Namespace", FIELD_STRING, .flags = PRINTED | DROPPED},
+    {NULL, "CreateIndex", FIELD_INT, .flags = PRINTED | DROPPED},
+    {NULL, "ModifyIndex", FIELD_INT, .flags = PRINTED | DROPPED},
+    {NULL, "Target", BOOKKEEPING},
+};
+
 /* Its label, "cpu" or "mem", becomes its type. */
-static const struct block task_scaling_block = {scaling_fields, COUNT_OF(scaling_fields), "Type",
-                                                task_scaling_complete};
+static const struct block task_scaling_block = {task_scaling_fields, COUNT_OF(task_scaling_fields),
+                                                "Type", task_scaling_complete};
 
 static const struct field task_fields[] = {
-    {"driver", "Driver", FIELD_STRING, .flags = REQUIRED | REPLACES, CHOICES("raw_exec"),
+    {"driver", "Driver", FIELD_STRING, .flags = REQUIRED | REPLACES,
+     CHOICES(DRIVER_RAW_EXEC, DRIVER_EXEC, DRIVER_DOCKER),
      .unknown_choice = "other drivers are not supported by jobfs"},
     {"user", "User", FIELD_STRING, .flags = PRINTED | REPLACES},
-    {"config", "Config", ONE(raw_exec_fields), .flags = REQUIRED},
+    {"config", "Config", ONE_OF(raw_exec_config_block), .flags = REQUIRED | REPLACES | BY_DRIVER},
     {"env", "Env", FIELD_MAP, .flags = REPLACES},
     {"meta", "Meta", FIELD_MAP, .flags = REPLACES},
     {"resources", "Resources", ONE_OF(resources_block)},
@@ -168,24 +172,24 @@ static const struct field task_fields[] = {
     {"kill_timeout", "KillTimeout", FIELD_DURATION, .fallback = "5s"},
     {"shutdown_delay", "ShutdownDelay", FIELD_DURATION, .flags = PRINTED},
     {"logs", "LogConfig", ONE_OF(logs_block)},
-    {"kind", "Kind", FIELD_STRING, .flags = PRINTED, .fallback = "", REFUSED},
-    {"leader", "Leader", FIELD_BOOL, .flags = PRINTED, .fallback = "false", REFUSED},
-    {"action", "Actions", MANY_OF(action_block), REFUSED},
-    {"artifact", "Artifacts", MANY_OF(artifact_block), REFUSED},
-    {"consul", "Consul", ONE_OF(consul_block), REFUSED},
-    {"csi_plugin", "CSIPluginConfig", ONE_OF(csi_plugin_block), REFUSED},
+    {"leader", "Leader", ALWAYS(BOOL)},
+    {"lifecycle", "Lifecycle", ONE_OF(lifecycle_block)},
+    {"service", "Services", MANY_OF(service_block)},
+    {"artifact", "Artifacts", MANY_OF(artifact_block), .flags = REPLACES},
+    {"template", "Templates", MANY_OF(template_block), .flags = REPLACES},
+    {"volume_mount", "VolumeMounts", MANY_OF(volume_mount_block), .flags = REPLACES},
+    {"consul", "Consul", ONE_OF(consul_block)},
+    {"identity", "Identities", MANY_OF(identity_block), .flags = REPLACES},
+    {NULL, "Identity", ONE_OF(identity_block), .flags = REPLACES | MOVED},
+    {"action", "Actions", MANY_OF(action_block), WARNING("jobfs has no way to run an action")},
+    {"scaling", "ScalingPolicies", MANY_OF(task_scaling_block),
+     WARNING("it is for an autoscaler to read")},
+    {"kind", "Kind", ALWAYS(STRING), REFUSED_IF_SET("it marks a task of Consul's mesh")},
+    {"csi_plugin", "CSIPluginConfig", ONE_OF(csi_plugin_block), REFUSED_FOR("use a host volume")},
     {"dispatch_payload", "DispatchPayload", ONE_OF(dispatch_payload_block), REFUSED},
-    {"identity", "Identities", MANY_OF(identity_block), REFUSED},
-    {"lifecycle", "Lifecycle", ONE_OF(lifecycle_block), REFUSED},
-    {"scaling", "ScalingPolicies", FIELD_BLOCKS, .block = &task_scaling_block, REFUSED,
-     .why = "a group's scaling block bounds its count"},
     {"schedule", "Schedule", ONE_OF(schedule_block), REFUSED},
-    {"secret", "Secrets", MANY_OF(secret_block), REFUSED},
-    {"service", "Services", MANY_OF(service_block), REFUSED},
-    {"template", "Templates", MANY_OF(template_block), REFUSED},
-    {"vault", "Vault", ONE_OF(vault_block), REFUSED},
-    {"volume_mount", "VolumeMounts", MANY_OF(volume_mount_block), REFUSED},
-    {NULL, "Identity", ONE_OF(identity_block), REFUSED},
+    {"secret", "Secrets", MANY_OF(secret_block), NO_VAULT},
+    {"vault", "Vault", ONE_OF(vault_block), NO_VAULT},
 };
 
 const struct block task_block = {task_fields, COUNT_OF(task_fields), "Name", task_complete};
@@ -194,15 +198,17 @@ static const struct field disconnect_fields[] = {
     {"lost_after", "LostAfter", FIELD_DURATION, .fallback = "60s", .fate_in = JOBS_BATCH,
      WARNING("a batch alloc on a silent node is replaced only once it is stopped")},
     {"replace", "Replace", FIELD_BOOL, .fallback = "true", REFUSED},
-    {"reconcile", "Reconcile", FIELD_STRING, REFUSED},
-    {"stop_on_client_after", "StopOnClientAfter", FIELD_DURATION, REFUSED},
+    {"reconcile", "Reconcile", FIELD_STRING, .flags = BLANK, .fallback = "best_score", REFUSED},
+    {"stop_on_client_after", "StopOnClientAfter", FIELD_DURATION, REFUSED_IF_SET(NULL)},
 };
 
 static const struct field ephemeral_disk_fields[] = {
     {"size", "SizeMB", FIELD_INT, .flags = REPLACES, .fallback = "300",
      WARNING("disk space is neither reserved nor limited")},
-    {"sticky", "Sticky", FIELD_BOOL, .flags = REPLACES, .fallback = "false", REFUSED},
-    {"migrate", "Migrate", FIELD_BOOL, .flags = REPLACES, .fallback = "false", REFUSED},
+    {"sticky", "Sticky", FIELD_BOOL, .flags = REPLACES,
+     WARNING("a new alloc starts with empty folders; keep data in a host volume")},
+    {"migrate", "Migrate", FIELD_BOOL, .flags = REPLACES,
+     WARNING("a new alloc starts with empty folders; keep data in a host volume")},
 };
 
 static const struct field group_fields[] = {
@@ -222,16 +228,17 @@ static const struct field group_fields[] = {
     {"max_run_duration", "MaxRunDuration", FIELD_DURATION, REFUSED_IN(~JOBS_BATCH),
      .why = "only batch and sysbatch jobs run to an end"},
     {"task", "Tasks", FIELD_BLOCKS, .flags = REQUIRED, .block = &task_block},
-    {"consul", "Consul", ONE_OF(consul_block), REFUSED},
-    {"max_client_disconnect", "MaxClientDisconnect", FIELD_DURATION, REFUSED,
-     .why = "use disconnect.lost_after"},
-    {"network", "Networks", MANY_OF(network_block), REFUSED},
-    {"prevent_reschedule_on_lost", "PreventRescheduleOnLost", FIELD_BOOL, REFUSED},
-    {"service", "Services", MANY_OF(service_block), REFUSED},
-    {"stop_after_client_disconnect", "StopAfterClientDisconnect", FIELD_DURATION, REFUSED},
-    {"vault", "Vault", ONE_OF(vault_block), REFUSED},
-    {"secret", "Secrets", MANY_OF(secret_block), REFUSED},
-    {"volume", "Volumes", MANY_OF(volume_block), .flags = KEYED, REFUSED},
+    {"network", "Networks", MANY_OF(network_block), .flags = REPLACES},
+    {"service", "Services", MANY_OF(service_block)},
+    {"volume", "Volumes", MANY_OF(volume_block), .flags = KEYED | REPLACES},
+    {"consul", "Consul", ONE_OF(consul_block)},
+    {"max_client_disconnect", "MaxClientDisconnect", FIELD_DURATION,
+     REFUSED_IF_SET("use disconnect.lost_after")},
+    {"prevent_reschedule_on_lost", "PreventRescheduleOnLost", FIELD_BOOL, REFUSED_IF_SET(NULL)},
+    {"stop_after_client_disconnect", "StopAfterClientDisconnect", FIELD_DURATION,
+     REFUSED_IF_SET(NULL)},
+    {"secret", "Secrets", MANY_OF(secret_block), NO_VAULT},
+    {"vault", "Vault", ONE_OF(vault_block), NO_VAULT},
 };
 
 const struct block group_block = {group_fields, COUNT_OF(group_fields), "Name", group_complete};
@@ -276,8 +283,8 @@ static const struct field job_fields[] = {
     {"multiregion", "Multiregion", ONE_OF(multiregion_block), REFUSED},
     {"parameterized", "ParameterizedJob", ONE_OF(parameterized_block), REFUSED},
     {"periodic", "Periodic", ONE_OF(periodic_block), REFUSED},
-    {"secret", "Secrets", MANY_OF(secret_block), REFUSED},
-    {"vault", "Vault", ONE_OF(vault_block), REFUSED},
+    {"secret", "Secrets", MANY_OF(secret_block), NO_VAULT},
+    {"vault", "Vault", ONE_OF(vault_block), NO_VAULT},
     {"vault_token", "VaultToken", REFUSED},
     {NULL, "Dispatched", FIELD_BOOL, .flags = PRINTED | DROPPED},
     {NULL, "Stop", REFUSED},
@@ -319,6 +326,22 @@ const struct field *block_field(const struct block *block, const char *name)
     return NULL;
 }
 
+const struct block *field_block(const struct field *field, const json_t *owner)
+{
+    if (!(field->flags & BY_DRIVER))
+        return field->block;
+
+    const char *driver = json_string_value(json_object_get(owner, "Driver"));
+    if (string_equal(driver, DRIVER_DOCKER))
+        return &docker_config_block;
+    return string_equal(driver, DRIVER_EXEC) ? &exec_config_block : field->block;
+}
+
+const char *field_name(const struct field *field)
+{
+    return field->flags & MOVED ? field[-1].name : field->name;
+}
+
 bool field_is_unread(const struct field *field)
 {
     return field->type == FIELD_UNREAD ||
@@ -333,9 +356,14 @@ bool field_is_block(const struct field *field)
 int field_choice(const struct field *field, const char *word)
 {
     for (int i = 0; field->choices[i]; i++)
-        if (strcmp(field->choices[i], word) == 0)
+        if ((field->flags & ANY_CASE ? strcasecmp : strcmp)(field->choices[i], word) == 0)
             return i;
     return -1;
+}
+
+bool field_allows(const struct field *field, const char *word)
+{
+    return !field->choices || (!*word && field->flags & BLANK) || field_choice(field, word) >= 0;
 }
 
 enum fate field_fate(const struct field *field, enum job_type type)

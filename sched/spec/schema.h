@@ -26,7 +26,7 @@ enum fate { FATE_HONOURED, FATE_WARNING, FATE_REFUSED };
 
 enum field_flag {
     REQUIRED = 1 << 0,
-    REPLACES = 1 << 1, /* A change replaces allocs. */
+    REPLACES = 1 << 1, /* A change replaces allocs; of a block, any change in it. */
     PRINTED = 1 << 2, /* Nomad's JSON has its default even when the file says nothing. */
     UNCONVERTED = 1 << 3, /* Nomad's JSON keeps a number or a bool that stands for a string. */
     SHORTHAND = 1 << 4, /* Another spelling of other fields, which the JSON has instead. */
@@ -35,6 +35,10 @@ enum field_flag {
     OF_NUMBERS = 1 << 7, /* A list that holds whole numbers instead of strings. */
     OF_LISTS = 1 << 8, /* A map that holds lists of strings. */
     DROPPED = 1 << 9, /* Its value is no part of the job, as with a Nomad server's own notes. */
+    BLANK = 1 << 10, /* Nomad's JSON has "" for its default, and a file may say so too. */
+    ANY_CASE = 1 << 11, /* Of its choices. */
+    MOVED = 1 << 12, /* Holds blocks of the row above, which Nomad's JSON keeps apart. */
+    BY_DRIVER = 1 << 13, /* Its rows are those of the task's driver. */
 };
 
 #define JOBS_SERVICE (1U << JOB_SERVICE)
@@ -53,7 +57,8 @@ struct field {
     int min; /* Of a FIELD_INT. A `max` of 0 is no bound. */
     int max;
     const struct block *block;
-    /* In the job types of `fate_in`. If that is 0: in all, but a file may spell out the default. */
+    /* In the job types of `fate_in`, or in all if that is 0. A file may spell out the default; for
+     * that, a field that is refused in all needs a `fallback`, if only "". */
     enum fate fate;
     unsigned fate_in;
     const char *why; /* The end of a message about the fate. */
@@ -71,6 +76,12 @@ extern const struct block file_block, job_block, group_block, task_block;
 /* NULL if there is none. */
 const struct field *block_field(const struct block *block, const char *name);
 
+/* The rows of the block `field` in `owner`, which is the JSON of the block around it. */
+const struct block *field_block(const struct field *field, const json_t *owner);
+
+/* As a file has it. NULL for a member that only Nomad's JSON has. */
+const char *field_name(const struct field *field);
+
 /* Whether it is refused whatever it holds, so that only inspecting a job reads it. */
 bool field_is_unread(const struct field *field);
 
@@ -79,5 +90,6 @@ bool field_is_block(const struct field *field);
 
 /* -1 if `word` is none of them. */
 int field_choice(const struct field *field, const char *word);
+bool field_allows(const struct field *field, const char *word);
 
 enum fate field_fate(const struct field *field, enum job_type type);

@@ -14,8 +14,25 @@
 #define ALWAYS(type_) FIELD_##type_, .flags = PRINTED
 #define GIVEN(type_) .type = FIELD_##type_
 
+/* A string that Nomad's JSON has as "" unless the file gives it. */
+#define BLANK_FOR(default_) FIELD_STRING, .flags = PRINTED | BLANK, .fallback = (default_)
+
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define WARNING(reason) .fate = FATE_WARNING, .why = (reason)
+#define REFUSED .fate = FATE_REFUSED
+#define REFUSED_FOR(reason) .fate = FATE_REFUSED, .why = (reason)
+/* Unless it is "", 0, false or empty. */
+#define REFUSED_IF_SET(reason) .fallback = "", REFUSED_FOR(reason)
+
 /* schema.c */
 extern const struct block constraint_block, affinity_block, resources_block, logs_block;
+
+/* schema_drivers.c and schema_docker.c. In a config block a row's key is its name, and a map or a
+ * block may also be written as an attribute, or as a list of objects. */
+extern const struct block raw_exec_config_block, exec_config_block, docker_config_block;
+
+/* schema_mesh.c */
+extern const struct block connect_block;
 
 /* schema_services.c */
 extern const struct block network_block, service_block, consul_block;

@@ -1,6 +1,12 @@
-/* The schema of networks, services and Consul's mesh, which jobfs reads only to inspect them. */
+/* The schema of networks, services and checks. */
 #include "sched/spec/complete.h"
 #include "sched/spec/schema_rows.h"
+
+#define UNUSED_BY_NOMAD WARNING("Nomad ignores it too")
+#define NO_CONSUL REFUSED_FOR("there is no Consul, and all services share one catalog")
+#define ADDRESS_REFUSED .unknown_choice = "jobfs reaches a service only at its node's address"
+#define ON_UPDATE \
+    BLANK_FOR("require_healthy"), CHOICES("require_healthy", "ignore_warnings", "ignore")
 
 static const struct field dns_fields[] = {
     {"servers", "Servers", GIVEN(STRINGS)},
@@ -13,226 +19,71 @@ static const struct field cni_fields[] = {
 };
 
 static const struct field port_fields[] = {
-    {"static", "Value", ALWAYS(INT)},
-    {"to", "To", ALWAYS(INT)},
-    {"host_network", "HostNetwork", ALWAYS(STRING)},
+    {"static", "Value", ALWAYS(INT), .max = PORT_MAX},
+    {"to", "To", ALWAYS(INT), .min = -1, .max = PORT_MAX},
     {"ignore_collision", "IgnoreCollision", ALWAYS(BOOL)},
+    {"host_network", "HostNetwork", BLANK_FOR("default"), REFUSED_FOR("a node has one address")},
 };
 
 static const struct field network_fields[] = {
-    {"mode", "Mode", ALWAYS(STRING)},
-    {"device", "Device", ALWAYS(STRING)},
-    {"cidr", "CIDR", ALWAYS(STRING)},
-    {"ip", "IP", ALWAYS(STRING)},
-    {"hostname", "Hostname", ALWAYS(STRING)},
-    {"mbits", "MBits", GIVEN(INT)},
-    {"dns", "DNS", ONE(dns_fields)},
-    {"cni", "CNI", ONE(cni_fields)},
+    {"mode", "Mode", BLANK_FOR("host"), CHOICES("host", "bridge"),
+     .unknown_choice = "\"none\" and CNI networks are not supported by jobfs"},
     {"port", "DynamicPorts", LABELLED(port_fields, "Label")},
-    {"reserved_ports", "ReservedPorts", LABELLED(port_fields, "Label")},
+    {"reserved_ports", "ReservedPorts", LABELLED(port_fields, "Label"), .flags = MOVED},
+    {"mbits", "MBits", GIVEN(INT), UNUSED_BY_NOMAD},
+    {"device", "Device", ALWAYS(STRING), UNUSED_BY_NOMAD},
+    {"cidr", "CIDR", ALWAYS(STRING), UNUSED_BY_NOMAD},
+    {"ip", "IP", ALWAYS(STRING), UNUSED_BY_NOMAD},
+    {"hostname", "Hostname", ALWAYS(STRING), REFUSED_IF_SET("set it in a docker task's config")},
+    {"dns", "DNS", ONE(dns_fields), REFUSED_FOR("set dns_servers in a docker task's config")},
+    {"cni", "CNI", ONE(cni_fields), REFUSED},
 };
 
 const struct block network_block = {network_fields, COUNT_OF(network_fields), NULL, NULL};
 
 static const struct field consul_fields[] = {
-    {"namespace", "Namespace", ALWAYS(STRING)},
-    {"cluster", "Cluster", ALWAYS(STRING)},
-    {"partition", "Partition", ALWAYS(STRING)},
+    {"namespace", "Namespace", BLANK_FOR("default"), NO_CONSUL},
+    {"cluster", "Cluster", BLANK_FOR("default"), NO_CONSUL},
+    {"partition", "Partition", BLANK_FOR("default"), NO_CONSUL},
 };
 
 const struct block consul_block = {consul_fields, COUNT_OF(consul_fields), NULL, NULL};
 
-static const struct field sds_fields[] = {
-    {"cluster_name", "ClusterName", ALWAYS(STRING)},
-    {"cert_resource", "CertResource", ALWAYS(STRING)},
-};
-
-static const struct field tls_fields[] = {
-    {"enabled", "Enabled", ALWAYS(BOOL)},
-    {"tls_min_version", "TLSMinVersion", ALWAYS(STRING)},
-    {"tls_max_version", "TLSMaxVersion", ALWAYS(STRING)},
-    {"cipher_suites", "CipherSuites", GIVEN(STRINGS)},
-    {"sds", "SDS", ONE(sds_fields)},
-};
-
-static const struct field headers_fields[] = {
-    {"add", "Add", GIVEN(MAP)},
-    {"set", "Set", GIVEN(MAP)},
-    {"remove", "Remove", GIVEN(STRINGS)},
-};
-
-static const struct field ingress_service_fields[] = {
-    {"name", "Name", ALWAYS(STRING)},
-    {"hosts", "Hosts", GIVEN(STRINGS)},
-    {"tls", "TLS", ONE(tls_fields)},
-    {"request_headers", "RequestHeaders", ONE(headers_fields)},
-    {"response_headers", "ResponseHeaders", ONE(headers_fields)},
-    {"max_connections", "MaxConnections", GIVEN(INT)},
-    {"max_pending_requests", "MaxPendingRequests", GIVEN(INT)},
-    {"max_concurrent_requests", "MaxConcurrentRequests", GIVEN(INT)},
-};
-
-static const struct field listener_fields[] = {
-    {"port", "Port", ALWAYS(INT)},
-    {"protocol", "Protocol", ALWAYS(STRING)},
-    {"service", "Services", MANY(ingress_service_fields)},
-};
-
-static const struct field ingress_fields[] = {
-    {"tls", "TLS", ONE(tls_fields)},
-    {"listener", "Listeners", MANY(listener_fields)},
-};
-
-static const struct field linked_service_fields[] = {
-    {"name", "Name", ALWAYS(STRING)},
-    {"ca_file", "CAFile", ALWAYS(STRING)},
-    {"cert_file", "CertFile", ALWAYS(STRING)},
-    {"key_file", "KeyFile", ALWAYS(STRING)},
-    {"sni", "SNI", ALWAYS(STRING)},
-};
-
-static const struct field terminating_fields[] = {
-    {"service", "Services", MANY(linked_service_fields)},
-};
-
-static const struct field bind_address_fields[] = {
-    {"address", "Address", ALWAYS(STRING)},
-    {"port", "Port", ALWAYS(INT)},
-};
-
-static const struct field gateway_proxy_fields[] = {
-    {"connect_timeout", "ConnectTimeout", GIVEN(DURATION)},
-    {"envoy_gateway_bind_tagged_addresses", "EnvoyGatewayBindTaggedAddresses", ALWAYS(BOOL)},
-    {"envoy_gateway_bind_addresses", "EnvoyGatewayBindAddresses",
-     LABELLED(bind_address_fields, "Name"), .flags = KEYED},
-    {"envoy_gateway_no_default_bind", "EnvoyGatewayNoDefaultBind", ALWAYS(BOOL)},
-    {"envoy_dns_discovery_type", "EnvoyDNSDiscoveryType", ALWAYS(STRING)},
-    {"config", "Config", GIVEN(OPAQUE)},
-};
-
-static const struct block mesh_block = {NULL, 0, NULL, NULL};
-
-static const struct field gateway_fields[] = {
-    {"proxy", "Proxy", ONE(gateway_proxy_fields)},
-    {"ingress", "Ingress", ONE(ingress_fields)},
-    {"terminating", "Terminating", ONE(terminating_fields)},
-    {"mesh", "Mesh", ONE_OF(mesh_block)},
-};
-
-static const struct field path_fields[] = {
-    {"path", "Path", ALWAYS(STRING)},
-    {"protocol", "Protocol", ALWAYS(STRING)},
-    {"local_path_port", "LocalPathPort", ALWAYS(INT)},
-    {"listener_port", "ListenerPort", ALWAYS(STRING)},
-};
-
-static const struct field expose_fields[] = {
-    {"path", "Paths", MANY(path_fields)},
-};
-
-static const struct field mesh_gateway_fields[] = {
-    {"mode", "Mode", ALWAYS(STRING)},
-};
-
-static const struct field upstream_fields[] = {
-    {"destination_name", "DestinationName", ALWAYS(STRING)},
-    {"destination_namespace", "DestinationNamespace", ALWAYS(STRING)},
-    {"destination_peer", "DestinationPeer", ALWAYS(STRING)},
-    {"destination_partition", "DestinationPartition", ALWAYS(STRING)},
-    {"destination_type", "DestinationType", ALWAYS(STRING)},
-    {"datacenter", "Datacenter", ALWAYS(STRING)},
-    {"local_bind_port", "LocalBindPort", ALWAYS(INT)},
-    {"local_bind_address", "LocalBindAddress", ALWAYS(STRING)},
-    {"local_bind_socket_path", "LocalBindSocketPath", ALWAYS(STRING)},
-    {"local_bind_socket_mode", "LocalBindSocketMode", ALWAYS(STRING)},
-    {"mesh_gateway", "MeshGateway", ONE(mesh_gateway_fields)},
-    {"config", "Config", GIVEN(OPAQUE)},
-};
-
-static const struct field transparent_proxy_fields[] = {
-    {"uid", "UID", ALWAYS(STRING)},
-    {"outbound_port", "OutboundPort", ALWAYS(INT)},
-    {"exclude_inbound_ports", "ExcludeInboundPorts", GIVEN(STRINGS)},
-    {"exclude_outbound_ports", "ExcludeOutboundPorts", FIELD_STRINGS, .flags = OF_NUMBERS},
-    {"exclude_outbound_cidrs", "ExcludeOutboundCIDRs", GIVEN(STRINGS)},
-    {"exclude_uids", "ExcludeUIDs", GIVEN(STRINGS)},
-    {"no_dns", "NoDNS", ALWAYS(BOOL)},
-};
-
-static const struct field proxy_fields[] = {
-    {"local_service_address", "LocalServiceAddress", ALWAYS(STRING)},
-    {"local_service_port", "LocalServicePort", ALWAYS(INT)},
-    {"expose", "Expose", ONE(expose_fields)},
-    {"upstreams", "Upstreams", MANY(upstream_fields)},
-    {"transparent_proxy", "TransparentProxy", ONE(transparent_proxy_fields)},
-    {"config", "Config", GIVEN(OPAQUE)},
-};
-
-static const struct field sidecar_service_fields[] = {
-    {"tags", "Tags", GIVEN(STRINGS)},
-    {"port", "Port", ALWAYS(STRING)},
-    {"proxy", "Proxy", ONE(proxy_fields)},
-    {"disable_default_tcp_check", "DisableDefaultTCPCheck", ALWAYS(BOOL)},
-    {"meta", "Meta", GIVEN(MAP)},
-};
-
-static const struct field sidecar_task_fields[] = {
-    {"name", "Name", ALWAYS(STRING)},
-    {"driver", "Driver", ALWAYS(STRING)},
-    {"user", "User", ALWAYS(STRING)},
-    {"config", "Config", GIVEN(OPAQUE)},
-    {"env", "Env", GIVEN(MAP)},
-    {"meta", "Meta", GIVEN(MAP)},
-    {"resources", "Resources", ONE_OF(resources_block)},
-    {"logs", "LogConfig", ONE_OF(logs_block)},
-    {"kill_signal", "KillSignal", ALWAYS(STRING)},
-    {"kill_timeout", "KillTimeout", GIVEN(DURATION)},
-    {"shutdown_delay", "ShutdownDelay", GIVEN(DURATION)},
-    {"volume_mount", "VolumeMounts", MANY_OF(volume_mount_block)},
-    {"identity", "Identities", MANY_OF(identity_block)},
-};
-
-static const struct field connect_fields[] = {
-    {"native", "Native", ALWAYS(BOOL)},
-    {"gateway", "Gateway", ONE(gateway_fields)},
-    {"sidecar_service", "SidecarService", ONE(sidecar_service_fields)},
-    {"sidecar_task", "SidecarTask", ONE(sidecar_task_fields)},
-};
-
 static const struct field check_restart_fields[] = {
     {"limit", "Limit", ALWAYS(INT)},
-    {"grace", "Grace", GIVEN(DURATION)},
+    {"grace", "Grace", FIELD_DURATION, .fallback = "1s"},
     {"ignore_warnings", "IgnoreWarnings", ALWAYS(BOOL)},
 };
 
 static const struct field check_fields[] = {
     {"name", "Name", ALWAYS(STRING)},
-    {"type", "Type", ALWAYS(STRING)},
-    {"task", "TaskName", ALWAYS(STRING)},
-    {"command", "Command", ALWAYS(STRING)},
-    {"args", "Args", GIVEN(STRINGS)},
+    {"type", "Type", FIELD_STRING, .flags = PRINTED | BLANK | ANY_CASE,
+     CHOICES("http", "tcp", "script"), .unknown_choice = "grpc checks are not supported by jobfs"},
+    {"interval", "Interval", ALWAYS(DURATION)},
+    {"timeout", "Timeout", ALWAYS(DURATION)},
     {"port", "PortLabel", ALWAYS(STRING)},
-    {"address_mode", "AddressMode", ALWAYS(STRING)},
-    {"advertise", "Advertise", ALWAYS(STRING)},
-    {"expose", "Expose", ALWAYS(BOOL)},
-    {"protocol", "Protocol", ALWAYS(STRING)},
-    {"method", "Method", ALWAYS(STRING)},
+    {"address_mode", "AddressMode", BLANK_FOR("host"), CHOICES("host"), ADDRESS_REFUSED},
+    {"protocol", "Protocol", BLANK_FOR("http")},
+    {"method", "Method", BLANK_FOR("GET")},
     {"path", "Path", ALWAYS(STRING)},
     {"header", "Header", FIELD_MAP, .flags = OF_LISTS},
     {"body", "Body", ALWAYS(STRING)},
     {"tls_server_name", "TLSServerName", ALWAYS(STRING)},
     {"tls_skip_verify", "TLSSkipVerify", ALWAYS(BOOL)},
-    {"grpc_service", "GRPCService", ALWAYS(STRING)},
-    {"grpc_use_tls", "GRPCUseTLS", ALWAYS(BOOL)},
-    {"interval", "Interval", ALWAYS(DURATION)},
-    {"timeout", "Timeout", ALWAYS(DURATION)},
-    {"initial_status", "InitialStatus", ALWAYS(STRING)},
+    {"task", "TaskName", ALWAYS(STRING)},
+    {"command", "Command", ALWAYS(STRING)},
+    {"args", "Args", GIVEN(STRINGS)},
+    {"initial_status", "InitialStatus", BLANK_FOR(NULL), CHOICES("passing", "warning", "critical")},
     {"success_before_passing", "SuccessBeforePassing", ALWAYS(INT)},
     {"failures_before_critical", "FailuresBeforeCritical", ALWAYS(INT)},
     {"failures_before_warning", "FailuresBeforeWarning", ALWAYS(INT)},
+    {"on_update", "OnUpdate", ON_UPDATE},
     {"check_restart", "CheckRestart", ONE(check_restart_fields)},
-    {"on_update", "OnUpdate", ALWAYS(STRING)},
-    {"notes", "Notes", ALWAYS(STRING)},
+    {"notes", "Notes", ALWAYS(STRING), WARNING("it is for Consul to show")},
+    {"advertise", "Advertise", ALWAYS(STRING), UNUSED_BY_NOMAD},
+    {"grpc_service", "GRPCService", ALWAYS(STRING), WARNING("only a grpc check reads it")},
+    {"grpc_use_tls", "GRPCUseTLS", ALWAYS(BOOL), WARNING("only a grpc check reads it")},
+    {"expose", "Expose", ALWAYS(BOOL), REFUSED_IF_SET("it needs Consul's mesh")},
 };
 
 static const struct field weights_fields[] = {
@@ -242,25 +93,26 @@ static const struct field weights_fields[] = {
 
 static const struct field service_fields[] = {
     {"name", "Name", ALWAYS(STRING)},
-    {"provider", "Provider", ALWAYS(STRING)},
-    {"cluster", "Cluster", ALWAYS(STRING)},
-    {"kind", "Kind", ALWAYS(STRING)},
+    {"provider", "Provider", BLANK_FOR("consul"), CHOICES("consul", "nomad")},
     {"task", "TaskName", ALWAYS(STRING)},
     {"port", "PortLabel", ALWAYS(STRING)},
     {"address", "Address", ALWAYS(STRING)},
-    {"address_mode", "AddressMode", ALWAYS(STRING)},
-    {"tagged_addresses", "TaggedAddresses", GIVEN(MAP)},
+    {"address_mode", "AddressMode", BLANK_FOR("auto"), CHOICES("auto", "host"), ADDRESS_REFUSED},
     {"tags", "Tags", GIVEN(STRINGS)},
     {"canary_tags", "CanaryTags", GIVEN(STRINGS)},
-    {"enable_tag_override", "EnableTagOverride", ALWAYS(BOOL)},
     {"meta", "Meta", GIVEN(MAP)},
     {"canary_meta", "CanaryMeta", GIVEN(MAP)},
-    {"on_update", "OnUpdate", ALWAYS(STRING)},
+    {"on_update", "OnUpdate", ON_UPDATE},
     {"check", "Checks", MANY(check_fields)},
     {"check_restart", "CheckRestart", ONE(check_restart_fields)},
-    {"connect", "Connect", ONE(connect_fields)},
-    {"identity", "Identity", ONE_OF(identity_block)},
-    {"weights", "Weights", ONE(weights_fields)},
+    {"enable_tag_override", "EnableTagOverride", ALWAYS(BOOL), WARNING("only the job sets tags")},
+    {"tagged_addresses", "TaggedAddresses", GIVEN(MAP), WARNING("an instance has one address")},
+    {"weights", "Weights", ONE(weights_fields), WARNING("they are for Consul's DNS")},
+    {"identity", "Identity", ONE_OF(identity_block), WARNING("registering needs no token")},
+    {"cluster", "Cluster", BLANK_FOR("default"), NO_CONSUL},
+    {"kind", "Kind", ALWAYS(STRING), REFUSED_IF_SET("it marks a gateway of Consul's mesh")},
+    {"connect", "Connect", ONE_OF(connect_block),
+     REFUSED_FOR("there is no service mesh; find an upstream's address with a template")},
 };
 
 const struct block service_block = {service_fields, COUNT_OF(service_fields), NULL, NULL};

@@ -1,6 +1,8 @@
-/* The schema of what surrounds and launches tasks, which jobfs reads only to inspect it. */
+/* The schema of what surrounds and launches tasks. */
 #include "sched/spec/complete.h"
 #include "sched/spec/schema_rows.h"
+
+#define NO_TOKEN "tasks get no workload identity"
 
 static const struct field action_fields[] = {
     {"command", "Command", ALWAYS(STRING)},
@@ -10,9 +12,13 @@ static const struct field action_fields[] = {
 const struct block action_block = {action_fields, COUNT_OF(action_fields), "Name", NULL};
 
 static const struct field artifact_fields[] = {
-    {"source", "GetterSource", GIVEN(STRING)}, {"destination", "RelativeDest", GIVEN(STRING)},
-    {"mode", "GetterMode", GIVEN(STRING)},     {"options", "GetterOptions", GIVEN(MAP)},
-    {"headers", "GetterHeaders", GIVEN(MAP)},  {"insecure", "GetterInsecure", GIVEN(BOOL)},
+    {"source", "GetterSource", GIVEN(STRING)},
+    {"destination", "RelativeDest", FIELD_STRING, .fallback = "local/"},
+    {"mode", "GetterMode", FIELD_STRING, .flags = BLANK, .fallback = "any",
+     CHOICES("any", "file", "dir")},
+    {"options", "GetterOptions", GIVEN(MAP)},
+    {"headers", "GetterHeaders", GIVEN(MAP)},
+    {"insecure", "GetterInsecure", GIVEN(BOOL)},
     {"chown", "Chown", ALWAYS(BOOL)},
 };
 
@@ -44,21 +50,21 @@ const struct block dispatch_payload_block = {dispatch_payload_fields,
                                              COUNT_OF(dispatch_payload_fields), NULL, NULL};
 
 static const struct field identity_fields[] = {
-    {"name", "Name", ALWAYS(STRING)},
-    {"aud", "Audience", GIVEN(STRINGS)},
-    {"change_mode", "ChangeMode", ALWAYS(STRING)},
-    {"change_signal", "ChangeSignal", ALWAYS(STRING)},
-    {"env", "Env", ALWAYS(BOOL)},
-    {"file", "File", ALWAYS(BOOL)},
-    {"filepath", "Filepath", ALWAYS(STRING)},
-    {"service_name", "ServiceName", ALWAYS(STRING)},
-    {"ttl", "TTL", ALWAYS(DURATION)},
+    {"name", "Name", BLANK_FOR("default"), WARNING(NO_TOKEN)},
+    {"aud", "Audience", GIVEN(STRINGS), WARNING(NO_TOKEN)},
+    {"change_mode", "ChangeMode", BLANK_FOR("noop"), WARNING(NO_TOKEN)},
+    {"change_signal", "ChangeSignal", ALWAYS(STRING), WARNING(NO_TOKEN)},
+    {"service_name", "ServiceName", ALWAYS(STRING), WARNING(NO_TOKEN)},
+    {"ttl", "TTL", ALWAYS(DURATION), WARNING(NO_TOKEN)},
+    {"env", "Env", ALWAYS(BOOL), REFUSED_IF_SET(NO_TOKEN)},
+    {"file", "File", ALWAYS(BOOL), REFUSED_IF_SET(NO_TOKEN)},
+    {"filepath", "Filepath", ALWAYS(STRING), REFUSED_IF_SET(NO_TOKEN)},
 };
 
 const struct block identity_block = {identity_fields, COUNT_OF(identity_fields), NULL, NULL};
 
 static const struct field lifecycle_fields[] = {
-    {"hook", "Hook", ALWAYS(STRING)},
+    {"hook", "Hook", BLANK_FOR(NULL), CHOICES("prestart", "poststart", "poststop")},
     {"sidecar", "Sidecar", ALWAYS(BOOL)},
 };
 
@@ -148,18 +154,19 @@ static const struct field template_fields[] = {
     {"destination", "DestPath", GIVEN(STRING)},
     {"env", "Envvars", GIVEN(BOOL)},
     {"perms", "Perms", ALWAYS(STRING), .fallback = "0644"},
-    {"uid", "Uid", GIVEN(INT)},
-    {"gid", "Gid", GIVEN(INT)},
-    {"left_delimiter", "LeftDelim", GIVEN(STRING)},
-    {"right_delimiter", "RightDelim", GIVEN(STRING)},
+    {"uid", "Uid", FIELD_INT, .fallback = "-1", .min = -1},
+    {"gid", "Gid", FIELD_INT, .fallback = "-1", .min = -1},
+    {"left_delimiter", "LeftDelim", FIELD_STRING, .fallback = "{{"},
+    {"right_delimiter", "RightDelim", FIELD_STRING, .fallback = "}}"},
     {"error_on_missing_key", "ErrMissingKey", ALWAYS(BOOL)},
-    {"change_mode", "ChangeMode", ALWAYS(STRING), .fallback = "restart"},
-    {"change_signal", "ChangeSignal", GIVEN(STRING)},
+    {"change_mode", "ChangeMode", ALWAYS(STRING), .fallback = "restart",
+     CHOICES("noop", "restart", "signal", "script")},
+    {"change_signal", "ChangeSignal", FIELD_STRING, .fallback = "SIGHUP"},
     {"change_script", "ChangeScript", ONE(change_script_fields)},
     {"once", "Once", GIVEN(BOOL)},
     {"splay", "Splay", ALWAYS(DURATION), .fallback = "5s"},
     {"wait", "Wait", ONE(wait_fields)},
-    {"vault_grace", "VaultGrace", GIVEN(DURATION)},
+    {"vault_grace", "VaultGrace", GIVEN(DURATION), WARNING("Nomad ignores it too")},
 };
 
 const struct block template_block = {template_fields, COUNT_OF(template_fields), NULL, NULL};
@@ -184,14 +191,20 @@ static const struct field mount_options_fields[] = {
 };
 
 static const struct field volume_fields[] = {
-    {"type", "Type", ALWAYS(STRING)},
+    {"type", "Type", BLANK_FOR("host"), CHOICES("host"),
+     .unknown_choice = "CSI volumes are not supported by jobfs"},
     {"source", "Source", ALWAYS(STRING)},
     {"read_only", "ReadOnly", ALWAYS(BOOL)},
-    {"sticky", "Sticky", ALWAYS(BOOL)},
-    {"per_alloc", "PerAlloc", ALWAYS(BOOL)},
-    {"access_mode", "AccessMode", ALWAYS(STRING)},
-    {"attachment_mode", "AttachmentMode", ALWAYS(STRING)},
-    {"mount_options", "MountOptions", ONE(mount_options_fields)},
+    {"access_mode", "AccessMode", BLANK_FOR("single-node-writer"),
+     CHOICES("single-node-writer", "single-node-multi-writer"),
+     .unknown_choice = "jobfs does not limit who uses a volume, other than by read_only"},
+    {"attachment_mode", "AttachmentMode", BLANK_FOR("file-system"),
+     REFUSED_FOR("a host volume is a folder")},
+    {"sticky", "Sticky", ALWAYS(BOOL),
+     REFUSED_IF_SET("hold the group on one node with a constraint")},
+    {"per_alloc", "PerAlloc", ALWAYS(BOOL), REFUSED_IF_SET("all allocs of a group use one source")},
+    {"mount_options", "MountOptions", ONE(mount_options_fields),
+     REFUSED_FOR("they are for CSI volumes")},
 };
 
 const struct block volume_block = {volume_fields, COUNT_OF(volume_fields), "Name", NULL};
@@ -200,8 +213,10 @@ static const struct field volume_mount_fields[] = {
     {"volume", "Volume", GIVEN(STRING)},
     {"destination", "Destination", GIVEN(STRING)},
     {"read_only", "ReadOnly", GIVEN(BOOL)},
-    {"propagation_mode", "PropagationMode", GIVEN(STRING)},
-    {"selinux_label", "SELinuxLabel", GIVEN(STRING)},
+    {"propagation_mode", "PropagationMode", FIELD_STRING, .flags = BLANK, .fallback = "private",
+     REFUSED_FOR("mounts are always private")},
+    {"selinux_label", "SELinuxLabel", GIVEN(STRING),
+     REFUSED_IF_SET("label the folder on the node")},
 };
 
 const struct block volume_mount_block = {volume_mount_fields, COUNT_OF(volume_mount_fields), NULL,

@@ -8,6 +8,7 @@
 struct source {
     struct evaluator evaluator;
     bool is_inspected; /* Read as Nomad's client would, whether or not jobfs can run it. */
+    bool is_in_config; /* A driver's config, where Nomad takes a block and an object alike. */
     struct source_place *places;
     size_t n_places;
     size_t n_sorted;

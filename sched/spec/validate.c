@@ -67,20 +67,39 @@ static void env_validate(struct source *source, struct view task)
             source_fault(source, task, "env", "a name in env cannot be empty or hold \"=\"");
 }
 
+static void labels_collect(json_t *labels, struct view owner)
+{
+    for (struct blocks network = view_blocks(owner, "network"); blocks_next(&network);) {
+        for (struct blocks each = view_blocks(network.view, "port"); blocks_next(&each);)
+            json_object_set_new(labels, view_label(each.view), json_true());
+        for (struct blocks each = view_blocks(network.view, "reserved_ports"); blocks_next(&each);)
+            json_object_set_new(labels, view_label(each.view), json_true());
+    }
+}
+
 static void task_validate(struct source *source, struct view task, struct view group,
                           struct view update)
 {
     struct view config = view_block(task, "config");
-    const char *work_dir = scalar_string(source->evaluator.arena, view_get(config, "work_dir"));
+    bool is_docker = view_is(task, "driver", DRIVER_DOCKER);
+    const char *work_dir =
+        is_docker ? "" : scalar_string(source->evaluator.arena, view_get(config, "work_dir"));
 
     directory_name_validate(source, task, "task");
     placement_validate(source, task);
     env_validate(source, task);
+    if (is_docker && view_exists(config)) {
+        SCOPED_JSON *ports = json_object();
+
+        labels_collect(ports, group);
+        labels_collect(ports, view_block(task, "resources"));
+        docker_validate(source, task, group, ports);
+    }
     if (view_get(task, "restart"))
         restart_validate(source, view_inherit(task, group, "restart"));
     if (*work_dir && *work_dir != '/' && strncmp(work_dir, "${", 2) != 0)
         source_fault(source, config, "work_dir", "work_dir must be an absolute path");
-    if (!kill_signal_build(task))
+    if (kill_signal_build(task) < 0)
         source_fault(source, task, "kill_signal", "kill_signal must be a name such as \"SIGTERM\"");
     kill_timeout_validate(source, task, update);
 }

@@ -18,5 +18,10 @@ void migrate_validate(struct source *source, struct view migrate);
 /* The constraints, affinities and spreads of a job, a group or a task. */
 void placement_validate(struct source *source, struct view owner);
 
+/* What the rows of a docker task's config cannot say. The keys of `ports` are the labels of the
+ * group's ports and of the task's own. */
+void docker_validate(struct source *source, struct view task, struct view group,
+                     const json_t *ports);
+
 /* No two of the blocks `name` in `owner` may have the same label. */
 void labels_validate(struct source *source, struct view owner, const char *name);

@@ -24,17 +24,23 @@ struct view view_of_job(json_t *file)
     return job;
 }
 
+static json_t *field_get(struct view view, const struct field *field)
+{
+    json_t *own = json_object_get(view.object, field->key);
+
+    return own ? own : json_object_get(view.inherited, field->key);
+}
+
 json_t *view_get(struct view view, const char *name)
 {
-    const char *key = view_field(view, name)->key;
-    json_t *own = json_object_get(view.object, key);
-
-    return own ? own : json_object_get(view.inherited, key);
+    return field_get(view, view_field(view, name));
 }
 
 struct view view_block(struct view view, const char *name)
 {
-    return (struct view){view_field(view, name)->block, view_get(view, name), NULL, view.type};
+    const struct field *field = view_field(view, name);
+
+    return (struct view){field_block(field, view.object), field_get(view, field), NULL, view.type};
 }
 
 struct view view_inherit(struct view inner, struct view outer, const char *name)
@@ -60,6 +66,41 @@ struct view view_item(struct view view, const char *name, size_t index)
     struct view item = view_block(view, name);
 
     item.object = json_array_get(item.object, index);
+    return item;
+}
+
+struct blocks view_field_blocks(struct view view, const struct field *field)
+{
+    return (struct blocks){
+        {field_block(field, view.object), .type = view.type}, field, .all = field_get(view, field)};
+}
+
+struct blocks view_blocks(struct view view, const char *name)
+{
+    return view_field_blocks(view, view_field(view, name));
+}
+
+bool blocks_next(struct blocks *blocks)
+{
+    size_t index = blocks->n_seen++;
+
+    if (blocks->field->flags & KEYED) {
+        blocks->member = index == 0 ? json_object_iter(blocks->all)
+                                    : json_object_iter_next(blocks->all, blocks->member);
+        blocks->view.object = json_object_iter_value(blocks->member);
+    } else if (blocks->field->type == FIELD_BLOCKS) {
+        blocks->view.object = json_array_get(blocks->all, index);
+    } else {
+        blocks->view.object = index == 0 ? blocks->all : NULL;
+    }
+    return blocks->view.object != NULL;
+}
+
+struct view view_keyed(struct view view, const char *name, const char *label)
+{
+    struct view item = view_block(view, name);
+
+    item.object = json_object_get(item.object, label);
     return item;
 }
 
@@ -93,7 +134,7 @@ static int64_t fallback_number(const struct field *field, enum job_type type)
 json_t *field_default(const struct field *field, enum job_type type)
 {
     if (field->type == FIELD_STRING)
-        return json_string(fallback_string(field, type));
+        return json_string(field->flags & BLANK ? "" : fallback_string(field, type));
     if (field->type == FIELD_BOOL)
         return json_boolean(fallback_number(field, type));
     return json_integer(fallback_number(field, type));
@@ -130,6 +171,11 @@ const char *view_string(struct view view, const char *name)
 int view_choice(struct view view, const char *name)
 {
     return field_choice(view_field(view, name), view_string(view, name));
+}
+
+bool view_is(struct view view, const char *name, const char *word)
+{
+    return strcmp(view_string(view, name), word) == 0;
 }
 
 const char *scalar_string(struct arena *arena, const json_t *value)
@@ -214,10 +260,52 @@ void string_print(struct text *out, const char *string)
     text_puts(out, "\"");
 }
 
+static int key_compare(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void map_print(struct text *out, json_t *map)
+{
+    SCOPED_ARENA arena = {0};
+    const char **keys = arena_alloc(&arena, json_object_size(map), sizeof *keys);
+    size_t n_keys = 0;
+
+    for (void *member = json_object_iter(map); member; member = json_object_iter_next(map, member))
+        keys[n_keys++] = json_object_iter_key(member);
+    qsort(keys, n_keys, sizeof *keys, key_compare);
+    text_puts(out, "{");
+    for (size_t i = 0; i < n_keys; i++) {
+        text_puts(out, i > 0 ? ", " : "");
+        string_print(out, keys[i]);
+        text_puts(out, " = ");
+        value_print(out, json_object_get(map, keys[i]));
+    }
+    text_puts(out, "}");
+}
+
+void value_print(struct text *out, json_t *value)
+{
+    SCOPED_ARENA arena = {0};
+
+    if (json_is_object(value)) {
+        map_print(out, value);
+    } else if (json_is_array(value)) {
+        text_puts(out, "[");
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            text_puts(out, i > 0 ? ", " : "");
+            value_print(out, json_array_get(value, i));
+        }
+        text_puts(out, "]");
+    } else {
+        string_print(out, json_is_string(value) ? json_string_value(value)
+                                                : scalar_string(&arena, value));
+    }
+}
+
 void view_print(struct text *out, struct view view, const struct field *field)
 {
-    const json_t *value = view_get(view, field->name);
-    SCOPED_ARENA arena = {0};
+    json_t *value = field_get(view, field);
 
     if (field->type == FIELD_INT) {
         text_printf(out, "%" PRId64, view_number(view, field->name));
@@ -225,36 +313,39 @@ void view_print(struct text *out, struct view view, const struct field *field)
         text_puts(out, view_number(view, field->name) ? "true" : "false");
     } else if (field->type == FIELD_DURATION) {
         duration_print(out, view_number(view, field->name));
-    } else if (field->type == FIELD_STRING) {
-        bool is_other = value && !json_is_string(value);
-
-        string_print(out, is_other ? scalar_string(&arena, value) : view_string(view, field->name));
-    } else {
+    } else if (field->type == FIELD_STRING && (!value || json_is_string(value))) {
+        string_print(out, view_string(view, field->name));
+    } else if (field->type == FIELD_STRINGS && json_array_size(value) == 0) {
         text_puts(out, "[");
-        if (json_array_size(value) == 0 && field->fallback)
+        if (field->fallback && *field->fallback)
             string_print(out, field->fallback);
-        for (size_t i = 0; i < json_array_size(value); i++) {
-            text_puts(out, i > 0 ? ", " : "");
-            string_print(out, scalar_string(&arena, json_array_get(value, i)));
-        }
         text_puts(out, "]");
+    } else if (value) {
+        value_print(out, value);
+    } else {
+        text_puts(out, "{}");
     }
+}
+
+bool view_is_default(struct view view, const struct field *field)
+{
+    SCOPED_TEXT given = {0};
+    SCOPED_TEXT fallback = {0};
+
+    if (!field_get(view, field) || field_is_block(field))
+        return !field_get(view, field);
+    view_print(&given, view, field);
+    view_print(&fallback, (struct view){view.block, .type = view.type}, field);
+    return bytes_equal(text_bytes(&given), text_bytes(&fallback));
 }
 
 const char *path_enter(struct arena *arena, const char *path, const struct field *field,
                        struct view block)
 {
     if (!field->block->label_key)
-        return arena_printf(arena, "%s%s.", path, field->name);
-    return arena_printf(arena, "%s%s \"%s\" ", path, field->name,
+        return arena_printf(arena, "%s%s.", path, field_name(field));
+    return arena_printf(arena, "%s%s \"%s\" ", path, field_name(field),
                         printable(arena, bytes_of(view_label(block)), NAME_MAX_BYTES));
-}
-
-static bool is_harmless_default(const struct field *field, const json_t *value, enum job_type type)
-{
-    SCOPED_JSON *fallback = field->fallback ? field_default(field, type) : NULL;
-
-    return field->fate_in == 0 && json_equal(value, fallback);
 }
 
 void view_visit_unhonoured(struct arena *arena, struct view view, const char *path,
@@ -262,26 +353,16 @@ void view_visit_unhonoured(struct arena *arena, struct view view, const char *pa
 {
     for (size_t i = 0; i < view.block->n_fields; i++) {
         const struct field *field = &view.block->fields[i];
-        bool may_matter = field->name && (field->block || field->fate != FATE_HONOURED) &&
-                          !field_is_unread(field);
-        const json_t *value = may_matter ? json_object_get(view.object, field->key) : NULL;
 
-        if (!value)
+        if (!field_name(field) || field_is_unread(field))
             continue;
         if (field_fate(field, view.type) != FATE_HONOURED) {
-            if (!is_harmless_default(field, value, view.type))
+            if (!view_is_default(view, field))
                 visit(context, view, field, path);
-            continue;
-        }
-        size_t n_blocks = field->type == FIELD_BLOCK ? 1
-                          : field->block             ? json_array_size(value)
-                                                     : 0;
-        for (size_t j = 0; j < n_blocks; j++) {
-            struct view inner = field->type == FIELD_BLOCK ? view_block(view, field->name)
-                                                           : view_item(view, field->name, j);
-
-            view_visit_unhonoured(arena, inner, path_enter(arena, path, field, inner), visit,
-                                  context);
+        } else if (field->block) {
+            for (struct blocks each = view_field_blocks(view, field); blocks_next(&each);)
+                view_visit_unhonoured(arena, each.view, path_enter(arena, path, field, each.view),
+                                      visit, context);
         }
     }
 }

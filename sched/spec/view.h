@@ -31,6 +31,24 @@ bool view_exists(struct view view);
 /* Of a repeated block. Past the last, a view that does not exist. */
 size_t view_count(struct view view, const char *name);
 struct view view_item(struct view view, const char *name, size_t index);
+
+/* The blocks of any field that holds some, one by one:
+ * `for (struct blocks each = view_blocks(group, "volume"); blocks_next(&each);)` */
+struct blocks {
+    struct view view;
+    const struct field *field;
+    json_t *all;
+    size_t n_seen;
+    void *member;
+};
+
+struct blocks view_blocks(struct view view, const char *name);
+struct blocks view_field_blocks(struct view view, const struct field *field);
+bool blocks_next(struct blocks *blocks);
+
+/* The block of a KEYED field that has this label. It may not exist. */
+struct view view_keyed(struct view view, const char *name, const char *label);
+
 const char *view_label(struct view view); /* "" if it has none. */
 
 json_t *view_get(struct view view, const char *name); /* NULL if the file does not give it. */
@@ -39,6 +57,8 @@ int view_int(struct view view, const char *name);
 int64_t view_ms(struct view view, const char *name); /* Rounded up. */
 int view_choice(struct view view, const char *name);
 const char *view_string(struct view view, const char *name); /* Empty stands for the default. */
+
+bool view_is(struct view view, const char *name, const char *word);
 
 /* A string, a number or a bool as a string in `arena`. */
 const char *scalar_string(struct arena *arena, const json_t *value);
@@ -53,11 +73,16 @@ const char *json_indented(struct arena *arena, const json_t *value);
 const struct pair *maps_merge(struct arena *arena, json_t *const *maps, size_t n_maps,
                               size_t *n_pairs);
 
-/* A scalar field's default, as a new reference. */
+/* What Nomad's JSON has for a scalar that the file does not give, as a new reference. */
 json_t *field_default(const struct field *field, enum job_type type);
 
-/* A scalar or a list, given or default, spelt as in a file. Equal settings give equal texts. */
+/* Whether the file leaves it out or spells out its default. Never true of a block that is there. */
+bool view_is_default(struct view view, const struct field *field);
+
+/* A scalar, a list or a map, given or default, spelt as in a file. Equal settings give equal texts.
+ */
 void view_print(struct text *out, struct view view, const struct field *field);
+void value_print(struct text *out, json_t *value); /* Every scalar as a string. */
 void string_print(struct text *out, const char *string);
 
 /* Where a field is, for people: `group "web" task "api" logs.max_files`. This extends `path`, which

@@ -1,0 +1,218 @@
+#include <ctype.h>
+#include <string.h>
+
+#include "sched/spec/builder.h"
+
+#define NAME_CUT_BYTES 1024
+
+struct ports {
+    struct port_spec *items;
+    size_t count;
+};
+
+static void ports_add(struct builder *builder, struct ports *all, struct blocks ports,
+                      const char *task)
+{
+    while (blocks_next(&ports))
+        *ARENA_PUSH(builder->arena, all->items, all->count) = (struct port_spec){
+            .label = arena_strdup(builder->arena, view_label(ports.view)),
+            .task = task,
+            .number = view_int(ports.view, "static"),
+            .to = view_int(ports.view, "to"),
+            .ignores_collision = view_int(ports.view, "ignore_collision"),
+        };
+}
+
+static void networks_add(struct builder *builder, struct ports *all, struct view owner,
+                         const char *task)
+{
+    for (struct blocks each = view_blocks(owner, "network"); blocks_next(&each);) {
+        ports_add(builder, all, view_blocks(each.view, "reserved_ports"), task);
+        ports_add(builder, all, view_blocks(each.view, "port"), task);
+    }
+}
+
+void network_build(struct builder *builder, struct group_spec *spec, struct view group)
+{
+    struct ports ports = {0};
+
+    networks_add(builder, &ports, group, NULL);
+    for (size_t i = 0; i < spec->n_tasks; i++)
+        networks_add(builder, &ports, view_block(view_item(group, "task", i), "resources"),
+                     spec->tasks[i].name);
+    spec->ports = ports.items;
+    spec->n_ports = ports.count;
+    spec->is_bridged = view_is(view_item(group, "network", 0), "mode", "bridge");
+}
+
+static void name_append(struct text *name, const char *part)
+{
+    if (name->length < NAME_CUT_BYTES)
+        text_append(name, part, strnlen(part, NAME_CUT_BYTES));
+}
+
+static void name_expand(struct text *name, const char *pattern, const struct pair *words,
+                        size_t n_words)
+{
+    while (*pattern && name->length < NAME_CUT_BYTES) {
+        size_t i = 0;
+
+        while (i < n_words && strncmp(pattern, words[i].key, strlen(words[i].key)) != 0)
+            i++;
+        if (i < n_words)
+            name_append(name, words[i].value);
+        else
+            text_append(name, pattern, 1);
+        pattern += i < n_words ? strlen(words[i].key) : 1;
+    }
+}
+
+const char *service_name_build(struct arena *arena, struct view service, struct view task,
+                               struct view group, struct view job)
+{
+    const char *pattern = view_string(service, "name");
+    struct pair words[] = {
+        {"${JOB}", view_string(job, *view_string(job, "name") ? "name" : "id")},
+        {"${TASKGROUP}", view_label(group)},
+        {"${TASK}", view_exists(task) ? view_label(task) : "group"},
+        {"${BASE}", ""},
+    };
+    SCOPED_TEXT base = {0};
+    SCOPED_TEXT name = {0};
+
+    name_expand(&base, "${JOB}-${TASKGROUP}-${TASK}", words, COUNT_OF(words));
+    words[COUNT_OF(words) - 1].value = text_string(&base);
+    if (!*pattern)
+        pattern = view_exists(task) ? "${BASE}" : "${JOB}-${TASKGROUP}";
+    name_expand(&name, pattern, words, COUNT_OF(words));
+    return arena_strdup(arena, text_string(&name));
+}
+
+static const struct pair *headers_build(struct builder *builder, struct view check,
+                                        size_t *n_headers)
+{
+    size_t n_names = 0;
+    const struct pair *names = pairs_build(builder, check, "header", &n_names);
+    struct pair *headers = NULL;
+
+    for (size_t i = 0; i < n_names; i++) {
+        const json_t *values = json_object_get(view_get(check, "header"), names[i].key);
+
+        for (size_t j = 0; j < json_array_size(values); j++)
+            *ARENA_PUSH(builder->arena, headers, *n_headers) = (struct pair){
+                names[i].key, scalar_string(builder->arena, json_array_get(values, j))};
+    }
+    return headers;
+}
+
+/* Nomad's JSON cannot tell 0 and false from nothing, so those do not override the service's. */
+static struct check_restart check_restart_build(struct view check, struct view service)
+{
+    struct view own = view_inherit(check, service, "check_restart");
+    struct view outer = view_block(service, "check_restart");
+
+    return (struct check_restart){
+        .limit = view_int(view_int(own, "limit") ? own : outer, "limit"),
+        .grace_ms = view_ms(own, "grace"),
+        .ignores_warnings = view_int(own, "ignore_warnings") || view_int(outer, "ignore_warnings"),
+    };
+}
+
+static const char *method_build(struct builder *builder, struct view check)
+{
+    char *method = arena_strdup(builder->arena, view_string(check, "method"));
+
+    for (char *letter = method; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    return method;
+}
+
+/* Leaves `name` and `port` empty, and `task` NULL, where the check does not give them. */
+static struct check_spec check_build(struct builder *builder, struct view check,
+                                     struct view service)
+{
+    bool has_on_update = json_string_length(view_get(check, "on_update")) > 0;
+    struct check_spec spec = {
+        .name = string_build(builder, check, "name"),
+        .type = (enum check_type)view_choice(check, "type"),
+        .interval_ms = view_ms(check, "interval"),
+        .timeout_ms = view_ms(check, "timeout"),
+        .port = string_build(builder, check, "port"),
+        .is_https = strcasecmp(view_string(check, "protocol"), "https") == 0,
+        .method = method_build(builder, check),
+        .path = string_build(builder, check, "path"),
+        .body = string_build(builder, check, "body"),
+        .tls_server_name = string_build(builder, check, "tls_server_name"),
+        .tls_skip_verify = view_int(check, "tls_skip_verify"),
+        .task = string_or_null_build(builder, check, "task"),
+        .command = string_build(builder, check, "command"),
+        .initial_state = (enum check_state)(CHECK_PASSING + view_choice(check, "initial_status")),
+        .success_before_passing = view_int(check, "success_before_passing"),
+        .failures_before_warning = view_int(check, "failures_before_warning"),
+        .failures_before_critical = view_int(check, "failures_before_critical"),
+        .on_update =
+            (enum check_on_update)view_choice(has_on_update ? check : service, "on_update"),
+        .restart = check_restart_build(check, service),
+    };
+
+    spec.headers = headers_build(builder, check, &spec.n_headers);
+    spec.args = strings_build(builder, check, "args", &spec.n_args);
+    if (view_choice(check, "type") < 0)
+        builder->has_unknown_word = true;
+    return spec;
+}
+
+static void checks_build(struct builder *builder, struct service_spec *spec, struct view service)
+{
+    const char *task = spec->task ? spec->task : string_or_null_build(builder, service, "task");
+    struct check_spec *checks =
+        arena_alloc(builder->arena, view_count(service, "check"), sizeof *checks);
+
+    for (struct blocks each = view_blocks(service, "check"); blocks_next(&each);) {
+        struct check_spec check = check_build(builder, each.view, service);
+
+        if (!*check.name)
+            check.name = arena_printf(builder->arena, "%s check %zu",
+                                      view_string(each.view, "type"), each.n_seen);
+        check.port = *check.port ? check.port : spec->port;
+        check.task = check.task ? check.task : task;
+        checks[spec->n_checks++] = check;
+    }
+    spec->checks = checks;
+}
+
+static struct service_spec service_build(struct builder *builder, struct view service,
+                                         struct view task, struct view group)
+{
+    bool has_canary_tags = view_count(service, "canary_tags") > 0;
+    struct service_spec spec = {
+        .name = service_name_build(builder->arena, service, task, group, builder->job),
+        .task = view_exists(task) ? arena_strdup(builder->arena, view_label(task)) : NULL,
+        .port = string_build(builder, service, "port"),
+        .address = string_build(builder, service, "address"),
+    };
+
+    spec.tags = strings_build(builder, service, "tags", &spec.n_tags);
+    spec.canary_tags = strings_build(builder, service, has_canary_tags ? "canary_tags" : "tags",
+                                     &spec.n_canary_tags);
+    spec.meta = pairs_build(builder, service, "meta", &spec.n_meta);
+    spec.canary_meta =
+        pairs_build(builder, service, view_get(service, "canary_meta") ? "canary_meta" : "meta",
+                    &spec.n_canary_meta);
+    checks_build(builder, &spec, service);
+    return spec;
+}
+
+void services_build(struct builder *builder, struct group_spec *spec, struct view group)
+{
+    struct service_spec *services = NULL;
+
+    for (struct blocks each = view_blocks(group, "service"); blocks_next(&each);)
+        *ARENA_PUSH(builder->arena, services, spec->n_services) =
+            service_build(builder, each.view, (struct view){0}, group);
+    for (struct blocks task = view_blocks(group, "task"); blocks_next(&task);)
+        for (struct blocks each = view_blocks(task.view, "service"); blocks_next(&each);)
+            *ARENA_PUSH(builder->arena, services, spec->n_services) =
+                service_build(builder, each.view, task.view, group);
+    spec->services = services;
+}

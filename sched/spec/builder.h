@@ -1,0 +1,29 @@
+/* sched/spec/builder.h: what the files behind build.h share. Results live in the builder's arena.
+ */
+#pragma once
+
+#include "sched/spec/build.h"
+
+struct builder {
+    struct arena *arena;
+    struct view job;
+    bool has_unknown_word;
+    const char **warnings;
+    size_t n_warnings;
+};
+
+const char *string_build(struct builder *builder, struct view view, const char *name);
+const char *string_or_null_build(struct builder *builder, struct view view, const char *name);
+const char *const *strings_build(struct builder *builder, struct view view, const char *name,
+                                 size_t *n_strings);
+const struct pair *pairs_build(struct builder *builder, struct view view, const char *name,
+                               size_t *n_pairs);
+
+/* build_services.c: the group's ports and services, with those of its tasks. */
+void network_build(struct builder *builder, struct group_spec *spec, struct view group);
+void services_build(struct builder *builder, struct group_spec *spec, struct view group);
+
+/* build_files.c: the task's artifacts, templates and mounts, and the group's volumes. */
+void files_build(struct builder *builder, struct task_spec *spec, struct view task,
+                 struct view group);
+void volumes_build(struct builder *builder, struct group_spec *spec, struct view group);
