@@ -168,11 +168,16 @@ static void item_visit(struct evaluator *evaluator, const struct hcl_node *node,
     visit(context, &item);
 }
 
+static bool is_worth_going_on(const struct evaluator *evaluator)
+{
+    return !evaluator->is_exhausted && !evaluator->faults->has_more;
+}
+
 static void items_visit(struct evaluator *evaluator, const struct hcl_node *block, bool expands,
                         item_visitor *visit, void *context)
 {
     for (int pass = 0; pass < 2; pass++)
-        for (size_t i = block->n_labels; i < block->n_children && !evaluator->is_exhausted; i++)
+        for (size_t i = block->n_labels; i < block->n_children && is_worth_going_on(evaluator); i++)
             if (block->children[i].kind == (pass == 0 ? HCL_ATTRIBUTE : HCL_BLOCK))
                 item_visit(evaluator, &block->children[i], expands, visit, context);
 }

@@ -241,6 +241,21 @@ static struct value template_evaluate(struct evaluator *evaluator, const struct 
     return value_string(evaluator->arena, node->span.at, text_bytes(&out));
 }
 
+/* Around a reference for run time Nomad keeps spaces, but no ~, comment or line end. */
+static struct value interpolation_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
+{
+    const struct hcl_node *inner = node->children;
+    const char *text = evaluator->text.data;
+
+    if (reference_is_for_runtime(evaluator, inner) &&
+        node->span.at + 2 + strspn(text + node->span.at + 2, " ") == inner->span.at &&
+        inner->span.end + strspn(text + inner->span.end, " ") + 1 == node->span.end &&
+        !memchr(text + inner->span.at, '\n', inner->span.end - inner->span.at))
+        return value_string(evaluator->arena, node->span.at,
+                            hcl_span_bytes(evaluator->text, node->span));
+    return hcl_evaluate(evaluator, inner);
+}
+
 static struct value node_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
 {
     switch (node->kind) {
@@ -256,10 +271,7 @@ static struct value node_evaluate(struct evaluator *evaluator, const struct hcl_
     case HCL_HEREDOC:
         return template_evaluate(evaluator, node);
     case HCL_INTERPOLATION:
-        if (reference_is_for_runtime(evaluator, node->children))
-            return value_string(evaluator->arena, node->span.at,
-                                hcl_span_bytes(evaluator->text, node->span));
-        return hcl_evaluate(evaluator, node->children);
+        return interpolation_evaluate(evaluator, node);
     case HCL_PARENTHESES:
         return hcl_evaluate(evaluator, node->children);
     case HCL_UNARY:

@@ -31,17 +31,17 @@ static struct hcl_span literal_strip(struct bytes text, struct hcl_span span)
     return span;
 }
 
-static bool literal_starts_line(struct bytes text, const struct template_layout *layout,
-                                const struct hcl_node *literal)
+/* `~` strips before the indent is measured, so a line that it has joined to the one above keeps its
+ * blanks. */
+static bool literal_starts_line(struct bytes text, const struct hcl_node *literal)
 {
     uint32_t at = literal->span.at - 1;
 
     if (text.data[at] != '\n')
         return false;
-    while (layout->strips_first && text.data[at - 1] != '\n' &&
-           isspace((unsigned char)text.data[at - 1]))
+    while (text.data[at - 1] != '\n' && isspace((unsigned char)text.data[at - 1]))
         at--;
-    return !layout->strips_first || !text_has(text, at - 2, "~}");
+    return !text_has(text, at - 2, "~}");
 }
 
 /* A line of only blanks neither counts towards the indent nor loses it. */
@@ -49,12 +49,6 @@ static bool line_is_blank(struct bytes text, struct hcl_span span)
 {
     return span.at < span.end && blanks_skip(text, span) == span.end &&
            text.data[span.end - 1] == '\n';
-}
-
-static struct hcl_span literal_measured(struct bytes text, const struct template_layout *layout,
-                                        const struct hcl_node *literal)
-{
-    return layout->strips_first ? literal_strip(text, literal->span) : literal->span;
 }
 
 static void indent_lower(struct bytes text, struct template_layout *layout,
@@ -68,8 +62,8 @@ static void indent_lower(struct bytes text, struct template_layout *layout,
         if (part->kind != HCL_LITERAL)
             continue;
 
-        struct hcl_span span = literal_measured(text, layout, part);
-        if (literal_starts_line(text, layout, part) && !line_is_blank(text, span))
+        struct hcl_span span = literal_strip(text, part->span);
+        if (literal_starts_line(text, part) && !line_is_blank(text, span))
             layout->indent = MIN(layout->indent, blanks_skip(text, span) - span.at);
         if (span.at < span.end && text.data[span.end - 1] == '\n' &&
             (text_has(text, span.end, "${") || text_has(text, span.end, "%{")))
@@ -84,9 +78,6 @@ struct template_layout template_measure(struct bytes text, const struct hcl_node
     if (!text_has(text, template->span.at, "<<-") || template->n_children == 0 ||
         template->children->kind != HCL_LITERAL)
         return layout;
-    for (size_t i = 0; i < template->n_children; i++)
-        layout.strips_first |= template->children[i].kind == HCL_IF_DIRECTIVE ||
-                               template->children[i].kind == HCL_FOR_DIRECTIVE;
     layout.indent = SIZE_MAX;
     indent_lower(text, &layout, template);
     return layout;
@@ -116,8 +107,7 @@ void literal_append(struct text *out, struct bytes text, const struct template_l
 {
     struct hcl_span span = literal_strip(text, literal->span);
 
-    if (layout->indent > 0 && literal_starts_line(text, layout, literal) &&
-        !line_is_blank(text, literal_measured(text, layout, literal)))
+    if (layout->indent > 0 && literal_starts_line(text, literal) && !line_is_blank(text, span))
         span.at += (uint32_t)layout->indent;
     while (span.at < span.end) {
         uint32_t plain_end = span.at;

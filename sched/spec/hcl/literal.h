@@ -6,9 +6,6 @@
 struct template_layout {
     bool has_escapes;
     size_t indent; /* How many blanks each line loses: 0 unless it is `<<-`. */
-    /* With directives, `~` strips before the indent is measured, so that a line which has been
-     * joined to the one above keeps its blanks. */
-    bool strips_first;
 };
 
 struct template_layout template_measure(struct bytes text, const struct hcl_node *template);

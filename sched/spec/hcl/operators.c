@@ -101,7 +101,7 @@ struct value conditional_evaluate(struct evaluator *evaluator, const struct hcl_
         return taken;
 
     struct type types[] = {type_of(evaluator, &taken), type_of(evaluator, &other)};
-    struct type common = type_unify(evaluator->arena, &types[0], &types[1]);
+    struct type common = types_unify(evaluator->arena, types, COUNT_OF(types));
     if (common.base == VALUE_FAILED)
         return evaluator_fail(evaluator, node->span.at,
                               "the two results of this conditional, %s and %s, have no type in "

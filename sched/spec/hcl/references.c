@@ -96,22 +96,6 @@ static struct value step_key(struct evaluator *evaluator, const struct hcl_node 
     return value_scalar(step->span.at, VALUE_STRING, hcl_word(evaluator, step));
 }
 
-static struct value step_apply(struct evaluator *evaluator, struct value value,
-                               const struct hcl_node *step)
-{
-    struct value key = step_key(evaluator, step);
-    const char *dot = step->kind == HCL_MEMBER ? strchr(key.text, '.') : NULL;
-
-    /* In `list.0.1` the two indexes read as one number. */
-    if (dot) {
-        value = value_index(evaluator, &value,
-                            value_string(evaluator->arena, key.at,
-                                         (struct bytes){key.text, (size_t)(dot - key.text)}));
-        key.text = dot + 1;
-    }
-    return value_index(evaluator, &value, key);
-}
-
 static struct value steps_apply(struct evaluator *evaluator, struct value value,
                                 const struct hcl_node *step, const struct hcl_node *end);
 
@@ -152,7 +136,7 @@ static struct value steps_apply(struct evaluator *evaluator, struct value value,
         const struct hcl_node *next = step + 1;
 
         if (step->kind == HCL_MEMBER || step->kind == HCL_INDEX) {
-            value = step_apply(evaluator, value, step);
+            value = value_index(evaluator, &value, step_key(evaluator, step));
         } else {
             if (step->kind == HCL_FULL_SPLAT)
                 next = end;
@@ -205,14 +189,23 @@ static struct value traversal_evaluate(struct evaluator *evaluator, const struct
     return steps_apply(evaluator, value, step, root + node->n_children);
 }
 
+/* As it is written, but for the CR of a line end. */
+static struct value runtime_reference(struct evaluator *evaluator, struct hcl_span span)
+{
+    char *text = arena_alloc(evaluator->arena, span.end - span.at + sizeof "${}", 1);
+    char *end = stpcpy(text, "${");
+
+    for (uint32_t at = span.at; at < span.end; at++)
+        if (evaluator->text.data[at] != '\r')
+            *end++ = evaluator->text.data[at];
+    *end = '}';
+    return value_scalar(span.at, VALUE_STRING, text);
+}
+
 struct value reference_evaluate(struct evaluator *evaluator, const struct hcl_node *node)
 {
-    struct bytes source = hcl_span_bytes(evaluator->text, node->span);
-
     if (reference_is_for_runtime(evaluator, node))
-        return value_scalar(
-            node->span.at, VALUE_STRING,
-            arena_printf(evaluator->arena, "${%.*s}", (int)source.length, source.data));
+        return runtime_reference(evaluator, node->span);
 
     struct value value = node->kind == HCL_NAME ? name_evaluate(evaluator, node)
                                                 : traversal_evaluate(evaluator, node);

@@ -84,11 +84,13 @@ struct type type_read(struct evaluator *evaluator, const struct hcl_node *node)
     return type_refuse(evaluator, node);
 }
 
-static struct type types_unify(struct arena *arena, struct type common, const struct type *types,
+static struct type type_join(struct arena *arena, const struct type *a, const struct type *b);
+
+static struct type types_join(struct arena *arena, struct type common, const struct type *types,
                                size_t n_types)
 {
     for (size_t i = 0; i < n_types; i++)
-        common = type_unify(arena, &common, &types[i]);
+        common = type_join(arena, &common, &types[i]);
     return common;
 }
 
@@ -102,17 +104,24 @@ static bool items_correspond(const struct type *a, const struct type *b)
     return true;
 }
 
-struct type type_unify(struct arena *arena, const struct type *a, const struct type *b)
+static bool is_scalar(const struct type *type)
+{
+    return type->base == VALUE_BOOL || type->base == VALUE_NUMBER || type->base == VALUE_STRING;
+}
+
+static bool is_string(const struct type *type)
+{
+    return type->base == VALUE_STRING && !type->awaits_string;
+}
+
+static struct type type_join(struct arena *arena, const struct type *a, const struct type *b)
 {
     if (a->base == VALUE_NULL || b->base == VALUE_NULL)
         return a->base == VALUE_NULL ? *b : *a;
-    if (a->base != b->base) {
-        const struct type *other = a->base == VALUE_STRING ? b : b->base == VALUE_STRING ? a : NULL;
-
-        return other && (other->base == VALUE_NUMBER || other->base == VALUE_BOOL)
-                   ? *TYPE_OF(VALUE_STRING)
-                   : no_type;
-    }
+    if (is_scalar(a) && is_scalar(b) && (a->base != b->base || a->base == VALUE_STRING))
+        return (struct type){VALUE_STRING, .awaits_string = !is_string(a) && !is_string(b)};
+    if (a->base != b->base)
+        return no_type;
     if (!is_collection(a))
         return *a;
 
@@ -123,11 +132,11 @@ struct type type_unify(struct arena *arena, const struct type *a, const struct t
     struct type *items = arena_alloc(arena, n_items, sizeof *items);
     for (size_t i = 0; i < n_items; i++) {
         if (is_mixed) {
-            items[i] = type_unify(arena, &a->items[i], &b->items[i]);
+            items[i] = type_join(arena, &a->items[i], &b->items[i]);
             items[i].key = a->items[i].key;
         } else {
-            items[i] = types_unify(arena, *TYPE_OF(VALUE_NULL), a->items, a->n_items);
-            items[i] = types_unify(arena, items[i], b->items, b->n_items);
+            items[i] = types_join(arena, *TYPE_OF(VALUE_NULL), a->items, a->n_items);
+            items[i] = types_join(arena, items[i], b->items, b->n_items);
         }
         if (items[i].base == VALUE_FAILED)
             return no_type;
@@ -136,12 +145,27 @@ struct type type_unify(struct arena *arena, const struct type *a, const struct t
                          is_mixed ? SHAPE_MIXED
                          : is_set ? SHAPE_SET
                                   : SHAPE_UNIFORM,
-                         NULL, items, n_items};
+                         .items = items, .n_items = n_items};
+}
+
+static bool type_is_settled(const struct type *type)
+{
+    for (size_t i = 0; i < type->n_items; i++)
+        if (!type_is_settled(&type->items[i]))
+            return false;
+    return !type->awaits_string;
+}
+
+struct type types_unify(struct arena *arena, const struct type *types, size_t n_types)
+{
+    struct type common = types_join(arena, *TYPE_OF(VALUE_NULL), types, n_types);
+
+    return type_is_settled(&common) ? common : no_type;
 }
 
 static struct type value_type_find(struct arena *arena, const struct value *value)
 {
-    struct type type = {value->type, value->shape, value->key, NULL, value->n_items};
+    struct type type = {value->type, value->shape, value->key, .n_items = value->n_items};
 
     if (!value_is_collection(value))
         return type;
@@ -150,7 +174,7 @@ static struct type value_type_find(struct arena *arena, const struct value *valu
     for (size_t i = 0; i < value->n_items; i++)
         items[i] = value_type_find(arena, &value->items[i]);
     if (value->shape != SHAPE_MIXED) {
-        items[0] = types_unify(arena, *TYPE_OF(VALUE_NULL), items, value->n_items);
+        items[0] = types_join(arena, *TYPE_OF(VALUE_NULL), items, value->n_items);
         type.n_items = 1;
     }
     type.items = items;
@@ -212,13 +236,13 @@ static struct value cast(struct evaluator *evaluator, struct value value, const 
 static bool items_unify(struct evaluator *evaluator, struct values items, uint32_t at,
                         const char *what)
 {
-    struct type common = {.base = VALUE_NULL};
+    SCOPED_ARENA scratch = {0};
+    struct type *types = arena_alloc(&scratch, items.count, sizeof *types);
 
-    for (size_t i = 0; i < items.count; i++) {
-        struct type own = type_of(evaluator, &items.items[i]);
+    for (size_t i = 0; i < items.count; i++)
+        types[i] = type_of(evaluator, &items.items[i]);
 
-        common = type_unify(evaluator->arena, &common, &own);
-    }
+    struct type common = types_unify(evaluator->arena, types, items.count);
     if (common.base == VALUE_FAILED) {
         evaluator_fail(evaluator, at, "the items of %s must be of one type", what);
         return false;

@@ -184,20 +184,41 @@ int value_compare_keys(const struct value *a, const struct value *b)
     return strcmp(a->key, b->key);
 }
 
-int value_compare(const struct value *a, const struct value *b)
+/* Nomad orders the lists and objects of a set by their spelling: 10; before 9; */
+static int spellings_compare(const struct value *a, const struct value *b)
+{
+    int closer = a->type == VALUE_STRING ? '"' : ';';
+    size_t at = 0;
+
+    while (a->text[at] && a->text[at] == b->text[at])
+        at++;
+
+    int first = (uint8_t)a->text[at];
+    int second = (uint8_t)b->text[at];
+    int sign = (first ? first : closer) - (second ? second : closer);
+    return sign ? sign : first - second;
+}
+
+static int compare_at(const struct value *a, const struct value *b, bool is_inner)
 {
     if (a->type != b->type)
         return b->type - a->type; /* Null goes last. */
+    if (a->text && is_inner)
+        return spellings_compare(a, b);
     if (a->text)
-        return a->type == VALUE_NUMBER ? number_compare(a->text, b->text)
-                                       : strcmp(a->text, b->text);
+        return (a->type == VALUE_NUMBER ? number_compare : strcmp)(a->text, b->text);
     for (size_t i = 0; i < MIN(a->n_items, b->n_items); i++) {
         int sign = a->type == VALUE_OBJECT ? value_compare_keys(&a->items[i], &b->items[i]) : 0;
 
         if (sign == 0)
-            sign = value_compare(&a->items[i], &b->items[i]);
+            sign = compare_at(&a->items[i], &b->items[i], true);
         if (sign != 0)
             return sign;
     }
     return a->n_items != b->n_items ? (a->n_items < b->n_items ? -1 : 1) : a->shape - b->shape;
+}
+
+int value_compare(const struct value *a, const struct value *b)
+{
+    return compare_at(a, b, false);
 }

@@ -12,6 +12,11 @@ job "label" {
     attribute = meta.a
     is_set    = true
   }
+  constraint {
+    version  = ""
+    operator = ""
+    value    = "3"
+  }
   vault {
     role = "job"
   }
@@ -84,6 +89,30 @@ job "label" {
       }
     }
     task "own" {
+      env = { "a.b" = 1.50, c : true }
+      dynamic "meta" {
+        for_each = { a = 1 }
+        content {
+          key = meta.key
+        }
+      }
+      dynamic "config" {
+        for_each = ["app"]
+        content {
+          image = config.value
+          auth {
+            username = config.key
+          }
+        }
+      }
+      resources {
+        cpu    = "1e2"
+        memory = "64.0"
+        network {
+          port a { static = "80" }
+        }
+      }
+      kill_timeout = 5
       vault {
         env = false
       }
