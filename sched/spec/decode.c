@@ -35,7 +35,7 @@ static void homes_list(struct text *homes, const struct block *block, const char
     for (size_t i = 0; i < block->n_fields; i++) {
         const struct field *field = &block->fields[i];
 
-        if (!field->block || field_is_unread(field))
+        if (!field->block || !field->name || field_is_unread(field))
             continue;
         if (block_field(field->block, name) && !strstr(text_string(homes), field->name))
             text_printf(homes, "%s%s", homes->length ? " or " : "", field->name);
@@ -257,7 +257,7 @@ bool task_config_may_round(const json_t *task)
 {
     const char *driver = json_string_value(json_object_get(task, "Driver"));
 
-    return !driver || field_choice(block_field(&task_block, "driver"), driver) < 0;
+    return !string_equal(driver, DRIVER_RAW_EXEC) && !string_equal(driver, DRIVER_EXEC);
 }
 
 /* The schema of `config` is that of the driver, so it cannot be judged without one. */

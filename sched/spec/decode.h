@@ -19,4 +19,4 @@ bool field_refuse_unread(struct source *source, const struct field *field, uint3
 json_t *config_value_decode(struct source *source, const struct field *field,
                             const struct value *value);
 bool field_is_task_config(const struct block *block, const struct field *field);
-bool task_config_may_round(const json_t *task); /* Unless jobfs would run it. */
+bool task_config_may_round(const json_t *task); /* Unless it is a command of the node. */
