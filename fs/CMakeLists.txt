@@ -1,9 +1,11 @@
 add_library(jobfs_fs STATIC
   buffer.c hidden.c scratch.c slips.c snapshot.c table.c unsaved.c users.c
   render/alloc.c render/allocs.c render/deployment.c render/job.c render/node.c render/parts.c
-  tree/allocs.c tree/jobs.c tree/nodes.c tree/slots.c tree/top.c tree/tree.c
+  render/services.c
+  tree/allocs.c tree/jobs.c tree/nodes.c tree/secrets.c tree/services.c tree/slots.c tree/top.c
+  tree/tree.c
   fuse/call.c fuse/control.c fuse/create.c fuse/handle.c fuse/hold.c fuse/inode.c
-  fuse/interrupt.c fuse/locks.c fuse/lookup.c fuse/open.c fuse/remove.c fuse/rename.c
+  fuse/interrupt.c fuse/leaving.c fuse/locks.c fuse/lookup.c fuse/open.c fuse/parsing.c fuse/remove.c fuse/rename.c
   fuse/session.c fuse/setattr.c fuse/sharing.c fuse/waiters.c fuse/write.c)
 target_link_libraries(jobfs_fs PUBLIC jobfs_engine PRIVATE PkgConfig::FUSE PkgConfig::JANSSON)
 

@@ -28,6 +28,7 @@ struct scratch {
     uint32_t author_uid; /* The first user but root who wrote it, else 0, */
     bool has_other_authors; /* and whether there was a second. */
     bool is_backup; /* A control file was renamed to this, and nobody has written it since. */
+    bool is_secret; /* It was made in secrets/, or from a secret. */
     struct scratch_area *area;
     struct scratch *prev, *next; /* In its area, oldest first. */
     UT_hash_handle hh;

@@ -15,7 +15,7 @@ const struct slip job_slips[] = {
     {"rollback reload kill control", "`cat ctl` lists what a job can be told to do"},
     {"job jobspec", "the job file goes into `spec`"},
     {"remove delete purge", "to remove the job, `rm -r` its directory"},
-    {"secrets runs", "this release of jobfs has no such directory"},
+    {"runs", "this release of jobfs has no such directory"},
     {0},
 };
 
@@ -33,12 +33,29 @@ const struct slip node_slips[] = {
     {0},
 };
 
-bool name_is_temporary(const char *name)
+const struct slip no_slips[] = {{0}};
+
+bool name_ends_in(const char *name, const char *ending)
 {
     size_t length = strlen(name);
 
-    return name[0] == '.' || name[0] == '#' || (length > 0 && name[length - 1] == '~') ||
-           (length == strlen("sedXXXXXX") && strncmp(name, "sed", 3) == 0);
+    return length >= strlen(ending) && strcmp(name + length - strlen(ending), ending) == 0;
+}
+
+static bool is_marked_temporary(const char *name)
+{
+    return name[0] == '.' || name[0] == '#' || name_ends_in(name, "~");
+}
+
+bool name_is_temporary(const char *name)
+{
+    return is_marked_temporary(name) ||
+           (strlen(name) == strlen("sedXXXXXX") && strncmp(name, "sed", 3) == 0);
+}
+
+bool name_is_never_secret(const char *name)
+{
+    return is_marked_temporary(name) || name_ends_in(name, ".tmp") || strcmp(name, "4913") == 0;
 }
 
 static bool is_job_file_name(const char *name)

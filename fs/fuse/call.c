@@ -46,6 +46,7 @@ void call_free(struct call *call)
 {
     struct mount *mount = call->mount;
 
+    arena_release(&call->parsing.arena);
     arena_release(&call->arena);
     free(call);
     mount_call_ended(mount);

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "fs/fuse/inode.h"
-
-struct call;
+#include "fs/fuse/parsing.h"
 
 /* `code` is 0 or a positive errno. */
 typedef void call_step(struct call *call, int code);
@@ -38,6 +37,7 @@ struct call {
     struct bytes committed_text;
     const char *other_path;
     uint64_t scratch_serial;
+    struct parsing parsing;
     call_step *run;
     struct call *queue_next;
 };

@@ -4,10 +4,21 @@
 #include <string.h>
 
 #include "fs/fuse/hold.h"
+#include "fs/fuse/leaving.h"
 
-static bool owns_job(const struct caller *caller, const struct job *job)
+static bool owns_job(uid_t uid, const struct job *job)
 {
-    return caller->uid == 0 || caller->uid == job->intent->directory.uid;
+    return uid == 0 || uid == job->intent->directory.uid;
+}
+
+bool control_is_owners(const struct control *control)
+{
+    return control->file == JOB_FILE_SPEC || control->file == JOB_FILE_SECRET;
+}
+
+bool control_keeps_secret(fuse_req_t req, const struct place *place)
+{
+    return place_is_secret(place) && !owns_job(fuse_req_ctx(req)->uid, place->view.job);
 }
 
 bool control_admit(struct call *call, const struct place *place, call_step *next)
@@ -23,30 +34,25 @@ bool control_admit(struct call *call, const struct place *place, call_step *next
     else if (obstacle)
         call_refuse(call, next, EPERM, "%s", obstacle);
     /* The core would say so too, but only at close, where a shell does not listen. */
-    else if (control->file == JOB_FILE_SPEC && !owns_job(&call->caller, place->view.job))
+    else if (control_is_owners(control) && !owns_job(call->caller.uid, place->view.job))
         call_refuse(
-            call, next, EACCES, "only root and the job's owner, %s, may change its spec",
-            printable(&call->arena, bytes_of(place->view.job->intent->owner), NAME_MAX_BYTES));
+            call, next, EACCES, "only root and the job's owner, %s, may change its %s",
+            printable(&call->arena, bytes_of(place->view.job->intent->owner), NAME_MAX_BYTES),
+            control->file == JOB_FILE_SPEC ? "spec" : "secrets");
+    else if (control->file == JOB_FILE_SECRET && !place_exists(place) &&
+             place->view.job->intent->n_secrets >= SECRETS_MAX)
+        call_refuse(call, next, EFBIG, "a job has at most %d secrets; remove one first",
+                    SECRETS_MAX);
     else
         return true;
     return false;
 }
 
-bool control_prepare(struct call *call, const struct place *place, struct bytes text,
-                     struct spec_result *result)
+void control_prepare(struct call *call, const struct place *place, struct bytes text)
 {
-    struct command *command = &call->command;
-
-    command->kind = place->row->control->write;
-    if (command->kind == COMMAND_REGISTER) {
-        *result = spec_parse(&call->arena, text, command->job);
-        if (result->verdict != SPEC_VALID)
-            return false;
-        command->spec = result->spec;
-    }
-    command->text = (struct bytes){
+    call->command.kind = place->row->control->write;
+    call->command.text = (struct bytes){
         text.length > 0 ? arena_strndup(&call->arena, text.data, text.length) : "", text.length};
-    return true;
 }
 
 const char *control_key(const struct place *place)
@@ -68,10 +74,12 @@ static void on_committed(struct call *call, int code)
     }
     hidden_remove(&call->mount->hidden, control_key(&place), call->pid);
     hidden_remove(&call->mount->hidden, place_key(&place), call->pid);
-    if (call->is_recreation)
-        hold_spec_returned(call, call->after_commit);
-    else
+    if (!call->is_recreation) {
         call->after_commit(call, 0);
+        return;
+    }
+    leaving_spec_returned(call->mount, call->job_id);
+    hold_spec_returned(call, call->after_commit);
 }
 
 void control_commit(struct call *call, const struct place *place, call_step *next)
@@ -80,6 +88,7 @@ void control_commit(struct call *call, const struct place *place, call_step *nex
 
     if (file == JOB_FILE_PAUSED)
         hold_forget(call->mount, call->job_id);
+    leaving_cancel(call->mount, place);
     call->is_recreation = file == JOB_FILE_SPEC && hold_spec_is_hidden(call->mount, place);
     call->after_commit = next;
     call_submit(call, on_committed);

@@ -6,6 +6,7 @@
 
 #include "fs/fuse/control.h"
 #include "fs/fuse/handle.h"
+#include "fs/fuse/leaving.h"
 #include "fs/fuse/operations.h"
 
 #define ATTRS_OF_CREATOR (ATTRS_MODE | ATTRS_UID | ATTRS_GID)
@@ -35,10 +36,19 @@ bool name_admit(struct call *call, const struct place *place)
     return false;
 }
 
-static struct file_attrs creator_attrs(const struct call *call, mode_t mode)
+/* A secret is private whatever the umask, and one that root makes is for the job's owner too. */
+static struct file_attrs creator_attrs(const struct call *call, const struct place *place,
+                                       mode_t mode)
 {
-    return (struct file_attrs){mode & 07777, call->caller.uid, call->caller.gid,
+    struct file_attrs attrs = {mode & 07777, call->caller.uid, call->caller.gid,
                                engine_now_ms() * NS_PER_MS};
+
+    if (!place_is_secret(place))
+        return attrs;
+    attrs.mode &= S_ISDIR(mode) ? S_IRWXU : S_IRUSR | S_IWUSR;
+    if (attrs.uid == 0)
+        attrs.uid = place->view.job->intent->directory.uid;
+    return attrs;
 }
 
 struct scratch *scratch_make(struct call *call, const struct place *place, bool is_directory,
@@ -46,7 +56,8 @@ struct scratch *scratch_make(struct call *call, const struct place *place, bool 
 {
     struct scratch like = {.path = arena_strdup(&call->arena, place->path),
                            .is_directory = is_directory,
-                           .attrs = creator_attrs(call, mode)};
+                           .attrs =
+                               creator_attrs(call, place, is_directory ? mode | S_IFDIR : mode)};
     struct scratch *scratch = NULL;
     struct error err;
 
@@ -54,6 +65,7 @@ struct scratch *scratch_make(struct call *call, const struct place *place, bool 
         call_refuse(call, call_reply, err.code, "%s", err.message);
         return NULL;
     }
+    scratch->is_secret = place_is_secret(place);
     scratch_sign(scratch, call->caller.uid, engine_now_ms());
     mount_watch_scratch(call->mount);
     return scratch;
@@ -116,17 +128,26 @@ static void create_control(struct call *call, const struct place *place, mode_t 
     enum commit_rule rule = place->row->control->rule;
     /* flock(1) creates a file without opening it for writing. */
     bool stays_empty = (call->info.flags & O_ACCMODE) == O_RDONLY;
-    struct spec_result unused;
 
-    call->command.attrs = creator_attrs(call, mode);
+    call->command.attrs = creator_attrs(call, place, mode);
     call->command.attrs_mask = ATTRS_OF_CREATOR;
     if (rule == COMMIT_MARK || (rule == COMMIT_SETTING && stays_empty)) {
-        control_prepare(call, place, (struct bytes){0}, &unused);
+        control_prepare(call, place, (struct bytes){0});
         control_commit(call, place, on_mark_committed);
         return;
     }
+    if (!stays_empty)
+        leaving_cancel(call->mount, place);
     inode_detach(call->mount, inode_at(call->mount, place));
     reply_created(call, place, true);
+}
+
+/* A secret may have almost any name, and so may a temporary file. But mkstemp() and its kin ask for
+ * a new file to read and write, while those who copy to a final name only write. */
+static bool is_temporary_secret(const struct place *place, int flags)
+{
+    return place_is_secret(place) && !place_exists(place) && (flags & O_EXCL) &&
+           (flags & O_ACCMODE) == O_RDWR;
 }
 
 void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
@@ -138,10 +159,13 @@ void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
     if (!call || !name_admit(call, &place))
         return;
     call->info = *info;
-    if (place.row->kind == ROW_SCRATCH) {
-        place.scratch = scratch_make(call, &place, false, mode);
-        if (place.scratch)
-            reply_created(call, &place, false);
+    if (place.row->kind == ROW_SCRATCH || is_temporary_secret(&place, info->flags)) {
+        struct scratch *scratch = scratch_make(call, &place, false, mode);
+
+        if (!scratch)
+            return;
+        place_become_scratch(&place, scratch);
+        reply_created(call, &place, false);
     } else if (place.row->kind == ROW_CTL) {
         hidden_remove(&call->mount->hidden, place_key(&place), call->pid);
         reply_created(call, &place, false);
@@ -168,9 +192,12 @@ static void on_directory_committed(struct call *call, int code)
         call_reply(call, code ? code : ENOENT);
 }
 
-/* In meta/ any name could be a key, but a key is never a folder. */
+/* In meta/ any name could be a key, but a key is never a folder. In secrets/ a folder other than
+ * Puppet's lock is more likely meant to hold secrets, which would silently reach no task. */
 static bool may_be_scratch(const struct place *place)
 {
+    if (place->row->control && place_is_secret(place))
+        return name_ends_in(place->name, ".lock") && !place_exists(place);
     return place->row->kind == ROW_SCRATCH ||
            (place->row->control && place->row->control->file == NODE_FILE_META);
 }
@@ -192,7 +219,10 @@ void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
         call->command.attrs_mask = ATTRS_MODE;
         call_submit(call, on_directory_committed);
     } else if (place.row && !may_be_scratch(&place)) {
-        call_refuse(call, call_reply, EPERM, "that is the name of a file");
+        call_refuse(call, call_reply, EPERM, "%s",
+                    place_is_secret(&place)
+                        ? "secrets/ has no folders; each secret is a file directly in it"
+                        : "that is the name of a file");
     } else if (name_admit(call, &place)) {
         struct scratch *scratch = scratch_make(call, &place, true, mode);
 

@@ -114,6 +114,7 @@ static void handle_free(struct mount *mount, struct handle *handle)
     if (handle->scratch)
         scratch_close(&mount->tree.scratch, handle->scratch, engine_now_ms());
     buffer_release(&handle->buffer);
+    arena_release(&handle->parsing.arena);
     arena_release(&handle->arena);
     free(handle);
 }

@@ -3,6 +3,7 @@
 
 #include "fs/buffer.h"
 #include "fs/fuse/inode.h"
+#include "fs/fuse/parsing.h"
 
 struct handle {
     struct inode *inode;
@@ -28,9 +29,11 @@ struct handle {
     struct scratch *scratch;
 
     struct buffer buffer;
+    struct parsing parsing; /* From the write that made a spec whole, for the flush. */
     int refused; /* The errno that every further write and flush gets, or 0. */
     int incomplete; /* The errno of the last flush, if nothing was written since; else 0. */
     unsigned n_flushes;
+    uint64_t holder; /* The lock owner of the first process that wrote or flushed it, else 0. */
     bool has_created; /* It made the file, which has not been altered since. */
     bool has_mtime; /* One was set between a write and its commit. */
     int64_t mtime_ns;

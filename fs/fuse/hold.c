@@ -2,11 +2,10 @@
 
 #include <stdlib.h>
 
+#include "fs/fuse/leaving.h"
+
 /* How long the stored hold lasts by itself, which matters only if the daemon ends in one. */
 #define HOLD_FALLBACK_MS 5000
-
-/* A timer this late means that the loop was busy, and may have kept a removal waiting. */
-#define TIMER_LATE_MS 50
 
 struct hold {
     struct mount *mount;
@@ -136,6 +135,7 @@ void hold_note_removal(struct mount *mount, const struct place *place)
 {
     struct hold *hold = hold_find(mount, place->view.job->id);
 
+    leaving_postpone(mount, place->view.job->id);
     /* However slow the removal is, it must still find `spec` hidden when it comes to `paused`. */
     if (!place->scratch && hold_spec_is_hidden(mount, place))
         hidden_add(&mount->hidden, spec_key(place), HIDDEN_FROM_ALL, steady_now_ms());

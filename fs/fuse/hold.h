@@ -11,6 +11,9 @@
 
 #define HOLD_QUIET_MS 250
 
+/* A timer this late means that the loop was busy, and may have kept a removal waiting. */
+#define TIMER_LATE_MS 50
+
 /* For the unlink of `paused`. */
 void hold_resume(struct call *call, const struct place *place, call_step *next);
 

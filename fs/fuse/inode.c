@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "fs/fuse/handle.h"
+#include "fs/fuse/leaving.h"
 
 #define CONSTANT_SECONDS 3600.0
 #define NS_PER_SECOND (SECOND_MS * NS_PER_MS)
@@ -176,6 +177,11 @@ bool inode_child(struct mount *mount, fuse_ino_t parent, const char *name, struc
     return true;
 }
 
+bool key_is_hidden(const struct mount *mount, const char *key, pid_t viewer)
+{
+    return hidden_has(&mount->hidden, key, viewer, steady_now_ms()) || leaving_has(mount, key);
+}
+
 bool place_is_visible(const struct mount *mount, const struct place *place, pid_t viewer)
 {
     if (place->row && place->row->kind == ROW_CONTROL) {
@@ -184,8 +190,7 @@ bool place_is_visible(const struct mount *mount, const struct place *place, pid_
         if (inode && inode->is_new)
             return true;
     }
-    return place_exists(place) &&
-           !hidden_has(&mount->hidden, place_key(place), viewer, steady_now_ms());
+    return place_exists(place) && !key_is_hidden(mount, place_key(place), viewer);
 }
 
 /* ---- Attributes ---- */

@@ -61,6 +61,9 @@ bool inode_place(struct mount *mount, const struct inode *inode, struct arena *a
 bool inode_child(struct mount *mount, fuse_ino_t parent, const char *name, struct arena *arena,
                  struct place *child);
 
+/* Whether the name with that place_key() was removed, as the thread `viewer` sees it. */
+bool key_is_hidden(const struct mount *mount, const char *key, pid_t viewer);
+
 /* Whether the thread `viewer` finds something there. */
 bool place_is_visible(const struct mount *mount, const struct place *place, pid_t viewer);
 

@@ -83,7 +83,7 @@ static void listing_take(struct mount *mount, struct handle *handle, pid_t viewe
     listing_add(handle, (struct listed){".", true, false, place_key(&place)});
     listing_add(handle, (struct listed){"..", true, false, place_key(&parent)});
     for (size_t i = 0; i < n_listed; i++)
-        if (!hidden_has(&mount->hidden, listed[i].key, viewer, steady_now_ms()))
+        if (!key_is_hidden(mount, listed[i].key, viewer))
             listing_add(handle, listed[i]);
 }
 

@@ -46,6 +46,11 @@ void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
         sharing_forget(mount, pid);
         return;
     }
+    if (control_keeps_secret(req, &place)) {
+        sharing_forget(mount, pid);
+        fuse_reply_err(req, EACCES);
+        return;
+    }
     if (!sharing_admit(req, inode, &place, is_writer ? NULL : &snapshot))
         return;
     if (place.row->kind == ROW_WAIT) {

@@ -9,6 +9,7 @@
 
 #include "fs/fuse/control.h"
 #include "fs/fuse/hold.h"
+#include "fs/fuse/leaving.h"
 #include "fs/fuse/operations.h"
 
 static void hide(struct call *call, const struct place *place, pid_t viewer)
@@ -20,7 +21,9 @@ void control_unlink(struct call *call, const struct place *place, call_step *nex
 {
     enum control_name file = place->row->control->file;
 
-    if (file == JOB_FILE_SPEC && !control_admit(call, place, next))
+    if (control_is_owners(place->row->control) && !control_admit(call, place, next))
+        return;
+    if (file == JOB_FILE_SECRET && call_refuse_store_fault(call, next))
         return;
     inode_detach(call->mount, inode_at(call->mount, place));
     if (!place_exists(place)) {
@@ -32,6 +35,9 @@ void control_unlink(struct call *call, const struct place *place, call_step *nex
         hold_hide_spec(call, place, next);
     } else if (file == JOB_FILE_PAUSED) {
         hold_resume(call, place, next);
+    } else if (file == JOB_FILE_SECRET) {
+        leaving_add(call, place);
+        next(call, 0);
     } else {
         call->command.kind = COMMAND_NODE_UNLINK;
         call_submit(call, next);

@@ -7,6 +7,7 @@
 #include "fs/fuse/create.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/hold.h"
+#include "fs/fuse/leaving.h"
 #include "fs/fuse/operations.h"
 #include "fs/fuse/remove.h"
 
@@ -62,6 +63,7 @@ static void rename_away(struct call *call, const struct place *from, const struc
         scratch_unlink(space_of(call), to->scratch);
     backup->attrs = place_attrs(from);
     backup->is_backup = true;
+    backup->is_secret |= place_is_secret(from);
     if (from->job_path)
         hold_note_removal(call->mount, from);
     control_unlink(call, from, on_renamed_away);
@@ -89,17 +91,30 @@ static void on_replaced(struct call *call, int code)
     call_reply(call, code);
 }
 
+static void on_spec_parsed(struct call *call, int code)
+{
+    struct place to;
+
+    (void)code;
+    if (!call->command.spec)
+        call_refuse_spec(call, call->run, &call->parsing.result);
+    else if (call_place(call, &to))
+        control_commit(call, &to, call->run);
+    else
+        call->run(call, ENOENT);
+}
+
 static void replace_with(struct call *call, const struct place *to, struct control_file file,
                          call_step *next)
 {
-    struct spec_result result;
-
     call->command.attrs = file.attrs;
     call->command.attrs_mask = ATTRS_ALL;
-    if (control_prepare(call, to, file.text, &result))
-        control_commit(call, to, next);
+    call->run = next;
+    control_prepare(call, to, file.text);
+    if (call->command.kind == COMMAND_REGISTER)
+        call_parse(call, &call->parsing, on_spec_parsed);
     else
-        call_refuse_spec(call, next, &result);
+        control_commit(call, to, next);
 }
 
 /* vim puts its backup back after a refused write. Taking that for a write would clear `error`. */
@@ -118,18 +133,21 @@ static bool is_putting_back(const struct scratch *scratch, const struct place *t
 static void rename_onto(struct call *call, const struct place *from, const struct place *to)
 {
     const struct scratch *scratch = from->scratch;
-    bool is_spec = to->row->control->file == JOB_FILE_SPEC;
+    bool is_owners = control_is_owners(to->row->control);
 
     call->scratch_serial = scratch->serial;
     call->inode = inode_at(call->mount, from);
     if (scratch->is_directory) {
         call_refuse(call, call_reply, EPERM, "that is the name of a file");
-    } else if (is_spec && !scratch_is_only_by(scratch, to->view.job->intent->directory.uid)) {
+    } else if (is_owners && !scratch_is_only_by(scratch, to->view.job->intent->directory.uid)) {
         call_refuse(call, call_reply, EACCES,
                     "the file to be renamed was written by a user other than root and the job's "
                     "owner");
     } else if (is_putting_back(scratch, to)) {
         hidden_remove(&call->mount->hidden, place_key(to), call->pid);
+        leaving_cancel(call->mount, to);
+        if (to->row->control->file == JOB_FILE_SPEC)
+            leaving_spec_returned(call->mount, call->job_id);
         on_replaced(call, 0);
     } else {
         replace_with(call, to,
@@ -138,7 +156,7 @@ static void rename_onto(struct call *call, const struct place *from, const struc
     }
 }
 
-/* ---- From one meta key to another, which is what a temporary name like Puppet's is ---- */
+/* ---- From one key of meta/ or secrets/ to another, which a temporary name may be ---- */
 
 static void on_key_copied(struct call *call, int code)
 {
@@ -163,12 +181,16 @@ static void rename_key(struct call *call, const struct place *from, const struct
     call->other_path = from->path;
     if (!file.exists)
         file.attrs = call->inode->new_attrs;
+    /* Some rename before they close. */
+    for (const struct handle *handle = call->inode->handles; handle; handle = handle->next)
+        if (handle->buffer.is_dirty && !handle->refused)
+            file.text = buffer_result(&handle->buffer);
     replace_with(call, to, file, on_key_copied);
 }
 
-static bool is_meta_key(const struct place *place)
+static bool are_keys(const struct control *from, const struct control *to)
 {
-    return place->row->control && place->row->control->file == NODE_FILE_META;
+    return from == to && (from->file == NODE_FILE_META || from->file == JOB_FILE_SECRET);
 }
 
 static void rename_between(struct call *call, const struct place *from, const struct place *to)
@@ -181,7 +203,7 @@ static void rename_between(struct call *call, const struct place *from, const st
         return;
     else if (from->scratch)
         rename_onto(call, from, to);
-    else if (is_meta_key(from) && is_meta_key(to))
+    else if (are_keys(from->row->control, to->row->control))
         rename_key(call, from, to);
     else
         call_refuse(call, call_reply, EPERM, "one control file cannot be renamed to another");
@@ -209,6 +231,10 @@ void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
                     from.row->flags & ROW_JOB
                         ? "a job cannot be renamed; make one under the new name and remove this one"
                         : "jobfs generates it, so it cannot be renamed");
+        return;
+    }
+    if (from.scratch && control_keeps_secret(req, &from)) {
+        call_reply(call, EACCES);
         return;
     }
     call_aim(call, &to);

@@ -9,6 +9,7 @@
 
 #include "fs/fuse/handle.h"
 #include "fs/fuse/hold.h"
+#include "fs/fuse/leaving.h"
 #include "fs/fuse/locks.h"
 #include "fs/fuse/operations.h"
 #include "fs/fuse/sharing.h"
@@ -131,6 +132,7 @@ static void on_committed(void *context, const char *job_id)
         scratch_unlink_area(&mount->tree.scratch, job_id);
         unsaved_clear(&mount->tree.unsaved, job_id);
         hold_forget(mount, job_id);
+        leaving_forget(mount, job_id);
     }
     waiters_judge(mount);
 }
@@ -234,6 +236,9 @@ static void on_handle_closed(uv_handle_t *handle)
 static void close_when_quiet(struct mount *mount)
 {
     if (mount->phase != MOUNT_STOPPING || mount->n_calls > 0)
+        return;
+    leaving_finish(mount);
+    if (mount->n_calls > 0)
         return;
     mount->phase = MOUNT_CLOSING;
     engine_listen(mount->engine, NULL, NULL);

@@ -34,6 +34,7 @@ struct mount {
     struct waiter *waiters;
     uint64_t waiters_stamp;
     struct hold *holds;
+    struct leaving *leaving;
     struct retry *retries; /* Oldest first. */
     struct lock *locks;
 };

@@ -102,36 +102,51 @@ static void add_handle_facts(struct call *call)
     }
 }
 
-static bool prepare(struct call *call, const struct place *place, struct bytes text,
-                    struct spec_result *result)
+static void prepare(struct call *call, const struct place *place, struct bytes text)
 {
     add_handle_facts(call);
-    if (!control_prepare(call, place, text, result))
-        return false;
+    control_prepare(call, place, text);
     call->committed_text = call->command.text;
-    return true;
+}
+
+/* The job may have gone while its spec was being parsed. */
+static void commit_prepared(struct call *call)
+{
+    struct place place;
+
+    if (call_place(call, &place))
+        control_commit(call, &place, on_buffer_committed);
+    else
+        end_turn_for_good(call, ENOENT);
 }
 
 /* ---- write() ---- */
 
+static void on_head_parsed(struct call *call, int code)
+{
+    const struct spec_result *result = &call->handle->parsing.result;
+
+    if (result->verdict == SPEC_INVALID)
+        call_refuse_spec(call, end_turn_for_good, result);
+    else if (result->verdict == SPEC_VALID && (call->command.is_guarded || call_would_fail(call)))
+        commit_prepared(call);
+    else
+        end_turn(call, code);
+}
+
 static void write_spec(struct call *call, const struct place *place, struct bytes head)
 {
-    struct spec_result result = {.verdict = SPEC_INCOMPLETE};
-    bool is_whole =
-        buffer_is_worth_parsing(&call->handle->buffer, head) && prepare(call, place, head, &result);
-
-    if (result.verdict == SPEC_INVALID)
-        call_refuse_spec(call, end_turn_for_good, &result);
-    else if (is_whole && (call->command.is_guarded || call_would_fail(call)))
-        control_commit(call, place, on_buffer_committed);
-    else
+    if (!buffer_is_worth_parsing(&call->handle->buffer, head)) {
         end_turn(call, 0);
+        return;
+    }
+    prepare(call, place, head);
+    call_parse(call, &call->handle->parsing, on_head_parsed);
 }
 
 static void write_value(struct call *call, const struct place *place, struct bytes head)
 {
     struct handle *handle = call->handle;
-    struct spec_result unused;
 
     buffer_truncate(&handle->buffer, head.length);
     /* The line end that follows a guarded number must not lose a race that the number has won. */
@@ -140,8 +155,15 @@ static void write_value(struct call *call, const struct place *place, struct byt
         end_turn(call, 0);
         return;
     }
-    prepare(call, place, text_bytes(&handle->buffer.text), &unused);
+    prepare(call, place, text_bytes(&handle->buffer.text));
     control_commit(call, place, on_buffer_committed);
+}
+
+static size_t control_max_bytes(const struct control *control)
+{
+    if (control->file == JOB_FILE_SECRET)
+        return SECRET_MAX_BYTES;
+    return control->file == JOB_FILE_SPEC ? SPEC_MAX_BYTES : CONTROL_FILE_MAX_BYTES;
 }
 
 static void write_control(struct call *call, int code)
@@ -159,10 +181,15 @@ static void write_control(struct call *call, int code)
     call_place(call, &place);
     handle->incomplete = 0;
     handle->has_mtime = false;
-    if (buffer_write(&handle->buffer, call->offset, call->data, &head) < 0)
-        call_refuse(
-            call, end_turn_for_good, EFBIG, "the text is longer than the limit of %zu bytes",
-            place.row->control->file == JOB_FILE_SPEC ? SPEC_MAX_BYTES : CONTROL_FILE_MAX_BYTES);
+
+    size_t max_bytes = control_max_bytes(place.row->control);
+
+    if (buffer_write(&handle->buffer, call->offset, call->data, &head) < 0 ||
+        head.length > max_bytes)
+        call_refuse(call, end_turn_for_good, EFBIG,
+                    "the text is longer than the limit of %zu bytes", max_bytes);
+    else if (place.row->control->rule == COMMIT_AT_CLOSE)
+        end_turn(call, 0);
     else if (place.row->control->rule == COMMIT_WHEN_WHOLE)
         write_spec(call, &place, head);
     else
@@ -229,6 +256,8 @@ void on_write(fuse_req_t req, fuse_ino_t id, const char *data, size_t size, off_
     struct call *call = call_new_for(mount_of(req), req, &handle->caller);
 
     (void)id;
+    if (!handle->holder)
+        handle->holder = info->lock_owner;
     call->data = (struct bytes){arena_copy(&call->arena, data, size, 1), size};
     if (handle->kind == HANDLE_CTL) {
         enqueue(call, handle, write_verbs);
@@ -247,16 +276,43 @@ static void on_incomplete_recorded(struct call *call, int code)
     end_turn(call, code);
 }
 
-static bool is_empty_setting(const struct handle *handle, const struct place *place)
+static bool is_left_empty(const struct handle *handle)
 {
-    return handle->inode->is_new && !handle->buffer.is_written &&
-           place->row->control->rule == COMMIT_SETTING;
+    return handle->inode->is_new && !handle->buffer.is_written;
+}
+
+/* In `(cat a; cat b) > secrets/key` each cat flushes, with half of the text. The shell, which has
+ * flushed first, does so again when it is whole. An fsync has no lock owner. */
+static bool flush_commits(const struct call *call, enum commit_rule rule)
+{
+    const struct handle *handle = call->handle;
+    uint64_t owner = call->info.lock_owner;
+
+    if (rule == COMMIT_AT_CLOSE && owner == 0)
+        return handle->buffer.is_dirty || is_left_empty(handle);
+    if (rule == COMMIT_AT_CLOSE)
+        return handle->buffer.is_dirty && owner == handle->holder;
+    /* A shell flushes once between its open and its first write. */
+    return handle->buffer.is_dirty ||
+           (rule == COMMIT_SETTING && is_left_empty(handle) && handle->n_flushes > 1);
+}
+
+static void on_result_parsed(struct call *call, int code)
+{
+    const struct spec_result *result = &call->handle->parsing.result;
+
+    (void)code;
+    if (result->verdict == SPEC_VALID)
+        commit_prepared(call);
+    else
+        call_refuse_spec(
+            call, result->verdict == SPEC_INCOMPLETE ? on_incomplete_recorded : end_turn_for_good,
+            result);
 }
 
 static void flush_buffer(struct call *call, int code)
 {
     struct handle *handle = call->handle;
-    struct spec_result result;
     struct place place;
 
     if (code != 0 || handle->incomplete) {
@@ -267,40 +323,49 @@ static void flush_buffer(struct call *call, int code)
         return;
     }
     call_place(call, &place);
-    /* A shell flushes once between its open and its first write. */
-    if (!handle->buffer.is_dirty && !(is_empty_setting(handle, &place) && handle->n_flushes > 1))
+    if (!flush_commits(call, place.row->control->rule)) {
         end_turn(call, 0);
-    else if (prepare(call, &place, buffer_result(&handle->buffer), &result))
-        control_commit(call, &place, on_buffer_committed);
+        return;
+    }
+    prepare(call, &place, buffer_result(&handle->buffer));
+    if (call->command.kind == COMMAND_REGISTER)
+        call_parse(call, &handle->parsing, on_result_parsed);
     else
-        call_refuse_spec(
-            call, result.verdict == SPEC_INCOMPLETE ? on_incomplete_recorded : end_turn_for_good,
-            &result);
+        control_commit(call, &place, on_buffer_committed);
 }
 
-static void flush(fuse_req_t req, struct handle *handle, unsigned weight)
+static void flush(fuse_req_t req, const struct fuse_file_info *info, unsigned weight)
 {
+    struct handle *handle = handle_of(info);
+
     handle->n_flushes += weight;
-    if (handle->kind == HANDLE_CONTROL)
-        enqueue(call_new_for(mount_of(req), req, &handle->caller), handle, flush_buffer);
-    else
+    if (!handle->holder)
+        handle->holder = info->lock_owner;
+    if (handle->kind != HANDLE_CONTROL) {
         fuse_reply_err(req, handle->refused);
+        return;
+    }
+
+    struct call *call = call_new_for(mount_of(req), req, &handle->caller);
+
+    call->info = *info;
+    enqueue(call, handle, flush_buffer);
 }
 
 void on_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 {
     (void)id;
-    flush(req, handle_of(info), 1);
+    flush(req, info, 1);
 }
 
 void on_fsync(fuse_req_t req, fuse_ino_t id, int is_data_only, struct fuse_file_info *info)
 {
     (void)id;
     (void)is_data_only;
-    flush(req, handle_of(info), 2);
+    flush(req, info, 2);
 }
 
-static void on_released_setting_committed(struct call *call, int code)
+static void on_released_committed(struct call *call, int code)
 {
     (void)code;
     handle_close(call->mount, call->handle);
@@ -308,33 +373,43 @@ static void on_released_setting_committed(struct call *call, int code)
     call_reply(call, 0);
 }
 
-/* An empty setting that was closed only once is known to be meant only now, when its writer has
- * gone on. Nothing else is served meanwhile, so that the writer's next read finds it. */
-static bool commit_released_setting(fuse_req_t req, struct handle *handle)
+/* What no flush could tell from a beginning: a new file that has stayed empty, and a secret whose
+ * last writer was not its first. */
+static bool release_commits(const struct handle *handle, enum commit_rule rule)
+{
+    if (rule == COMMIT_AT_CLOSE && handle->buffer.is_dirty)
+        return true;
+    return (rule == COMMIT_AT_CLOSE || rule == COMMIT_SETTING) && handle->inode->key &&
+           is_left_empty(handle);
+}
+
+/* The writer has gone on. Nothing else is served meanwhile, so that its next read finds the text.
+ */
+static bool commit_released(fuse_req_t req, struct handle *handle)
 {
     SCOPED_ARENA arena = {0};
     struct mount *mount = mount_of(req);
-    struct spec_result unused;
     struct place place;
 
-    if (handle->kind != HANDLE_CONTROL || handle->refused || !handle->inode->key ||
-        !inode_place(mount, handle->inode, &arena, &place) || !is_empty_setting(handle, &place))
+    if (handle->kind != HANDLE_CONTROL || handle->refused ||
+        !inode_place(mount, handle->inode, &arena, &place) ||
+        !release_commits(handle, place.row->control->rule))
         return false;
 
     struct call *call = call_new_for(mount, req, &handle->caller);
 
     call->handle = handle;
     call_aim(call, &place);
-    prepare(call, &place, (struct bytes){0}, &unused);
+    prepare(call, &place, buffer_result(&handle->buffer));
     mount_raise_barrier(mount);
-    control_commit(call, &place, on_released_setting_committed);
+    control_commit(call, &place, on_released_committed);
     return true;
 }
 
 void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 {
     (void)id;
-    if (commit_released_setting(req, handle_of(info)))
+    if (commit_released(req, handle_of(info)))
         return;
     handle_close(mount_of(req), handle_of(info));
     fuse_reply_err(req, 0);

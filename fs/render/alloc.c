@@ -28,6 +28,33 @@ static bool is_batch(const struct alloc *alloc)
     return spec && job_type_is_batch(spec->type);
 }
 
+static const struct task_spec *task_spec_of(const struct alloc *alloc, const char *name)
+{
+    return alloc->group ? group_spec_task(alloc->group, name) : NULL;
+}
+
+static const char *hook_word(const struct task_spec *spec)
+{
+    switch (spec ? spec->hook : HOOK_NONE) {
+    case HOOK_PRESTART:
+        return "prestart";
+    case HOOK_POSTSTART:
+        return "poststart";
+    case HOOK_POSTSTOP:
+        return "poststop";
+    case HOOK_NONE:
+        break;
+    }
+    return NULL;
+}
+
+static const char *task_role(struct arena *arena, const struct task_spec *spec)
+{
+    if (!hook_word(spec))
+        return spec && spec->is_leader ? "leader" : "main";
+    return arena_printf(arena, "%s%s", hook_word(spec), spec->is_sidecar ? "-sidecar" : "");
+}
+
 static const char *task_word(const struct alloc *alloc, const struct task_report *task)
 {
     switch (task->state) {
@@ -49,13 +76,17 @@ static const char *task_word(const struct alloc *alloc, const struct task_report
 
     bool has_succeeded = task->exited_at_ms != 0 && task->exit_signal == 0 && task->exit_code == 0;
 
-    return has_succeeded && is_batch(alloc) ? "complete" : "stopped";
+    return task->completed || (has_succeeded && is_batch(alloc)) ? "complete" : "stopped";
 }
 
 static const char *task_note(const struct view *view, const struct task_report *task)
 {
     const char *note = task->exit_note ? task->exit_note : "";
 
+    if (task->activity)
+        return task->activity;
+    if (task->is_stale)
+        return "its files have changed; it waits for its turn to restart";
     if (task->state == TASK_RESTARTING)
         return arena_printf(view->arena, "%s%srestart in %s", note, *note ? "; " : "",
                             duration_format(view->arena, task->restart_at_ms - view->now_ms));
@@ -79,21 +110,27 @@ const char *alloc_note(const struct view *view, const struct alloc *alloc)
     for (size_t i = 0; i < alloc->seen->n_tasks; i++) {
         const struct task_report *task = &alloc->seen->tasks[i];
 
+        if (task->activity || task->is_stale)
+            return arena_printf(view->arena, "task %s: %s", task->name, task_note(view, task));
         if (task->state == TASK_RESTARTING)
             return arena_printf(view->arena, "task %s %s", task->name, task_note(view, task));
     }
     if (is_batch(alloc) || alloc->seen->state != ALLOC_RUNNING)
         return "";
-    return arena_printf(view->arena, "%s%s", alloc->want->is_canary ? "canary, " : "",
+
+    const char *check = alloc_check_note(view, alloc);
+
+    return arena_printf(view->arena, "%s%s%s%s", alloc->want->is_canary ? "canary, " : "",
                         alloc_is_healthy(alloc) ? "healthy"
                         : alloc->seen->overdue  ? "missed its healthy_deadline"
-                                                : "not healthy yet");
+                                                : "not healthy yet",
+                        check ? "; " : "", check ? check : "");
 }
 
 static void print_tasks(const struct view *view, struct text *out, const char *only)
 {
     struct table table =
-        table_with_headings(view->arena, "TASK STATUS PID STARTED ATTEMPT FAILURES NOTE");
+        table_with_headings(view->arena, "TASK STATUS PID STARTED ATTEMPT FAILURES ROLE NOTE");
     const char *name;
 
     for (size_t i = 0; (name = alloc_task_name(view->alloc, i)); i++) {
@@ -107,6 +144,7 @@ static void print_tasks(const struct view *view, struct text *out, const char *o
         table_add(&table, time_text(view->arena, task.started_at_ms));
         table_addf(&table, "%d", task.attempt);
         table_addf(&table, "%d", task.n_failures);
+        table_add(&table, task_role(view->arena, task_spec_of(view->alloc, name)));
         table_add(&table, task_note(view, &task));
     }
     text_puts(out, "\n");
@@ -131,6 +169,8 @@ void render_alloc_status(const struct view *view, struct text *out)
         text_printf(out, ", ended %s", time_text(view->arena, alloc->seen->ended_at_ms));
     text_puts(out, "\n");
     print_tasks(view, out, NULL);
+    print_ports(view, out);
+    print_services(view, out);
 }
 
 void render_task_status(const struct view *view, struct text *out)
@@ -154,11 +194,17 @@ void render_task_pid(const struct view *view, struct text *out)
 static json_t *json_of_task(struct arena *arena, const struct alloc *alloc, const char *name)
 {
     struct task_report task = task_named(alloc, name);
+    const struct task_spec *spec = task_spec_of(alloc, name);
     bool has_code = task.exited_at_ms != 0 && task.exit_signal == 0;
     json_t *object = json_object();
 
     json_put(object, "status", json_string(task_word(alloc, &task)));
     json_put(object, "name", json_of_string(arena, name));
+    json_put(object, "hook", json_of_string(arena, hook_word(spec)));
+    json_put(object, "sidecar", json_boolean(spec && spec->is_sidecar));
+    json_put(object, "leader", json_boolean(spec && spec->is_leader));
+    json_put(object, "activity", json_of_string(arena, task.activity));
+    json_put(object, "stale", json_boolean(task.is_stale));
     json_put(object, "pid", task.pid ? json_integer(task.pid) : json_null());
     json_put(object, "attempt", json_integer(task.attempt));
     json_put(object, "failures", json_integer(task.n_failures));
@@ -195,6 +241,8 @@ json_t *json_of_alloc(const struct view *view, const struct alloc *alloc)
     json_put(object, "healthy", json_boolean(alloc_is_healthy(alloc)));
     json_put(object, "canary", json_boolean(want->is_canary));
     json_put(object, "resources", json_of_resources(want->resources));
+    json_put(object, "ports", json_of_ports(arena, alloc));
+    json_put(object, "services", json_of_services(arena, alloc));
     json_put(object, "created_at", json_of_instant(arena, want->created_at_ms));
     json_put(object, "started_at", json_of_instant(arena, alloc->seen->started_at_ms));
     json_put(object, "ended_at", json_of_instant(arena, alloc->seen->ended_at_ms));

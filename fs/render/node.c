@@ -3,6 +3,8 @@
 
 #include "fs/render/parts.h"
 
+#define FAULT_MAX_BYTES 512
+
 static const char *file_value(struct arena *arena, const struct control_file *file)
 {
     struct bytes value = bytes_trim(file->text);
@@ -47,20 +49,41 @@ static void print_marks(const struct view *view, struct text *out)
             "`echo deadline=1m > drain` stops what is left after that time\n");
 }
 
+static void print_means(const struct view *view, struct text *out)
+{
+    const size_t n_shown_max = 20;
+    const struct node_facts *facts = view->node->facts;
+
+    if (facts->limits_fault)
+        text_printf(out, "resource limits are not enforced, and count only for placement: %s\n",
+                    printable(view->arena, bytes_of(facts->limits_fault), FAULT_MAX_BYTES));
+    else
+        text_puts(out, "resource limits are enforced\n");
+    if (facts->docker_fault)
+        text_printf(out, "no docker: %s\n",
+                    printable(view->arena, bytes_of(facts->docker_fault), FAULT_MAX_BYTES));
+    for (size_t i = 0; i < facts->n_volumes && i < n_shown_max; i++)
+        text_printf(out, "host volume %s: %s\n", facts->volumes[i].key,
+                    user_text(view->arena, bytes_of(facts->volumes[i].value)));
+    if (facts->n_volumes > n_shown_max)
+        text_printf(out, "and %zu more; status.json has all\n", facts->n_volumes - n_shown_max);
+}
+
 void render_node_status(const struct view *view, struct text *out)
 {
     const struct node *node = view->node;
     const struct node_facts *facts = node->facts;
 
-    text_printf(out, "%s\nnode %s in datacenter %s, pool %s", node_state_word(node_state(node)),
-                node->name, user_text(view->arena, bytes_of(facts->datacenter)),
+    text_printf(out, "%s\nnode %s at %s, in datacenter %s, pool %s",
+                node_state_word(node_state(node)), node->name, node_address(node),
+                user_text(view->arena, bytes_of(facts->datacenter)),
                 user_text(view->arena, bytes_of(facts->pool)));
     if (*facts->node_class)
         text_printf(out, ", class %s", user_text(view->arena, bytes_of(facts->node_class)));
     text_printf(out, "\nallocated: %lld of %lld MHz, %lld of %lld MB\n",
                 (long long)node->used.cpu_mhz, (long long)facts->capacity.cpu_mhz,
                 (long long)node->used.memory_mb, (long long)facts->capacity.memory_mb);
-    text_puts(out, "resource limits are not enforced: they count only for placement\n");
+    print_means(view, out);
     print_outage(view, out);
     print_marks(view, out);
     print_allocs(view, out);
@@ -89,12 +112,16 @@ void render_node_json(const struct view *view, struct text *out)
     json_put(object, "status", json_string(node_state_word(node_state(node))));
     json_put(object, "name", json_of_string(arena, node->name));
     json_put(object, "id", json_of_string(arena, facts->id));
+    json_put(object, "address", json_of_string(arena, node_address(node)));
     json_put(object, "datacenter", json_of_string(arena, facts->datacenter));
     json_put(object, "pool", json_of_string(arena, facts->pool));
     json_put(object, "class", json_of_string(arena, facts->node_class));
     json_put(object, "capacity", json_of_resources(facts->capacity));
     json_put(object, "allocated", json_of_resources(node->used));
-    json_put(object, "limits_enforced", json_false());
+    json_put(object, "limits_enforced", json_boolean(!facts->limits_fault));
+    json_put(object, "limits_fault", json_of_string(arena, facts->limits_fault));
+    json_put(object, "docker_fault", json_of_string(arena, facts->docker_fault));
+    json_put(object, "volumes", json_of_pairs(arena, facts->volumes, facts->n_volumes));
     json_put(object, "cordoned", json_boolean(intent->cordoned.exists));
     json_put(object, "drain", json_boolean(intent->drain.exists));
     json_put(object, "drain_deadline_at",

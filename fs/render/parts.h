@@ -43,5 +43,14 @@ json_t *json_of_alloc(const struct view *view, const struct alloc *alloc);
 json_t *json_of_allocs(const struct view *view);
 void print_allocs(const struct view *view, struct text *out);
 
+/* Of the view's alloc; nothing if it has none. */
+void print_ports(const struct view *view, struct text *out);
+void print_services(const struct view *view, struct text *out);
+json_t *json_of_ports(struct arena *arena, const struct alloc *alloc);
+json_t *json_of_services(struct arena *arena, const struct alloc *alloc);
+
+/* Why the first of its checks that fails does, or NULL. */
+const char *alloc_check_note(const struct view *view, const struct alloc *alloc);
+
 /* In a line, what a person should know about the alloc beyond its word; may be empty. */
 const char *alloc_note(const struct view *view, const struct alloc *alloc);

@@ -25,7 +25,9 @@ struct view {
     const struct alloc *alloc;
     const char *task;
     const struct node *node;
-    const char *word; /* The KEY of meta/KEY, the WORD of wait.WORD, the alloc of a slot's link. */
+    /* The KEY of meta/ and secrets/, a service, the WORD of wait.WORD, the alloc of a slot's link.
+     */
+    const char *word;
 };
 
 void render_summary(const struct view *view, struct text *out);
@@ -52,6 +54,8 @@ void render_alloc_json(const struct view *view, struct text *out);
 void render_task_status(const struct view *view, struct text *out);
 void render_task_json(const struct view *view, struct text *out);
 void render_task_pid(const struct view *view, struct text *out);
+
+void render_service(const struct view *view, struct text *out);
 
 void render_node_status(const struct view *view, struct text *out);
 void render_node_json(const struct view *view, struct text *out);

@@ -254,7 +254,7 @@ static const struct row slot_rows[] = {
 
 /* ---- The job's directory ---- */
 
-/* `spec` comes first, so that `rm -r` has shown its hand by the time that it reaches `paused`. */
+/* `spec` comes first, so that `rm -r` has shown its hand before `paused` and the secrets. */
 static const struct row job_rows[] = {
     {.name = "spec",
      .kind = ROW_CONTROL,
@@ -312,6 +312,7 @@ static const struct row job_rows[] = {
      .mkdir = groups_mkdir,
      .no_files = "a group is a directory; its count is groups/GROUP/count",
      .help = ""},
+    {.name = "secrets", .children = secrets_rows, .slips = no_slips, .help = ""},
     {.name = "deployment", .children = deployment_rows, .help = ""},
     LINK_TO_UNLISTED("versions"),
     {.name = ".versions", .flags = ROW_UNLISTED, .children = versions_rows, .help = ""},

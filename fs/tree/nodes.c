@@ -48,8 +48,6 @@ static void meta_list(const struct place *parent, struct names *names)
         names_add(parent, names, intent->meta[i].key);
 }
 
-static const struct slip no_slips[] = {{0}};
-
 static const struct row meta_rows[] = {
     {.name = "KEY",
      .kind = ROW_CONTROL,

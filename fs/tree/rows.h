@@ -15,6 +15,8 @@ extern const struct row jobs_rows[];
 extern const struct row removed_rows[];
 extern const struct row allocs_rows[];
 extern const struct row nodes_rows[];
+extern const struct row services_rows[];
+extern const struct row secrets_rows[];
 
 /* Of the view's alloc, else of its job, else of everything. */
 extern const struct stream events_stream;

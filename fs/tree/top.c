@@ -80,6 +80,11 @@ static const struct row top_rows[] = {
      .help = ""},
     {.name = "allocs", .flags = ROW_CONSTANT, .children = allocs_rows, .help = ""},
     {.name = "nodes", .flags = ROW_CONSTANT, .children = nodes_rows, .help = ""},
+    {.name = "services",
+     .flags = ROW_CONSTANT,
+     .children = services_rows,
+     .no_files = "a service comes from a `service` block in a job's spec",
+     .help = ""},
     {.name = "removed", .flags = ROW_CONSTANT, .children = removed_rows, .help = ""},
     {0},
 };

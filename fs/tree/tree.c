@@ -14,6 +14,7 @@ void tree_release(struct tree *tree)
     scratch_space_release(&tree->scratch);
     unsaved_release(&tree->unsaved);
     slot_cache_free(tree->slots);
+    arena_release(&tree->services.arena);
 }
 
 void names_add(const struct place *place, struct names *names, const char *name)
@@ -152,7 +153,7 @@ const char *place_slip(const struct place *child)
     const struct row *directory = child->parent_row;
     struct names known = {0};
 
-    if (child->row != &scratch_row || !directory->slips)
+    if (child->row != &scratch_row || !directory->slips || place_is_secret(child))
         return NULL;
     for (const struct row *row = directory->children; row->name; row++)
         if (!row->match && !(row->flags & ROW_UNLISTED))

@@ -17,6 +17,7 @@ struct control {
     enum command_kind write;
     enum commit_rule {
         COMMIT_WHEN_WHOLE, /* At flush; a guard, in the write that makes it whole. */
+        COMMIT_AT_CLOSE, /* Nothing in the text tells that it is whole; see write.c. */
         COMMIT_VALUE, /* In each write. */
         COMMIT_MARK, /* When created, and in each write. */
         /* In each write. Empty is a value too, but one that the shell must not set on its way to
@@ -42,6 +43,13 @@ struct wait_memory {
 struct names {
     const char **items;
     size_t count;
+};
+
+struct service_cache {
+    struct arena arena;
+    struct names names; /* Sorted. */
+    uint64_t stamp;
+    bool is_filled;
 };
 
 enum row_kind {
@@ -102,6 +110,7 @@ struct tree {
     struct scratch_space scratch;
     struct unsaved unsaved;
     struct slot_cache *slots;
+    struct service_cache services;
 };
 
 /* A name in the tree, which need not exist yet. It points into the model and its view's arena. */
@@ -148,6 +157,9 @@ const char *place_file_name(const struct place *place);
 
 /* Its job, unless that is removed. */
 const struct job *place_live_job(const struct place *place);
+
+/* Whether it is in secrets/, or is a scratch file that came from there. */
+bool place_is_secret(const struct place *place);
 
 /* Where scratch files at the place count; NULL where there can be none. */
 const char *place_area(const struct place *place);
