@@ -42,10 +42,12 @@ static const char *foreign_format(struct bytes text, const struct hcl_file *file
     if (memchr(text.data, '\0', text.length) && at_start)
         return "this is binary data, not text";
     if (at_start && (text_starts_with(rest, "{") || text_starts_with(rest, "[")))
-        return "this looks like JSON, where a job is one object, with nothing before it";
+        return "this looks like JSON, which must be one object, with nothing before it";
+    if (text_starts_with(rest, "```"))
+        return "this is a fence from Markdown; keep only what stands between the fences";
     if ((at_start && text_starts_with(rest, "-")) ||
         (begun.end == file->fault_at && text_starts_with(rest, ":")))
-        return "this looks like YAML, but " JOB_FILE_HINT " in HCL";
+        return "this looks like YAML; write HCL, as in NAME = VALUE, or JSON";
     return bare_returns_fault(text);
 }
 
@@ -175,8 +177,11 @@ static struct value var_file_read(struct evaluator *evaluator)
     }
 
     struct hcl_file file = hcl_parse(evaluator->arena, evaluator->text);
-    if (file.fault)
-        return evaluator_fail(evaluator, file.fault_at, "%s", file.fault);
+    const char *format = file.progress.state == HCL_BROKEN ? foreign_format(evaluator->text, &file)
+                                                           : bare_returns_fault(evaluator->text);
+
+    if (format || file.fault)
+        return evaluator_fail(evaluator, file.fault_at, "%s", format ? format : file.fault);
     for (size_t i = 0; i < file.root.n_children; i++) {
         const struct hcl_node *item = &file.root.children[i];
 

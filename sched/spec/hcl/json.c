@@ -179,7 +179,8 @@ static bool is_word_byte(char byte)
     return isalnum((uint8_t)byte) || byte == '-' || byte == '+' || byte == '.';
 }
 
-static void symbol_read(struct json_reader *reader, char byte)
+/* Goes by one byte, since the rest of a character may not have arrived. */
+static const char *stray_byte_fault(const struct json_reader *reader, char byte)
 {
     static const char *const faults[] = {
         [JSON_VALUE] = "JSON needs a value here",
@@ -188,6 +189,21 @@ static void symbol_read(struct json_reader *reader, char byte)
         [JSON_COMMA] = "JSON needs \",\" here, or the bracket that closes what is open",
         [JSON_END] = "the JSON has ended, and nothing may follow it",
     };
+    bool in_object = reader->in_object[reader->depth];
+
+    if ((uint8_t)byte >= 0x80)
+        return "a curly quote, a no-break space or the like; JSON needs straight double quotes "
+               "(\") and plain spaces";
+    if (byte == '#' || byte == '/')
+        return "JSON has no comments";
+    if (reader->depth > 0 && byte == (in_object ? '}' : ']') &&
+        reader->wants == (in_object ? JSON_KEY : JSON_VALUE))
+        return "JSON takes no comma before a closing bracket";
+    return faults[reader->wants];
+}
+
+static void symbol_read(struct json_reader *reader, char byte)
+{
     bool in_object = reader->in_object[reader->depth];
     enum json_wants wants = reader->wants;
 
@@ -204,7 +220,7 @@ static void symbol_read(struct json_reader *reader, char byte)
         reader->wants = wants == JSON_COMMA && in_object ? JSON_KEY : JSON_VALUE;
         reader->may_close = false;
     } else {
-        reader_fail(reader, reader->at, faults[wants]);
+        reader_fail(reader, reader->at, stray_byte_fault(reader, byte));
     }
 }
 

@@ -147,6 +147,8 @@ static const char *stray_character_fault(uint32_t code)
     if (code == 0xa0 || (code >= 0x2000 && code <= 0x200f) || code == 0x202f || code == 0x3000 ||
         code == BYTE_ORDER_MARK)
         return "a no-break space or another invisible character; use a plain space";
+    if (code == '\033')
+        return "a terminal's colour code; save the text without colours";
     if (code < ' ' || code == 0x7f)
         return "a control character: this may be binary data, not text";
     return "this character has no meaning outside a string";
