@@ -11,6 +11,7 @@
 #include "sched/base/times.h"
 #include "sched/core/preview.h"
 #include "sched/engine/internal.h"
+#include "sched/node/cgroup_parent.h"
 #include "sched/node/fingerprint.h"
 
 #define DATABASE_NAME "jobfs.db"
@@ -32,6 +33,7 @@ static void engine_free(struct engine *engine)
     if (engine->lock_fd >= 0)
         close(engine->lock_fd);
     model_free(engine->model);
+    arena_release(&engine->scout.arena);
     arena_release(&engine->arena);
     free(engine);
 }
@@ -50,13 +52,13 @@ static int engine_open_store(struct engine *engine, struct error *err)
 
 /* The allocs in this state folder carry the node's name, so a new host name does not change it, and
  * a new --node-name is taken only when none of them is left running. */
-static int engine_name_node(struct engine *engine, struct error *err)
+static int engine_name_node(struct engine *engine, struct node_setting setting, struct error *err)
 {
     const struct node *known = engine->model->nodes;
 
     if (known && !engine->node.name)
         engine->node.name = arena_strdup(&engine->arena, known->name);
-    node_fingerprint(&engine->arena, &engine->node);
+    node_fingerprint(&engine->arena, setting, &engine->node);
     if (!known || !known->allocs || strcmp(known->name, engine->node.name) == 0)
         return 0;
     return error_set(err, EBUSY,
@@ -80,19 +82,29 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
     if (getrandom(&engine->random, sizeof engine->random, 0) < 0)
         return error_from_errno(err, "cannot get random bytes");
 
-    int rc = state_dir_open(&engine->arena, config->state_dir, &engine->state_dir, &engine->lock_fd,
-                            err);
+    struct cgroup_parent cgroups;
+    int rc = cgroup_parent_find(&engine->arena, config->cgroup_parent, &cgroups, err);
+    if (rc < 0)
+        return rc;
+    engine->node.limits_fault = cgroups.fault;
+
+    rc = state_dir_open(&engine->arena, config->state_dir, &engine->state_dir, &engine->lock_fd,
+                        err);
     rc = rc < 0 ? rc : runner_check_state_dir(engine->state_dir, err);
     rc = rc < 0 ? rc : engine_open_store(engine, err);
-    rc = rc < 0 ? rc : engine_name_node(engine, err);
+    rc = rc < 0 ? rc
+                : engine_name_node(engine, (struct node_setting){config->address, cgroups.version},
+                                   err);
     if (rc < 0)
         return rc;
 
-    struct runner_config runner = {engine->state_dir,
-                                   config->shim_path,
-                                   runner_has_reports,
-                                   engine,
-                                   {.docker_host = config->docker_host}};
+    struct runner_config runner = {
+        engine->state_dir,
+        config->shim_path,
+        runner_has_reports,
+        engine,
+        {.cgroup_parent = cgroups.folders, .docker_host = config->docker_host},
+        engine->model};
     return runner_open(engine->loop, &runner, &engine->runner, err);
 }
 
@@ -114,8 +126,9 @@ int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engi
     }
     uv_timer_init(loop, &engine->timer);
     uv_idle_init(loop, &engine->idle);
-    engine->timer.data = engine->idle.data = engine;
-    engine->n_open_handles = 2;
+    uv_timer_init(loop, &engine->scout.timer);
+    engine->timer.data = engine->idle.data = engine->scout.timer.data = engine;
+    engine->n_open_handles = 3;
     *opened = engine;
     return 0;
 }
@@ -137,6 +150,7 @@ void engine_start(struct engine *engine)
 {
     state_dir_admit_tasks(engine->lock_fd);
     engine->phase = PHASE_JOINING;
+    scout_start(engine);
     engine_wake(engine);
     while (engine->phase < PHASE_RUNNING && !engine->store_fault.code)
         uv_run(engine->loop, UV_RUN_ONCE);
@@ -163,6 +177,7 @@ void engine_finish_closing(struct engine *engine)
     engine->phase = PHASE_CLOSED;
     uv_close((uv_handle_t *)&engine->timer, handle_closed);
     uv_close((uv_handle_t *)&engine->idle, handle_closed);
+    uv_close((uv_handle_t *)&engine->scout.timer, handle_closed);
 }
 
 static void runner_has_halted(void *context)
@@ -178,6 +193,7 @@ void engine_close(struct engine *engine, bool stop_tasks,
 {
     engine->is_halting = stop_tasks && engine->phase >= PHASE_ADOPTING;
     engine->phase = PHASE_CLOSING;
+    scout_stop(engine);
     engine->listener = NULL;
     engine->on_closed = done;
     engine->closed_context = context;

@@ -5,6 +5,7 @@
 
 #include "sched/core/apply.h"
 #include "sched/core/record.h"
+#include "sched/core/services.h"
 #include "sched/engine/internal.h"
 
 /* Whom a commit concerns. */
@@ -71,14 +72,48 @@ static void audience_note(struct arena *arena, struct audience *audience, const 
         audience_add(arena, audience, arena_strdup(arena, alloc->job->id));
 }
 
+static bool alloc_is_local(const struct engine *engine, const struct alloc *alloc)
+{
+    return engine->phase >= PHASE_ADOPTING && strcmp(alloc->want->node, engine->node.name) == 0;
+}
+
 /* The alloc that an assignment names, if it is this node's to run. */
 static const struct alloc *local_alloc(const struct engine *engine, const struct change *change)
 {
-    if (change->kind != RECORD_ASSIGNMENT || engine->phase < PHASE_ADOPTING)
-        return NULL;
+    const struct alloc *alloc =
+        change->kind == RECORD_ASSIGNMENT ? model_alloc(engine->model, change->key) : NULL;
 
-    const struct alloc *alloc = model_alloc(engine->model, change->key);
-    return alloc && strcmp(alloc->want->node, engine->node.name) == 0 ? alloc : NULL;
+    return alloc && alloc_is_local(engine, alloc) ? alloc : NULL;
+}
+
+/* Ask before applying it. */
+static bool change_has_new_secrets(const struct engine *engine, const struct change *change)
+{
+    const struct job *job =
+        change->kind == RECORD_INTENT ? model_job_by_id(engine->model, change->key) : NULL;
+    const struct intent *intent = change->record;
+
+    return job && intent && intent->secrets_revision != job->intent->secrets_revision;
+}
+
+/* `has_new_secrets` goes with `changes`. */
+static void runner_tell(struct engine *engine, const struct committed_change *changes,
+                        const bool *has_new_secrets, size_t n_changes)
+{
+    for (size_t i = 0; i < n_changes; i++) {
+        const struct change *change = &changes[i].change;
+        const struct alloc *alloc = local_alloc(engine, change);
+        const struct job *job =
+            has_new_secrets[i] ? model_job_by_id(engine->model, change->key) : NULL;
+
+        if (engine->phase >= PHASE_ADOPTING)
+            scout_notice(engine, change);
+        if (alloc)
+            runner_sync(engine->runner, alloc);
+        for (alloc = job ? job->allocs : NULL; alloc; alloc = alloc->job_next)
+            if (alloc_is_local(engine, alloc))
+                runner_sync(engine->runner, alloc);
+    }
 }
 
 static void audience_tell(struct engine *engine, const struct audience *audience)
@@ -95,6 +130,8 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
     SCOPED_ARENA arena = {0};
     struct engine *engine = context;
     struct committed_change *changes = arena_alloc(&arena, n_records, sizeof *changes);
+    bool *has_new_secrets = arena_alloc(&arena, n_records, sizeof *has_new_secrets);
+    uint64_t services_stamp = service_stamp(engine->model, NULL);
     struct audience audience = {0};
     struct error err = {0};
 
@@ -112,6 +149,7 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
 
         if (engine->listener)
             audience_note(&arena, &audience, engine->model, change);
+        has_new_secrets[i] = change_has_new_secrets(engine, change);
         if (!change->record && local_alloc(engine, change))
             runner_forget(engine->runner, change->key);
         if (model_apply(engine->model, &changes[i], &err) < 0)
@@ -119,12 +157,9 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
     }
     engine->model->revision = revision;
 
-    for (size_t i = 0; i < n_records; i++) {
-        const struct alloc *alloc = local_alloc(engine, &changes[i].change);
-
-        if (alloc)
-            runner_sync(engine->runner, alloc);
-    }
+    runner_tell(engine, changes, has_new_secrets, n_records);
+    if (engine->phase >= PHASE_ADOPTING && service_stamp(engine->model, NULL) != services_stamp)
+        runner_note_services(engine->runner);
     audience_tell(engine, &audience);
     return NULL;
 }

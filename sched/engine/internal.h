@@ -30,6 +30,12 @@ struct flight {
     struct flight *prev, *next;
 };
 
+struct scout {
+    uv_timer_t timer;
+    struct errand *errand;
+    struct arena arena; /* Holds the node's attributes. */
+};
+
 struct engine {
     uv_loop_t *loop;
     struct arena arena;
@@ -62,6 +68,8 @@ struct engine {
     struct submission *committed;
     struct flight *flights;
     bool has_reports; /* The runner may have some. */
+    bool has_node_news; /* `node` may differ from its record. */
+    struct scout scout;
     uv_timer_t timer;
     uv_idle_t idle;
     int n_open_handles;
@@ -80,6 +88,11 @@ store_feed_fn engine_feed;
 
 /* pump.c: sends the store whatever can go now. engine_wake() has the loop do so. */
 void engine_wake(struct engine *engine);
+
+/* scout.c: finds out whether the node can run containers. Tell it of each change once applied. */
+void scout_start(struct engine *engine);
+void scout_notice(struct engine *engine, const struct change *change);
+void scout_stop(struct engine *engine);
 
 /* state_dir.c: creates the folder, makes its path absolute and takes its lock. */
 int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,

@@ -276,8 +276,9 @@ static void commands_send(struct engine *engine)
     engine->queue = blocked;
 }
 
-/* With SQLite there is one node, so any other in the store is this host under an earlier name. */
-static void node_send(struct engine *engine)
+/* With SQLite there is one node, so any other in the store is this host under an earlier name.
+ * False if the store knows it all. */
+static bool node_send(struct engine *engine)
 {
     struct flight *flight = flight_new(engine);
 
@@ -286,19 +287,23 @@ static void node_send(struct engine *engine)
         if (strcmp(node->name, engine->node.name) != 0)
             observe_node_gone(engine->model, node, &flight->changes);
     if (flight->changes.n_items > 0) {
+        flight->subject = engine->node.name;
         flight_send(flight);
-        return;
+        return true;
     }
     flight_free(flight);
-    engine_finish_joining(engine);
+    return false;
 }
 
 /* ---- The pump ---- */
 
 static void own_work_send(struct engine *engine)
 {
-    if (engine->phase == PHASE_JOINING && !engine->flights)
-        node_send(engine);
+    if (engine->phase == PHASE_JOINING && !engine->flights && !node_send(engine))
+        engine_finish_joining(engine);
+    if (engine->phase == PHASE_RUNNING && engine->has_node_news &&
+        !subject_is_busy(engine, engine->node.name))
+        engine->has_node_news = node_send(engine);
     if (engine->phase >= PHASE_ADOPTING)
         reports_send(engine);
     /* No deadline is judged before it is known what happened while the daemon was down. */

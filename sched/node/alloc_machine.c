@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sched/base/times.h"
+#include "sched/node/lifecycle.h"
 
 /* For stopping the tasks of an alloc whose spec is no longer known. */
 static const struct task_spec unknown_task = {.kill_signal = SIGINT,
@@ -26,6 +27,14 @@ static void specs_apply(struct alloc_machine *machine, const struct group_spec *
     }
 }
 
+/* The main task goes first, and the others keep their order. */
+static const char *task_name_at(const struct group_spec *group, size_t index)
+{
+    size_t main = lifecycle_main_task(group);
+
+    return group->tasks[index == 0 ? main : index <= main ? index - 1 : index].name;
+}
+
 void alloc_machine_init(struct alloc_machine *machine, const struct alloc *alloc, uint64_t seed)
 {
     const struct report *seen = alloc->seen;
@@ -45,7 +54,7 @@ void alloc_machine_init(struct alloc_machine *machine, const struct alloc *alloc
     machine->tasks = heap_alloc(machine->n_tasks, sizeof *machine->tasks);
     for (size_t i = 0; i < machine->n_tasks; i++) {
         struct task_report task =
-            is_new ? (struct task_report){.name = alloc->group->tasks[i].name} : seen->tasks[i];
+            is_new ? (struct task_report){.name = task_name_at(alloc->group, i)} : seen->tasks[i];
 
         task_machine_init(&machine->tasks[i], &task, seen->edition);
         task_machine_configure(&machine->tasks[i], &unknown_task, machine->is_batch);
@@ -62,12 +71,35 @@ void alloc_machine_release(struct alloc_machine *machine)
     free(machine->tasks);
     free((char *)machine->report.id);
     free((char *)machine->report.failure);
+    offer_withdraw(&machine->offer);
     chronicle_release(&machine->events);
 }
 
 static int64_t events_end(const struct alloc_machine *machine)
 {
     return machine->events.offset + (int64_t)machine->events.text.length;
+}
+
+void alloc_machine_begin(struct alloc_machine *machine, int64_t now_ms)
+{
+    if (machine->report.started_at_ms == 0)
+        machine->report.started_at_ms = now_ms;
+}
+
+static struct offer_context offer_context_of(struct alloc_machine *machine, int64_t now_ms)
+{
+    return (struct offer_context){machine->tasks, machine->n_tasks, &machine->events, now_ms};
+}
+
+void alloc_machine_checked(struct alloc_machine *machine, const struct offered *service,
+                           struct check_machine *check, const struct check_result *result,
+                           int64_t now_ms)
+{
+    struct offer_context context = offer_context_of(machine, now_ms);
+    int64_t end = events_end(machine);
+
+    offer_take_result(&machine->offer, service, check, result, &context);
+    machine->has_news |= events_end(machine) != end;
 }
 
 void alloc_machine_observe(struct alloc_machine *machine, size_t task, int attempt,
@@ -78,8 +110,7 @@ void alloc_machine_observe(struct alloc_machine *machine, size_t task, int attem
     enum task_state state = observed->report.state;
     int64_t end = events_end(machine);
 
-    if (machine->report.started_at_ms == 0)
-        machine->report.started_at_ms = status->started_at_ms ? status->started_at_ms : now_ms;
+    alloc_machine_begin(machine, status->started_at_ms ? status->started_at_ms : now_ms);
     task_machine_observe(observed, attempt, status, &context);
     machine->has_news |= observed->report.state != state || events_end(machine) != end;
 }
@@ -108,9 +139,9 @@ static bool task_is_alive(const struct task_machine *task)
     return task->report.state != TASK_DEAD;
 }
 
-static bool task_is_incomplete(const struct task_machine *task)
+static bool task_is_failed_hook(const struct task_machine *task)
 {
-    return !task->report.completed;
+    return task->report.failed && task->hook != HOOK_NONE && !task->is_sidecar;
 }
 
 static bool task_has_started(const struct task_machine *task)
@@ -148,6 +179,18 @@ struct step {
     int64_t now_ms;
     int64_t wake_at_ms;
 };
+
+static struct troupe troupe_of(const struct alloc_machine *machine, bool is_ending)
+{
+    return (struct troupe){machine->tasks, machine->n_tasks, is_ending};
+}
+
+static bool alloc_winds_down(const struct alloc_machine *machine)
+{
+    struct troupe troupe = troupe_of(machine, false);
+
+    return machine->is_batch && lifecycle_winds_down(&troupe);
+}
 
 /* Whether `at_ms` has come; if not, the machine is woken then. */
 static bool step_reaches(struct step *step, int64_t at_ms)
@@ -217,7 +260,7 @@ static const char *failure_find(struct step *step)
     for (size_t i = 0; i < machine->n_tasks; i++)
         if (task_has_failed(&machine->tasks[i]))
             return task_failure(step->arena, &machine->tasks[i]);
-    if (step->alloc->want->desire == DESIRE_STOP || !group)
+    if (step->alloc->want->desire == DESIRE_STOP || !group || alloc_winds_down(machine))
         return NULL;
     step->machine->report.ran_too_long = run_is_too_long(step);
     if (machine->report.ran_too_long)
@@ -230,7 +273,7 @@ static const char *failure_find(struct step *step)
 static bool alloc_is_ending(const struct step *step)
 {
     return step->alloc->want->desire == DESIRE_STOP || step->machine->report.failure ||
-           !step->alloc->group;
+           !step->alloc->group || alloc_winds_down(step->machine);
 }
 
 static void tasks_step(struct step *step)
@@ -241,22 +284,40 @@ static void tasks_step(struct step *step)
     bool is_out_of_time = machine->report.failure && !any_task(machine, task_has_failed);
     struct task_context context = {&machine->events, &machine->random, step->now_ms};
     struct task_goal goal = {
-        .desire = alloc_is_ending(step) ? DESIRE_STOP : want->desire,
+        .desire = want->desire,
         .frozen_at_ms = machine->report.frozen_at_ms,
         .group_delay_ms = group && !is_out_of_time ? group->shutdown_delay_ms : -1,
+        .delays_restarts = group && group->n_services > 0,
         .orders = want->orders,
         .n_orders = want->n_orders,
     };
+    struct troupe troupe = troupe_of(machine, alloc_is_ending(step));
     int64_t edition = want->edition;
 
     for (size_t i = 0; i < machine->n_tasks; i++) {
         struct task_machine *task = &machine->tasks[i];
+        struct task_goal own = lifecycle_goal(step->arena, &troupe, task, goal);
 
-        step->wake_at_ms = time_min(step->wake_at_ms, task_machine_step(task, &goal, &context));
+        step->wake_at_ms = time_min(step->wake_at_ms, task_machine_step(task, &own, &context));
+        machine->has_news |= task->has_news;
+        task->has_news = false;
         edition = task_edition_done(task, edition);
     }
     if (edition > machine->report.edition)
         machine->report.edition = edition;
+}
+
+static void services_step(struct step *step)
+{
+    struct alloc_machine *machine = step->machine;
+    struct offer_context context = offer_context_of(machine, step->now_ms);
+
+    if (alloc_is_ending(step))
+        offer_withdraw(&machine->offer);
+    else
+        offer_step(&machine->offer, step->alloc, &context);
+    machine->has_news |= machine->offer.has_news;
+    machine->offer.has_news = false;
 }
 
 /* When it has lasted, or will have lasted, for min_healthy_time. */
@@ -265,6 +326,8 @@ static int64_t task_proven_at_ms(const struct step *step, const struct task_mach
     int64_t min_ms = step->alloc->want->min_healthy_time_ms;
     int64_t at_ms = task->report.started_at_ms + task->report.frozen_ms + min_ms;
 
+    if (task->report.completed || task->hook == HOOK_POSTSTOP)
+        return task->report.exited_at_ms;
     if (task->report.state != TASK_RUNNING && task->report.state != TASK_FROZEN)
         return TIME_NEVER;
     if (task->is_proven || min_ms == 0)
@@ -272,9 +335,18 @@ static int64_t task_proven_at_ms(const struct step *step, const struct task_mach
     return step->machine->report.frozen_at_ms == 0 ? at_ms : TIME_NEVER;
 }
 
+static int64_t checks_proven_at_ms(const struct step *step)
+{
+    const struct assignment *want = step->alloc->want;
+    int64_t since_ms = want->ignores_checks ? 0 : offer_good_since_ms(&step->machine->offer);
+
+    return since_ms == 0 || since_ms == TIME_NEVER ? since_ms
+                                                   : since_ms + want->min_healthy_time_ms;
+}
+
 static int64_t health_earned_at_ms(struct step *step)
 {
-    int64_t earned_at_ms = 0;
+    int64_t earned_at_ms = checks_proven_at_ms(step);
 
     for (size_t i = 0; i < step->machine->n_tasks; i++) {
         struct task_machine *task = &step->machine->tasks[i];
@@ -286,12 +358,26 @@ static int64_t health_earned_at_ms(struct step *step)
     return earned_at_ms;
 }
 
+/* Checks do not run while the daemon is away, so a new one gives them the time to prove themselves.
+ */
+static int64_t deadline_of(const struct step *step)
+{
+    const struct alloc_machine *machine = step->machine;
+    const struct assignment *want = step->alloc->want;
+    int64_t deadline_ms = alloc_age_at_ms(&machine->report, want->healthy_deadline_ms);
+    int64_t round_ms = want->ignores_checks ? 0 : offer_round_ms(&machine->offer);
+
+    if (round_ms == 0 || machine->awake_since_ms <= machine->report.started_at_ms)
+        return deadline_ms;
+    return time_max(deadline_ms, machine->awake_since_ms + round_ms + want->min_healthy_time_ms);
+}
+
 /* Judged by when health was earned, not by when that was noticed: the daemon may have been away. */
 static void deadline_follow(struct step *step, int64_t earned_at_ms)
 {
     struct report *report = &step->machine->report;
     int64_t limit_ms = step->alloc->want->healthy_deadline_ms;
-    int64_t deadline_ms = alloc_age_at_ms(report, limit_ms);
+    int64_t deadline_ms = deadline_of(step);
 
     if (limit_ms == 0 || report->overdue || report->first_healthy_at_ms != 0 ||
         report->started_at_ms == 0 || report->frozen_at_ms != 0 || earned_at_ms <= deadline_ms ||
@@ -325,16 +411,22 @@ static enum alloc_state state_derive(const struct step *step)
     const struct alloc_machine *machine = step->machine;
     enum desire desire = step->alloc->want->desire;
 
-    if (machine->n_tasks > 0 && !any_task(machine, task_is_incomplete))
-        return ALLOC_COMPLETE;
-    if (!any_task(machine, task_is_alive))
+    if (!any_task(machine, task_is_alive)) {
+        struct troupe troupe = troupe_of(machine, true);
+
+        if (machine->is_batch && lifecycle_work_is_done(&troupe) &&
+            !any_task(machine, task_is_failed_hook))
+            return ALLOC_COMPLETE;
         return machine->report.failure ? ALLOC_FAILED : ALLOC_STOPPED;
-    if (alloc_is_ending(step))
+    }
+    if (desire == DESIRE_STOP || !step->alloc->group)
         return ALLOC_STOPPING;
     /* Under DESIRE_FINISH a frozen task is about to be thawed. */
     if ((desire == DESIRE_FREEZE && !any_task(machine, task_executes)) ||
         (desire == DESIRE_FINISH && !any_task(machine, task_has_shim)))
         return ALLOC_HELD;
+    if (machine->report.failure)
+        return ALLOC_STOPPING;
     return any_task(machine, task_has_started) ? ALLOC_RUNNING : ALLOC_PENDING;
 }
 
@@ -395,6 +487,8 @@ int64_t alloc_machine_step(struct alloc_machine *machine, const struct alloc *al
 
     if (report_is_final(report) || alloc->want->desire == DESIRE_RESERVE)
         return TIME_NEVER;
+    if (machine->awake_since_ms == 0)
+        machine->awake_since_ms = now_ms;
     version_follow(&step);
     clock_follow(&step);
 
@@ -402,6 +496,7 @@ int64_t alloc_machine_step(struct alloc_machine *machine, const struct alloc *al
     if (failure)
         report->failure = heap_strdup(failure);
     tasks_step(&step);
+    services_step(&step);
     health_follow(&step);
     state_follow(&step);
 
@@ -426,6 +521,9 @@ struct report alloc_machine_report(const struct alloc_machine *machine, struct a
         report.tasks[i] = machine->tasks[i].report;
         report.tasks[i].name = arena_strdup(arena, report.tasks[i].name);
         report.tasks[i].exit_note = arena_strdup(arena, report.tasks[i].exit_note);
+        report.tasks[i].activity = arena_strdup(arena, report.tasks[i].activity);
     }
+    report.n_services = machine->offer.n_services;
+    report.services = offer_report(&machine->offer, arena);
     return report;
 }

@@ -6,15 +6,18 @@
 #pragma once
 
 #include "sched/core/model.h"
+#include "sched/node/offer.h"
 #include "sched/node/task_machine.h"
 
 struct alloc_machine {
-    struct report report; /* Owns its strings. Its tasks and events are kept below. */
+    struct report report; /* Owns its strings. Its tasks, services and events are kept below. */
     struct task_machine *tasks;
     size_t n_tasks;
+    struct offer offer;
     struct chronicle events;
     struct random random;
     bool is_batch;
+    int64_t awake_since_ms; /* Its first step. */
     bool has_news; /* The report has changed. For the caller to clear. */
 };
 
@@ -26,6 +29,14 @@ void alloc_machine_release(struct alloc_machine *machine);
  */
 void alloc_machine_observe(struct alloc_machine *machine, size_t task, int attempt,
                            const struct attempt_status *status, int64_t now_ms);
+
+/* Work on a first start has begun, and so have the alloc's deadlines. */
+void alloc_machine_begin(struct alloc_machine *machine, int64_t now_ms);
+
+/* The result of a check of `offer` that was due. */
+void alloc_machine_checked(struct alloc_machine *machine, const struct offered *service,
+                           struct check_machine *check, const struct check_result *result,
+                           int64_t now_ms);
 
 /* After a replay: the alloc was frozen at that time, whether or not the last report knew. */
 void alloc_machine_found_frozen(struct alloc_machine *machine, int64_t frozen_at_ms);

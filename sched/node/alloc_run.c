@@ -4,47 +4,12 @@
 #include <stdlib.h>
 
 #include "sched/base/times.h"
+#include "sched/node/checker.h"
 #include "sched/node/layout.h"
-#include "sched/node/task_launch.h"
+#include "sched/node/supply.h"
 
 /* Each report costs a commit, so one that is about to be overtaken waits this long at most. */
 #define PASSING_MAX_MS 100
-
-struct task_run {
-    struct alloc_run *run;
-    size_t index;
-    struct attempt *attempt; /* While it has processes. */
-    int number; /* Of the latest attempt. */
-    int kept_from; /* The folders of earlier attempts have been deleted. */
-    int needed_from; /* A recovery from the report being committed would read none before this. */
-};
-
-struct alloc_run {
-    uv_timer_t timer;
-    struct run_host *host;
-    void *owner;
-    const struct alloc *alloc;
-    struct alloc_machine machine;
-    struct task_run *tasks;
-    int64_t report_by_ms; /* Monotonic; 0 while there is no news. */
-    bool may_report;
-    bool took_final;
-};
-
-static const char *run_folder(struct arena *arena, const struct alloc_run *run)
-{
-    return layout_alloc(arena, run->host->state_dir, run->machine.report.id);
-}
-
-static struct task_machine *task_machine_of(const struct task_run *task)
-{
-    return &task->run->machine.tasks[task->index];
-}
-
-static const char *task_records(struct arena *arena, const struct task_run *task)
-{
-    return layout_records(arena, run_folder(arena, task->run), task_machine_of(task)->report.name);
-}
 
 static void task_hold(struct task_run *task, struct attempt *attempt)
 {
@@ -77,9 +42,9 @@ static struct attempt_config task_config(struct arena *arena, struct task_run *t
 {
     const struct run_host *host = task->run->host;
 
-    return (struct attempt_config){host->loop, host->spawner,
-                                   layout_attempt(arena, task_records(arena, task), task->number),
-                                   on_status, task};
+    return (struct attempt_config){
+        host->loop, host->spawner,
+        layout_attempt(arena, task_run_records(arena, task), task->number), on_status, task};
 }
 
 /* ---- Recovery ---- */
@@ -112,13 +77,13 @@ static void attempt_recover(struct task_run *task, int number, bool is_reported)
 static void task_recover(struct task_run *task)
 {
     SCOPED_ARENA arena = {0};
-    int reported = task_machine_of(task)->report.attempt;
+    int reported = task_run_machine(task)->report.attempt;
     size_t n_found = 0;
-    const int64_t *found = folder_numbers(&arena, task_records(&arena, task), "", &n_found);
+    const int64_t *found = folder_numbers(&arena, task_run_records(&arena, task), "", &n_found);
 
     task->number = reported;
     task->kept_from = n_found > 0 ? (int)found[0] : reported + 1;
-    if (task_has_shim(task_machine_of(task)))
+    if (task_has_shim(task_run_machine(task)))
         attempt_recover(task, reported, true);
     for (size_t i = 0; i < n_found; i++)
         if (found[i] > reported)
@@ -151,8 +116,16 @@ static void alloc_run_free(uv_handle_t *handle)
     free(run);
 }
 
+static void errands_cancel(struct alloc_run *run)
+{
+    checker_close(run);
+    for (size_t i = 0; i < run->machine.n_tasks; i++)
+        supply_close(&run->tasks[i].supply);
+}
+
 void alloc_run_close(struct alloc_run *run, bool kills)
 {
+    errands_cancel(run);
     for (size_t i = 0; i < run->machine.n_tasks; i++) {
         if (kills && run->tasks[i].attempt)
             attempt_wish(run->tasks[i].attempt,
@@ -189,10 +162,25 @@ static int64_t news_weigh(struct alloc_run *run)
     return run->may_report ? TIME_NEVER : run->report_by_ms - now_ms;
 }
 
+/* Supplies follow the machine, and may have news for it in turn. */
+static int64_t parts_step(struct alloc_run *run, int64_t now_ms)
+{
+    int64_t wake_at_ms = alloc_machine_step(&run->machine, run->alloc, now_ms);
+    bool has_supplies = false;
+
+    for (size_t i = 0; i < run->machine.n_tasks; i++) {
+        wake_at_ms = time_min(wake_at_ms, supply_step(&run->tasks[i], now_ms));
+        has_supplies |= run->tasks[i].supply != NULL;
+    }
+    if (has_supplies)
+        wake_at_ms = time_min(wake_at_ms, alloc_machine_step(&run->machine, run->alloc, now_ms));
+    return time_min(wake_at_ms, checker_step(run, now_ms));
+}
+
 static void machine_advance(struct alloc_run *run)
 {
     int64_t now_ms = host_wall_ms();
-    int64_t wake_at_ms = alloc_machine_step(&run->machine, run->alloc, now_ms);
+    int64_t wake_at_ms = parts_step(run, now_ms);
     int64_t wait_ms =
         time_min(wake_at_ms == TIME_NEVER ? TIME_NEVER : wake_at_ms - now_ms, news_weigh(run));
 
@@ -216,7 +204,8 @@ void alloc_run_step(struct alloc_run *run, const struct alloc *alloc)
 static struct task_run *due_task(const struct alloc_run *run)
 {
     for (size_t i = 0; i < run->machine.n_tasks && !run->host->is_halting; i++)
-        if (run->machine.tasks[i].is_due)
+        if (supply_is_due(run->tasks[i].supply) ||
+            (run->machine.tasks[i].is_due && supply_is_ready(run->tasks[i].supply)))
             return &run->tasks[i];
     return NULL;
 }
@@ -226,28 +215,33 @@ bool alloc_run_is_due(const struct alloc_run *run)
     return due_task(run) != NULL;
 }
 
+bool alloc_run_watches_services(const struct alloc_run *run)
+{
+    for (size_t i = 0; i < run->machine.n_tasks; i++)
+        if (supply_watches_services(run->tasks[i].supply))
+            return true;
+    return false;
+}
+
 static void task_start(struct task_run *task)
 {
     SCOPED_ARENA arena = {0};
-    const struct alloc *alloc = task->run->alloc;
-    const struct task_machine *machine = task_machine_of(task);
-    const struct task_spec *spec = group_spec_task(alloc->group, machine->report.name);
+    const struct task_machine *machine = task_run_machine(task);
     struct attempt_status status;
 
     task->number++;
-    if (spec && layout_fits_task(spec->name)) {
+    if (task_run_spec(task)) {
         struct attempt_config config = task_config(&arena, task);
-        struct launch launch = task_launch(&arena, alloc, spec, run_folder(&arena, task->run));
+        struct launch launch = task_run_launch(&arena, task);
 
-        launch.max_open_files = spawner_original_file_limit();
-        launch.cgroup_parent = task->run->host->setting.cgroup_parent;
-        launch.docker_host = task->run->host->setting.docker_host;
         launch.order = machine->order_done;
+        supply_hand_over(task->supply, &launch);
         task_hold(task, attempt_start(&config, &launch, &machine->wish, &status));
     } else {
         status = attempt_unstarted(OUTCOME_UNSTARTABLE,
-                                   spec ? "its name cannot be the name of its folder"
-                                        : "its group no longer has a task of that name");
+                                   layout_fits_task(machine->report.name)
+                                       ? "its group no longer has a task of that name"
+                                       : "its name cannot be the name of its folder");
     }
     task_observe(task, &status);
 }
@@ -257,7 +251,9 @@ void alloc_run_start(struct alloc_run *run)
     machine_advance(run); /* The alloc may have changed since its last step. */
 
     struct task_run *task = due_task(run);
-    if (task)
+    if (task && supply_is_due(task->supply))
+        supply_start(task->supply);
+    else if (task)
         task_start(task);
     alloc_run_step(run, run->alloc);
 }
@@ -265,6 +261,7 @@ void alloc_run_start(struct alloc_run *run)
 void alloc_run_halt(struct alloc_run *run)
 {
     uv_timer_stop(&run->timer);
+    errands_cancel(run);
     for (size_t i = 0; i < run->machine.n_tasks; i++) {
         struct wish wish = run->machine.tasks[i].wish;
 
@@ -306,7 +303,7 @@ bool alloc_run_settle(struct alloc_run *run, bool committed)
         struct task_run *task = &run->tasks[i];
 
         for (; task->kept_from > 0 && task->kept_from < task->needed_from; task->kept_from++)
-            attempt_delete(layout_attempt(&arena, task_records(&arena, task), task->kept_from));
+            attempt_delete(layout_attempt(&arena, task_run_records(&arena, task), task->kept_from));
     }
     return run->took_final;
 }

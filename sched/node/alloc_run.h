@@ -13,6 +13,8 @@ struct alloc_run;
 struct run_host {
     uv_loop_t *loop;
     struct spawner *spawner;
+    struct transfers *transfers; /* NULL until a check needs it. */
+    const struct model *model;
     const char *state_dir;
     struct task_setting setting;
     struct random random;
@@ -32,9 +34,13 @@ void alloc_run_close(struct alloc_run *run, bool kills);
 /* Acts on the alloc as it is now, but starts nothing. */
 void alloc_run_step(struct alloc_run *run, const struct alloc *alloc);
 
-/* Starting is left to the runner, which spreads it over turns of the loop. One task a call. */
+/* Starting is left to the runner, which spreads it over turns of the loop. One task or errand
+ * a call. */
 bool alloc_run_is_due(const struct alloc_run *run);
 void alloc_run_start(struct alloc_run *run);
+
+/* Whether it wants a step when a service changes. */
+bool alloc_run_watches_services(const struct alloc_run *run);
 
 /* Stops its tasks; for a host that is halting. */
 void alloc_run_halt(struct alloc_run *run);

@@ -18,6 +18,8 @@
 
 struct errand;
 
+typedef void answer_fn(void *context, const struct answer *answer);
+
 struct errand_config {
     uv_loop_t *loop;
     struct spawner *spawner;
@@ -27,7 +29,7 @@ struct errand_config {
     int64_t limit_ms; /* After this it is cancelled, and the answer is ETIMEDOUT. */
     /* Called once, from the loop alone, also if the child could not be started. The errand is gone
      * by then, and the answer lasts until this returns. */
-    void (*done)(void *context, const struct answer *answer);
+    answer_fn *done;
     void *context;
 };
 

@@ -1,7 +1,9 @@
 /* sched/node/layout.h: where an alloc's files are in the state folder. A released format.
  *
  *   allocs/ID/task.TASK/N/{status,socket}     attempt N
+ *   allocs/ID/task.TASK/N/cgroup              while it has a control group; see cgroup.h
  *   allocs/ID/task.TASK/{stdout,stderr}.OFFSET
+ *   allocs/ID/task.TASK/supplied              see ledger.h
  *   allocs/ID/work/{alloc,TASK}/              all that a task may write
  */
 #pragma once
@@ -16,8 +18,10 @@
 #define LAYOUT_TASK_PREFIX "task."
 #define LAYOUT_STATUS "status"
 #define LAYOUT_SOCKET "socket"
+#define LAYOUT_CGROUP "cgroup"
 #define LAYOUT_STDOUT_PREFIX "stdout."
 #define LAYOUT_STDERR_PREFIX "stderr."
+#define LAYOUT_SUPPLIED "supplied"
 #define LAYOUT_WORK "work"
 #define LAYOUT_SHARED "alloc"
 

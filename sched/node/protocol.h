@@ -38,7 +38,7 @@ struct wish {
     int64_t log_max_file_bytes;
     int64_t frozen_at_ms; /* Asks for a freeze unless 0, and tells it from earlier ones. */
     enum stop_reason stop; /* Cannot be taken back, */
-    int64_t stop_delay_ms; /* and a repetition never postpones the kill signal. */
+    int64_t stop_delay_ms; /* and a repetition never postpones the signal. Also of restarts. */
     int64_t order; /* Carried out if it is above the status's. */
     int order_signal; /* For the main process; 0 orders a restart. */
     int64_t nudge; /* Whenever this is new to the shim, the main process gets each signal N */

@@ -15,10 +15,12 @@
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/remover.h"
+#include "sched/node/transfers.h"
 
 #define STARTS_PER_TURN_NS (2 * NS_PER_MS)
+#define PROBE_LIMIT_MS (30 * SECOND_MS)
 
-enum queue { QUEUE_DUE, QUEUE_NEWS, QUEUE_TAKEN, N_QUEUES };
+enum queue { QUEUE_DUE, QUEUE_NEWS, QUEUE_TAKEN, QUEUE_WATCHING, N_QUEUES };
 
 /* An entry's place in one queue. */
 struct place {
@@ -110,6 +112,7 @@ static void on_change(void *owner)
     struct runner *runner = entry->runner;
 
     queue_set(entry, QUEUE_DUE, alloc_run_is_due(entry->run));
+    queue_set(entry, QUEUE_WATCHING, alloc_run_watches_services(entry->run));
     turn_request(runner);
     if (alloc_run_has_report(entry->run) && queue_set(entry, QUEUE_NEWS, true))
         runner->config.on_reports(runner->config.context);
@@ -179,6 +182,7 @@ int runner_open(uv_loop_t *loop, const struct runner_config *config, struct runn
     opened->config = *config;
     opened->host = (struct run_host){.loop = loop,
                                      .spawner = spawner,
+                                     .model = config->model,
                                      .state_dir = heap_strdup(config->state_dir),
                                      .setting = config->setting,
                                      .random = {host_entropy()},
@@ -224,6 +228,8 @@ void runner_close(struct runner *runner)
         entry_free(entry, false);
     }
     remover_close(runner->remover);
+    if (runner->host.transfers)
+        transfers_close(runner->host.transfers);
     spawner_close(runner->host.spawner);
     uv_close((uv_handle_t *)&runner->starter, runner_free);
 }
@@ -252,6 +258,15 @@ void runner_sync(struct runner *runner, const struct alloc *alloc)
     if (!entry->run)
         entry->run = alloc_run_open(&runner->host, alloc, entry);
     alloc_run_step(entry->run, alloc);
+}
+
+void runner_note_services(struct runner *runner)
+{
+    struct place *place = NULL;
+    struct place *next = NULL;
+
+    DL_FOREACH_SAFE (runner->queues[QUEUE_WATCHING], place, next)
+        alloc_run_step(place->entry->run, model_alloc(runner->host.model, place->entry->id));
 }
 
 void runner_forget(struct runner *runner, const char *alloc_id)
@@ -310,6 +325,20 @@ void runner_settle(struct runner *runner, bool committed)
     }
     if (runner->queues[QUEUE_NEWS])
         runner->config.on_reports(runner->config.context);
+}
+
+struct errand *runner_probe_docker(struct runner *runner, answer_fn *done, void *context)
+{
+    const struct run_host *host = &runner->host;
+    const struct errand_config config = {
+        host->loop,   host->spawner,     PROGRAM_DOCKER, "probe", .limit_ms = PROBE_LIMIT_MS,
+        .done = done, .context = context};
+
+    return errand_start(&config, &(struct launch){.alloc_folder = "",
+                                                  .task = "",
+                                                  .owner = "",
+                                                  .command = "",
+                                                  .docker_host = host->setting.docker_host});
 }
 
 size_t runner_count_tasks(const struct runner *runner)

@@ -11,6 +11,7 @@
 
 #include "sched/base/error.h"
 #include "sched/core/model.h"
+#include "sched/node/errand.h"
 
 struct runner;
 
@@ -27,7 +28,8 @@ struct runner_config {
      */
     void (*on_reports)(void *context);
     void *context;
-    struct task_setting setting; /* Borrowed. */
+    struct task_setting setting; /* These two are borrowed. */
+    const struct model *model; /* For what templates ask. */
 };
 
 /* Refuses a copy of a state folder whose tasks still run. Changes nothing. */
@@ -40,10 +42,13 @@ int runner_open(uv_loop_t *loop, const struct runner_config *config, struct runn
 void runner_close(struct runner *runner);
 
 /* Acts on alloc->want. Call it for each alloc of this node at the start, and after each change of
- * its assignment. The first call picks up from alloc->seen, and has learned what became of earlier
- * attempts when it returns. `alloc` is borrowed until runner_forget(); what it points to changes
- * between turns of the loop. */
+ * its assignment or of its job's secrets. The first call picks up from alloc->seen, and has learned
+ * what became of earlier attempts when it returns. `alloc` is borrowed until runner_forget(); what
+ * it points to changes between turns of the loop. */
 void runner_sync(struct runner *runner, const struct alloc *alloc);
+
+/* Some service has changed, and with it perhaps a template. */
+void runner_note_services(struct runner *runner);
 
 /* The alloc is about to leave the model. Kills what it still runs, and deletes its files. */
 void runner_forget(struct runner *runner, const char *alloc_id);
@@ -57,6 +62,9 @@ void runner_sweep(struct runner *runner);
 size_t runner_take_reports(struct runner *runner, struct arena *arena, size_t limit,
                            const struct report **reports);
 void runner_settle(struct runner *runner, bool committed);
+
+/* Asks the container engine about itself; see errand.h. Cancel it before runner_close(). */
+struct errand *runner_probe_docker(struct runner *runner, answer_fn *done, void *context);
 
 /* How many tasks have processes. */
 size_t runner_count_tasks(const struct runner *runner);

@@ -15,11 +15,29 @@ void task_machine_init(struct task_machine *task, const struct task_report *seen
     *task = (struct task_machine){.report = *seen};
     task->report.name = heap_strdup(seen->name);
     task->report.exit_note = seen->exit_note ? heap_strdup(seen->exit_note) : NULL;
+    task->report.activity = seen->activity ? heap_strdup(seen->activity) : NULL;
     task->order_done = task->order_noted = (edition + 1) * ORDERS_PER_EDITION - 1;
+}
+
+/* Returns whether it differs from what was there. */
+static bool string_replace(char **string, const char *value)
+{
+    if (string_equal(*string, value))
+        return false;
+    free(*string);
+    *string = value ? heap_strdup(value) : NULL;
+    return true;
+}
+
+void task_machine_occupy(struct task_machine *task, const char *occupation)
+{
+    string_replace(&task->occupation, occupation);
 }
 
 void task_machine_release(struct task_machine *task)
 {
+    free(task->occupation);
+    free((char *)task->report.activity);
     free((char *)task->report.name);
     free((char *)task->report.exit_note);
 }
@@ -27,7 +45,12 @@ void task_machine_release(struct task_machine *task)
 void task_machine_configure(struct task_machine *task, const struct task_spec *spec, bool is_batch)
 {
     task->is_batch = is_batch;
+    task->hook = spec->hook;
+    task->is_sidecar = spec->is_sidecar;
+    task->is_leader = spec->is_leader;
     task->restart = spec->restart;
+    if (spec->hook == HOOK_POSTSTOP)
+        task->restart.mode = RESTART_FAIL; /* Or one that never works would hold a stop for ever. */
     task->shutdown_delay_ms = spec->shutdown_delay_ms;
     task->wish.kill_signal = spec->kill_signal;
     task->wish.kill_timeout_ms = spec->kill_timeout_ms;
@@ -44,6 +67,23 @@ static bool attempt_is_live(const struct task_report *report)
 bool task_has_shim(const struct task_machine *task)
 {
     return task->is_starting || attempt_is_live(&task->report);
+}
+
+bool task_runs_to_an_end(const struct task_machine *task)
+{
+    return task->hook == HOOK_NONE ? task->is_batch : !task->is_sidecar;
+}
+
+bool task_is_leaving(const struct task_machine *task)
+{
+    return task->wish.stop != REASON_NONE ||
+           (task->wish.order != 0 && task->wish.order_signal == 0);
+}
+
+void task_machine_condemn(struct task_machine *task, bool is_final)
+{
+    if (task->report.state == TASK_RUNNING && !task_is_leaving(task))
+        task->sentence = is_final ? SENTENCE_FAIL : SENTENCE_RESTART;
 }
 
 bool task_executes(const struct task_machine *task)
@@ -113,6 +153,8 @@ const char *task_failure(struct arena *arena, const struct task_machine *task)
     const char *note = report->exit_note ? report->exit_note : "failed";
     const char *line = arena_printf(arena, "task %s %s", report->name, note);
 
+    if (task->sentence == SENTENCE_FAIL)
+        return arena_printf(arena, "the change_script of the task %s failed", report->name);
     if (strncmp(note, UNSTARTED_NOTE, strlen(UNSTARTED_NOTE)) == 0)
         return line;
     if (task->restart.attempts == 0)
@@ -169,19 +211,19 @@ static const char *end_judge(struct arena *arena, struct task_machine *task,
     bool is_outage = status->stop == REASON_HALT || status->is_of_past_boot;
 
     report->state = TASK_DEAD;
-    if (task->is_batch && is_clean) {
+    if (task_runs_to_an_end(task) && is_clean) {
         report->completed = true;
         return "; complete";
     }
-    if (status->stop == REASON_FINAL)
+    if (status->stop == REASON_FINAL || task->is_waiting_to_stop)
         return "";
     if (status->stop == REASON_RESTART || (is_outage && !task->is_batch)) {
         restart_plan(report, report->exited_at_ms);
         return status->stop == REASON_RESTART ? "" : "; it starts again without using a restart";
     }
 
-    const char *next =
-        status->outcome == OUTCOME_UNSTARTABLE ? NULL : policy_apply(arena, task, random);
+    bool is_hopeless = status->outcome == OUTCOME_UNSTARTABLE || task->sentence == SENTENCE_FAIL;
+    const char *next = is_hopeless ? NULL : policy_apply(arena, task, random);
     report->n_failures++;
     report->failed = !next;
     return next ? next : "; it is not restarted";
@@ -196,6 +238,7 @@ static void attempt_end(struct task_machine *task, const struct attempt_status *
     free((char *)report->exit_note);
     report->exit_note = heap_strdup(end_describe(&arena, status));
     report->pid = 0;
+    report->is_stale = false;
     report->exited_at_ms = time_min(status->ended_at_ms, context->now_ms);
     report->exit_code = status->exit_code;
     report->exit_signal = status->exit_signal;
@@ -213,6 +256,9 @@ static void attempt_begin(struct task_machine *task, int attempt,
 
     task->is_starting = false;
     task->is_proven = false;
+    task->sentence = SENTENCE_NONE;
+    task_machine_occupy(task, NULL);
+    report->is_stale = false;
     report->state = TASK_RUNNING;
     report->failed = false;
     report->completed = false;
@@ -255,6 +301,7 @@ void task_machine_observe(struct task_machine *task, int attempt,
     }
     if (attempt > report->attempt && status->started_at_ms == 0 && status->phase != PHASE_ENDED) {
         task->is_starting = true;
+        task_machine_occupy(task, *status->note ? status->note : NULL);
         report->failed = false;
         if (report->state == TASK_DEAD)
             restart_plan(report, context->now_ms);
@@ -343,6 +390,36 @@ int64_t task_edition_done(const struct task_machine *task, int64_t edition)
     return pending != 0 && pending <= edition ? pending - 1 : edition;
 }
 
+static void wish_follow(struct task_machine *task, const struct task_goal *goal)
+{
+    bool stops = goal->desire == DESIRE_STOP && !goal->defers_stop;
+    bool is_condemned = task->sentence != SENTENCE_NONE && attempt_is_live(&task->report);
+
+    task->wish.frozen_at_ms = goal->desire == DESIRE_FREEZE ? goal->frozen_at_ms : 0;
+    task->wish.stop = stops ? REASON_FINAL : is_condemned ? REASON_UNHEALTHY : REASON_NONE;
+    task->wish.stop_delay_ms =
+        (stops || (goal->delays_restarts && !is_condemned)) && goal->group_delay_ms >= 0
+            ? goal->group_delay_ms + task->shutdown_delay_ms
+            : 0;
+    if (!task_has_shim(task))
+        task->wish.nudge = task->wish.nudge_signals = 0;
+}
+
+/* That a task waits for another is plain from their order, so it makes no event. */
+static void activity_follow(struct task_machine *task, const struct task_goal *goal,
+                            const struct task_context *context)
+{
+    struct task_report *report = &task->report;
+    const char *occupation = task->is_due || task->is_starting ? task->occupation : NULL;
+    const char *obstacle = report->state == TASK_PENDING ? goal->obstacle : NULL;
+
+    if (!string_replace((char **)&report->activity, occupation ? occupation : obstacle))
+        return;
+    task->has_news = true;
+    if (occupation)
+        chronicle_add(context->events, context->now_ms, "task %s is %s", report->name, occupation);
+}
+
 int64_t task_machine_step(struct task_machine *task, const struct task_goal *goal,
                           const struct task_context *context)
 {
@@ -354,16 +431,15 @@ int64_t task_machine_step(struct task_machine *task, const struct task_goal *goa
         report->restart_at_ms = 0;
     }
     orders_advance(task, goal, context);
-    task->wish.frozen_at_ms = goal->desire == DESIRE_FREEZE ? goal->frozen_at_ms : 0;
-    task->wish.stop = is_ending ? REASON_FINAL : REASON_NONE;
-    task->wish.stop_delay_ms =
-        is_ending && goal->group_delay_ms >= 0 ? goal->group_delay_ms + task->shutdown_delay_ms : 0;
+    wish_follow(task, goal);
+    task->is_waiting_to_stop = is_ending && goal->defers_stop;
 
-    task->is_due = false;
-    if (goal->desire != DESIRE_RUN || task_has_shim(task) || report->state == TASK_DEAD)
-        return TIME_NEVER;
-    task->is_due = report->state == TASK_PENDING || report->restart_at_ms <= context->now_ms;
-    return task->is_due ? TIME_NEVER : report->restart_at_ms;
+    bool may_start =
+        goal->desire == DESIRE_RUN && !task_has_shim(task) && report->state != TASK_DEAD;
+    task->is_due =
+        may_start && (report->state == TASK_PENDING || report->restart_at_ms <= context->now_ms);
+    activity_follow(task, goal, context);
+    return may_start && !task->is_due ? report->restart_at_ms : TIME_NEVER;
 }
 
 void task_machine_thaw(struct task_machine *task, int64_t frozen_at_ms, int64_t now_ms)

@@ -12,17 +12,28 @@
 struct task_machine {
     struct task_report report; /* Owns its strings. */
     bool is_batch;
+    enum hook hook;
+    bool is_sidecar;
+    bool is_leader;
     struct restart_policy restart;
     int64_t shutdown_delay_ms;
 
     bool is_starting; /* A newer attempt than the report's has a shim, but no command yet. */
     bool is_proven; /* The running attempt has lasted for min_healthy_time. */
+    bool is_waiting_to_stop; /* Others go first, so no exit is its fault any more. */
+    enum sentence {
+        SENTENCE_NONE,
+        SENTENCE_RESTART,
+        SENTENCE_FAIL
+    } sentence; /* Of this attempt. */
+    char *occupation; /* What holds its next start up, as report.activity will say; or NULL. */
     int64_t frozen_at_ms; /* Which freeze its shim has confirmed. */
     int64_t order_done; /* The latest order that was carried out, */
     int64_t order_noted; /* and the latest of those that the events have told of. */
 
     struct wish wish;
     bool is_due; /* Start the next attempt now. */
+    bool has_news; /* Of a kind that neither its state nor the events show. The alloc clears it. */
 };
 
 /* What a task has of its alloc. */
@@ -34,8 +45,11 @@ struct task_context {
 
 struct task_goal {
     enum desire desire; /* DESIRE_STOP also for an alloc that is failing. */
+    bool defers_stop; /* Other tasks are to stop first. */
+    const char *obstacle; /* Why it may not start yet, for people; or NULL. */
     int64_t frozen_at_ms; /* When that became DESIRE_FREEZE. */
     int64_t group_delay_ms; /* The group's shutdown_delay; negative to skip the task's too. */
+    bool delays_restarts; /* It has services, whose clients need the delay to move away. */
     const struct order *orders;
     size_t n_orders;
 };
@@ -54,6 +68,19 @@ int64_t task_machine_step(struct task_machine *task, const struct task_goal *goa
 
 /* Moves its timers on by the time that they have stood still. */
 void task_machine_thaw(struct task_machine *task, int64_t frozen_at_ms, int64_t now_ms);
+
+/* Has the running attempt stopped as a failure, after which the restart policy applies, unless
+ * `is_final`. */
+void task_machine_condemn(struct task_machine *task, bool is_final);
+
+/* Copies the text, or NULL. The next attempt's start clears it. */
+void task_machine_occupy(struct task_machine *task, const char *occupation);
+
+/* Whether an exit with 0 completes it, as for a batch task and a hook that is no sidecar. */
+bool task_runs_to_an_end(const struct task_machine *task);
+
+/* Whether its running attempt has been told to stop. */
+bool task_is_leaving(const struct task_machine *task);
 
 bool task_has_shim(const struct task_machine *task);
 

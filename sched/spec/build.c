@@ -253,6 +253,7 @@ static struct group_spec group_build(struct builder *builder, struct view group)
 {
     struct view job = builder->job;
     struct view update = view_inherit(group, job, "update");
+    json_t *metas[] = {view_get(job, "meta"), view_get(group, "meta")};
     struct placement placement = {0};
     struct group_spec spec = {
         .name = arena_strdup(builder->arena, view_label(group)),
@@ -276,6 +277,7 @@ static struct group_spec group_build(struct builder *builder, struct view group)
         placement_add(builder, &placement, view_item(group, "task", i));
     }
     spec.tasks = tasks;
+    spec.meta = maps_merge(builder->arena, metas, COUNT_OF(metas), &spec.n_meta);
     network_build(builder, &spec, group);
     services_build(builder, &spec, group);
     volumes_build(builder, &spec, group);

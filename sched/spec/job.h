@@ -268,6 +268,8 @@ struct group_spec {
     const struct task_spec *tasks; /* At least one, in the order written. */
     size_t n_tasks;
     struct resources resources; /* The sum over its tasks. */
+    const struct pair *meta; /* The job's and its own, merged and sorted by key. */
+    size_t n_meta;
     const struct port_spec *ports; /* Its own and its tasks'. */
     size_t n_ports;
     bool is_bridged; /* Its one task is a container, which publishes every port. */

@@ -83,7 +83,7 @@ static void order_carry_out(struct shim *shim)
 {
     shim->status.order = shim->wish.order;
     if (shim->wish.order_signal == 0)
-        stop_begin(shim, REASON_RESTART, 0);
+        stop_begin(shim, REASON_RESTART, shim->wish.stop_delay_ms);
     else
         main_signal(shim, shim->wish.order_signal);
 }

@@ -1,0 +1,192 @@
+#include "sched/node/probe.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "sched/core/query.h"
+#include "sched/node/transfers.h"
+
+#define BODY_MAX_BYTES ((size_t)64 * 1024) /* Read, so that the server sees a polite client. */
+#define HTTP_FIRST_SUCCESS 200
+#define HTTP_FIRST_FAILURE 400
+#define HTTP_TOO_MANY_REQUESTS 429
+
+struct probe {
+    struct transfer transfer; /* First, so that one leads to the other. */
+    struct transfers *transfers;
+    struct curl_slist *headers;
+    struct curl_slist *connect_to;
+    bool is_http;
+    size_t body_bytes;
+    probe_done_fn *done;
+    void *context;
+};
+
+static void probe_free(struct probe *probe)
+{
+    curl_easy_cleanup(probe->transfer.handle);
+    curl_slist_free_all(probe->headers);
+    curl_slist_free_all(probe->connect_to);
+    free(probe);
+}
+
+/* ---- The result ---- */
+
+static struct check_result status_judge(struct arena *arena, long status)
+{
+    if (status >= HTTP_FIRST_SUCCESS && status < HTTP_FIRST_FAILURE)
+        return (struct check_result){.state = CHECK_PASSING};
+    return (struct check_result){status == HTTP_TOO_MANY_REQUESTS ? CHECK_WARNING : CHECK_CRITICAL,
+                                 arena_printf(arena, "HTTP status %ld", status), false};
+}
+
+static struct check_result probe_judge(struct arena *arena, const struct probe *probe,
+                                       CURLcode code)
+{
+    long status = 0;
+    long cause = 0;
+
+    curl_easy_getinfo(probe->transfer.handle, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(probe->transfer.handle, CURLINFO_OS_ERRNO, &cause);
+    if (code == CURLE_OK && !probe->is_http)
+        return (struct check_result){.state = CHECK_PASSING};
+    if (code == CURLE_OK || probe->body_bytes > BODY_MAX_BYTES)
+        return status_judge(arena, status);
+
+    const char *note = curl_easy_strerror(code);
+    if (code == CURLE_OPERATION_TIMEDOUT)
+        note = "no answer within the timeout";
+    else if (code == CURLE_COULDNT_CONNECT && cause == ECONNREFUSED)
+        note = "nothing listens on its port";
+    else if (code == CURLE_COULDNT_CONNECT && cause != 0)
+        note = arena_printf(arena, "cannot connect: %s", strerror((int)cause));
+    else if (code == CURLE_UNSUPPORTED_PROTOCOL)
+        note = "the answer is not HTTP";
+    return (struct check_result){CHECK_CRITICAL, note, cause == ECONNREFUSED};
+}
+
+static void on_done(struct transfer *transfer, CURLcode code)
+{
+    SCOPED_ARENA arena = {0};
+    struct probe *probe = (struct probe *)transfer;
+    struct check_result result = probe_judge(&arena, probe, code);
+    probe_done_fn *done = probe->done;
+    void *context = probe->context;
+
+    probe_free(probe);
+    done(context, &result);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the type. */
+static size_t body_discard(char *data, size_t size, size_t count, void *context)
+{
+    struct probe *probe = context;
+
+    (void)data;
+    probe->body_bytes += size * count;
+    return probe->body_bytes > BODY_MAX_BYTES ? 0 : size * count;
+}
+
+/* ---- The request ---- */
+
+static void headers_set(struct arena *arena, struct probe *probe, const struct check_spec *spec)
+{
+    bool has_content_type = false;
+
+    for (size_t i = 0; i < spec->n_headers; i++) {
+        const struct pair *header = &spec->headers[i];
+        const char *line = *header->value
+                               ? arena_printf(arena, "%s: %s", header->key, header->value)
+                               : arena_printf(arena, "%s;", header->key);
+
+        has_content_type |= strcasecmp(header->key, "Content-Type") == 0;
+        probe->headers =
+            curl_slist_append(probe->headers, arena_strndup(arena, line, strcspn(line, "\r\n")));
+    }
+    if (!has_content_type) /* Or curl would call a body a form. */
+        probe->headers = curl_slist_append(probe->headers, "Content-Type:");
+    probe->headers = curl_slist_append(probe->headers, "Expect:");
+    curl_easy_setopt(probe->transfer.handle, CURLOPT_HTTPHEADER, probe->headers);
+}
+
+static void request_set(struct arena *arena, struct probe *probe, const struct check_spec *spec)
+{
+    CURL *handle = probe->transfer.handle;
+
+    headers_set(arena, probe, spec);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "jobfs/" JOBFS_VERSION " (health check)");
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, body_discard);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, probe);
+    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, spec->tls_skip_verify ? 0L : 1L);
+    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, spec->tls_skip_verify ? 0L : 2L);
+    curl_easy_setopt(handle, CURLOPT_CAPATH, NULL); /* With the bundle alone, curl loads it once. */
+    if (*spec->body || strcmp(spec->method, "POST") == 0 || strcmp(spec->method, "PUT") == 0)
+        curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, spec->body);
+    if (strcmp(spec->method, "HEAD") == 0)
+        curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
+    else
+        curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, *spec->method ? spec->method : "GET");
+}
+
+/* tls_server_name goes into the URL, where it is sent and verified, while the connection goes to
+ * the service's own address. */
+static void url_set(struct arena *arena, struct probe *probe, const struct check_machine *check)
+{
+    const struct check_spec *spec = &check->spec;
+    const char *endpoint = endpoint_format(arena, check->address, check->port);
+    bool is_https = probe->is_http && spec->is_https;
+    SCOPED_TEXT url = {0};
+
+    if (is_https && *spec->tls_server_name) {
+        probe->connect_to = curl_slist_append(NULL, arena_printf(arena, "::%s", endpoint));
+        curl_easy_setopt(probe->transfer.handle, CURLOPT_CONNECT_TO, probe->connect_to);
+        endpoint = endpoint_format(arena, spec->tls_server_name, check->port);
+    }
+    text_printf(&url, "%s://%s/", is_https ? "https" : "http", endpoint);
+    for (const char *at = spec->path + (*spec->path == '/'); *at; at++)
+        text_printf(&url, (unsigned char)*at <= ' ' ? "%%%02X" : "%c", *at);
+    curl_easy_setopt(probe->transfer.handle, CURLOPT_URL, text_string(&url));
+}
+
+struct probe *probe_start(struct transfers *transfers, const struct check_machine *check,
+                          probe_done_fn *done, void *context)
+{
+    SCOPED_ARENA arena = {0};
+    struct probe *probe = heap_alloc(1, sizeof *probe);
+    CURL *handle = curl_easy_init();
+
+    if (!handle)
+        abort(); /* Only for want of memory. */
+    *probe = (struct probe){{handle, on_done},
+                            transfers,
+                            .is_http = check->spec.type == CHECK_HTTP,
+                            .done = done,
+                            .context = context};
+    url_set(&arena, probe, check);
+    curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)check->spec.timeout_ms);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    curl_easy_setopt(handle, CURLOPT_QUICK_EXIT,
+                     1L); /* The loop must not wait for a name lookup. */
+#endif
+    if (probe->is_http)
+        request_set(&arena, probe, &check->spec);
+    else
+        curl_easy_setopt(handle, CURLOPT_CONNECT_ONLY, 1L);
+    transfer_start(transfers, &probe->transfer);
+    return probe;
+}
+
+void probe_cancel(struct probe **probe)
+{
+    if (*probe) {
+        transfer_cancel((*probe)->transfers, &(*probe)->transfer);
+        probe_free(*probe);
+    }
+    *probe = NULL;
+}

@@ -1,0 +1,53 @@
+/* sched/node/rendering.h: what the daemon asks of `jobfs-aide render`, and what that answers.
+ *
+ * The launch's `request` is JSON:
+ *
+ *   now_ms         what templates take for the time
+ *   is_refresh     the task runs, so templates with `once` are not written
+ *   secrets        the job's, by name, in Base64
+ *   old_secrets    the names of those that an earlier rendering may have written
+ *   services       by name, lists of instances
+ *   has_all        whether those are all services that there are
+ *
+ * The daemon cannot know which services a template asks for, so it sends those that were asked for
+ * last time. If that is too little, the aide writes no template and answers FACT_NEEDS_ALL. */
+#pragma once
+
+#include <errno.h>
+
+#include "sched/core/model.h"
+#include "sched/node/launch.h"
+#include "sched/node/ledger.h"
+
+#define RENDERING_WAITS ENOKEY /* The mishap of a template that needs a secret. */
+
+#define FACT_NEEDS_ALL "needs_all"
+#define FACT_SERVICE "service" /* One for each name that was asked for, */
+#define FACT_ALL_SERVICES "all_services" /* or this if all were. */
+#define FACT_READS_SECRETS "reads_secrets"
+#define FACT_DIGEST "digest" /* One for each template in order, and one for the secrets. */
+#define FACT_ENV_PREFIX "env."
+
+/* An answer, as the daemon keeps it. Zeroed, nothing has been rendered or asked for. */
+struct rendering {
+    struct arena arena;
+    struct mishap fault;
+    bool needs_all;
+    const char **services;
+    size_t n_services;
+    bool reads_all_services;
+    bool reads_secrets;
+    struct digest *digests; /* As in the ledger; NULL if there is a fault. */
+    struct pairs environment;
+};
+
+/* `last` is the latest rendering for the same task. */
+const char *rendering_request(struct arena *arena, const struct model *model, const struct job *job,
+                              const struct rendering *last, const struct ledger *ledger,
+                              bool is_refresh);
+
+/* Replaces `rendering`. */
+void rendering_take(struct rendering *rendering, const struct answer *answer, size_t n_digests);
+
+/* Changes when a service that it asked for does. */
+uint64_t rendering_stamp(const struct rendering *rendering, const struct model *model);

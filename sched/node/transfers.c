@@ -1,0 +1,129 @@
+#include "sched/node/transfers.h"
+
+#include <stdlib.h>
+
+#include "sched/base/arena.h"
+
+struct transfers {
+    uv_timer_t timer;
+    CURLM *multi;
+};
+
+struct watcher {
+    uv_poll_t poll;
+    struct transfers *transfers;
+    curl_socket_t socket;
+};
+
+static void transfers_advance(struct transfers *transfers, curl_socket_t socket, int events)
+{
+    int count = 0;
+
+    curl_multi_socket_action(transfers->multi, socket, events, &count);
+    for (const CURLMsg *message; (message = curl_multi_info_read(transfers->multi, &count));) {
+        CURLcode result = message->data.result;
+        void *found = NULL;
+
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &found);
+
+        struct transfer *transfer = found;
+        transfer_cancel(transfers, transfer);
+        transfer->done(transfer, result);
+    }
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    transfers_advance(timer->data, CURL_SOCKET_TIMEOUT, 0);
+}
+
+/* After an error libuv stops polling; curl finds the cause by trying the socket. */
+static void on_ready(uv_poll_t *poll, int result, int events)
+{
+    const struct watcher *watcher = poll->data;
+    int ready = (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
+                (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0);
+
+    transfers_advance(watcher->transfers, watcher->socket,
+                      result < 0 ? CURL_CSELECT_IN | CURL_CSELECT_OUT : ready);
+}
+
+static void owner_free(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
+static int socket_follow(CURL *handle, curl_socket_t socket, int what, void *context, void *known)
+{
+    struct transfers *transfers = context;
+    struct watcher *watcher = known;
+
+    (void)handle;
+    if (what == CURL_POLL_REMOVE) {
+        if (watcher)
+            uv_close((uv_handle_t *)&watcher->poll, owner_free);
+        curl_multi_assign(transfers->multi, socket, NULL);
+        return 0;
+    }
+    if (!watcher) {
+        watcher = heap_alloc(1, sizeof *watcher);
+        *watcher = (struct watcher){.transfers = transfers, .socket = socket};
+        if (uv_poll_init_socket(transfers->timer.loop, &watcher->poll, socket) < 0) {
+            free(watcher); /* The transfer's own timeout ends it. */
+            return 0;
+        }
+        watcher->poll.data = watcher;
+        curl_multi_assign(transfers->multi, socket, watcher);
+    }
+    uv_poll_start(&watcher->poll,
+                  (what & CURL_POLL_IN ? UV_READABLE : 0) |
+                      (what & CURL_POLL_OUT ? UV_WRITABLE : 0),
+                  on_ready);
+    return 0;
+}
+
+static int timeout_follow(CURLM *multi, long timeout_ms, void *context)
+{
+    struct transfers *transfers = context;
+
+    (void)multi;
+    if (timeout_ms < 0)
+        uv_timer_stop(&transfers->timer);
+    else
+        uv_timer_start(&transfers->timer, on_timer, (uint64_t)timeout_ms, 0);
+    return 0;
+}
+
+struct transfers *transfers_open(uv_loop_t *loop)
+{
+    struct transfers *transfers = heap_alloc(1, sizeof *transfers);
+
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
+        !(transfers->multi = curl_multi_init()))
+        abort(); /* Only for want of memory. */
+    uv_timer_init(loop, &transfers->timer);
+    transfers->timer.data = transfers;
+    curl_multi_setopt(transfers->multi, CURLMOPT_SOCKETFUNCTION, socket_follow);
+    curl_multi_setopt(transfers->multi, CURLMOPT_SOCKETDATA, transfers);
+    curl_multi_setopt(transfers->multi, CURLMOPT_TIMERFUNCTION, timeout_follow);
+    curl_multi_setopt(transfers->multi, CURLMOPT_TIMERDATA, transfers);
+    return transfers;
+}
+
+void transfers_close(struct transfers *transfers)
+{
+    curl_multi_cleanup(transfers->multi);
+    curl_global_cleanup();
+    uv_close((uv_handle_t *)&transfers->timer, owner_free);
+}
+
+void transfer_start(struct transfers *transfers, struct transfer *transfer)
+{
+    curl_easy_setopt(transfer->handle, CURLOPT_PRIVATE, transfer);
+    curl_multi_add_handle(transfers->multi, transfer->handle);
+}
+
+void transfer_cancel(struct transfers *transfers, struct transfer *transfer)
+{
+    curl_multi_remove_handle(transfers->multi, transfer->handle);
+}

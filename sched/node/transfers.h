@@ -1,0 +1,23 @@
+/* sched/node/transfers.h: runs libcurl's transfers on the loop. Costs nothing while there is none.
+ */
+#pragma once
+
+#include <curl/curl.h>
+#include <uv.h>
+
+struct transfers;
+
+/* The caller's own, for as long as it runs. */
+struct transfer {
+    CURL *handle; /* Set up by the caller, but for CURLOPT_PRIVATE. */
+    /* Called from the loop alone, once the transfer has been taken out again. */
+    void (*done)(struct transfer *transfer, CURLcode result);
+};
+
+struct transfers *transfers_open(uv_loop_t *loop);
+
+/* None may be running. Freed in the next turn of the loop. */
+void transfers_close(struct transfers *transfers);
+
+void transfer_start(struct transfers *transfers, struct transfer *transfer);
+void transfer_cancel(struct transfers *transfers, struct transfer *transfer);
