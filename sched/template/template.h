@@ -19,7 +19,7 @@
 /* One instance of a service. A string that is NULL counts as empty. */
 struct template_service {
     const char *name;
-    const char *id; /* Unique; instances are listed in the order of node, then id. */
+    const char *id; /* Unique and lasting: it orders instances, and chooses among them. */
     const char *job;
     const char *alloc_id;
     const char *node;
