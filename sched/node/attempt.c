@@ -12,6 +12,7 @@
 
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
+#include "sched/spec/job.h"
 
 #define RETRY_MS 1000
 #define LISTEN_BACKLOG 16
@@ -127,7 +128,8 @@ static void connection_take(struct attempt *attempt, int fd)
 
 /* The daemon connects before the shim exists, so there is no moment at which it must wait for one,
  * and the first wish is there when the shim wakes. `launch` is -1 for a sweep. */
-static int shim_start(struct attempt *attempt, int folder, int status_fd, int launch)
+static int shim_start(struct attempt *attempt, enum program program, int folder, int status_fd,
+                      int launch)
 {
     SCOPED_FD listener = socket_open(folder, true);
     int connection = listener < 0 ? -1 : socket_open(folder, false);
@@ -137,7 +139,7 @@ static int shim_start(struct attempt *attempt, int folder, int status_fd, int la
     connection_take(attempt, connection);
 
     const char *args[] = {launch < 0 ? "sweep" : "run", attempt->config.folder, NULL};
-    pid_t pid = spawner_start(attempt->config.spawner, PROGRAM_SHIM, args,
+    pid_t pid = spawner_start(attempt->config.spawner, program, args,
                               (int[]){status_fd, listener, launch}, launch < 0 ? 2 : 3);
     if (pid < 0) {
         connection_drop(attempt);
@@ -165,7 +167,7 @@ static void sweep_start(struct attempt *attempt, int folder, int status_fd)
     bool is_too_soon = attempt->is_swept;
 
     attempt->is_swept = true;
-    if (is_too_soon || shim_start(attempt, folder, status_fd, -1) < 0)
+    if (is_too_soon || shim_start(attempt, PROGRAM_SHIM, folder, status_fd, -1) < 0)
         retry_plan(attempt);
 }
 
@@ -191,7 +193,9 @@ static bool attempt_probe(struct attempt *attempt, struct attempt_status *status
     /* Only a power loss damages a record that nobody is writing. */
     if (!is_locked && rc == -EBADMSG)
         status->is_of_past_boot = true;
-    if (status->is_of_past_boot && !is_locked && status->phase != PHASE_ENDED)
+    /* A reboot ends every process, but leaves a container to be removed. */
+    if (status->is_of_past_boot && !is_locked && status->phase != PHASE_ENDED &&
+        !layout_has_container(folder))
         status_end(status, OUTCOME_INTERRUPTED);
     if (status->phase == PHASE_ENDED)
         return false;
@@ -308,8 +312,10 @@ static int attempt_claim(struct attempt *attempt, const struct launch *launch)
     if (lseek(status_fd, 0, SEEK_END) != 0)
         return -EEXIST;
 
+    enum program program =
+        string_equal(launch->driver, DRIVER_DOCKER) ? PROGRAM_DOCKER : PROGRAM_SHIM;
     SCOPED_FD launch_fd = launch_open(launch);
-    return launch_fd < 0 ? -errno : shim_start(attempt, folder, status_fd, launch_fd);
+    return launch_fd < 0 ? -errno : shim_start(attempt, program, folder, status_fd, launch_fd);
 }
 
 struct attempt *attempt_start(const struct attempt_config *config, const struct launch *launch,
@@ -360,6 +366,8 @@ void attempt_delete(const char *folder)
     SCOPED_FD fd = folder_open(folder);
 
     unlinkat(fd, LAYOUT_SOCKET, 0);
+    unlinkat(fd, LAYOUT_CGROUP, 0); /* Its group went with a reboot. */
+    unlinkat(fd, LAYOUT_CONTAINER, 0); /* A power loss may have undone its deletion. */
     unlinkat(fd, LAYOUT_STATUS, 0);
     rmdir(folder);
 }

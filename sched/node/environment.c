@@ -108,7 +108,7 @@ static void standard_add(struct environment *environment, const struct launch *l
     bool is_raw = !launch_is_isolated(launch);
 
     base_set(environment, "PATH", STANDARD_PATH);
-    base_set(environment, "HOME", account->home ? account->home : is_raw ? folder : "/");
+    base_set(environment, "HOME", !is_raw ? "/" : account->home ? account->home : folder);
     base_set(environment, "USER", account->name);
     base_set(environment, "LOGNAME", account->name);
     base_set(environment, "TMPDIR",

@@ -1,6 +1,7 @@
 #include "sched/node/fingerprint.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <ifaddrs.h>
 #include <inttypes.h>
@@ -9,7 +10,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sched/base/signals.h"
@@ -140,6 +144,22 @@ static const char *ip_address(struct arena *arena)
     return arena_strdup(arena, text);
 }
 
+/* Tries the first steps of such a task in a child. Being root is not enough in a container, and
+ * mount_setattr, which here is refused for its size, came with Linux 5.12. */
+static bool exec_can_work(void)
+{
+    pid_t pid = geteuid() == 0 ? fork() : -1;
+    int wait_status = -1;
+
+    if (pid == 0)
+        _exit(unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWPID) < 0 ||
+              mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
+              (syscall(SYS_mount_setattr, -1, "", 0, NULL, (size_t)0) < 0 && errno != EINVAL));
+    while (pid > 0 && waitpid(pid, &wait_status, 0) < 0 && errno == EINTR)
+        continue;
+    return wait_status == 0;
+}
+
 static void defaults_fill(struct node_facts *facts, const char *hostname, struct resources measured)
 {
     facts->name = facts->name ? facts->name : hostname;
@@ -157,7 +177,7 @@ static const char *decimal(struct arena *arena, int64_t number)
     return arena_printf(arena, "%" PRId64, number);
 }
 
-void node_fingerprint(struct arena *arena, struct node_facts *facts)
+void node_fingerprint(struct arena *arena, struct node_setting setting, struct node_facts *facts)
 {
     struct utsname *host = arena_alloc(arena, 1, sizeof *host);
     int64_t mhz = core_mhz(arena);
@@ -176,6 +196,7 @@ void node_fingerprint(struct arena *arena, struct node_facts *facts)
         {"cpu.numcores", decimal(arena, n_cores)},
         {"cpu.totalcompute", decimal(arena, facts->capacity.cpu_mhz)},
         {"cpu.usablecompute", decimal(arena, facts->capacity.cpu_mhz)},
+        {"driver.exec", exec_can_work() ? "1" : NULL},
         {"driver.raw_exec", "1"},
         {"jobfs.version", JOBFS_VERSION},
         {"kernel.arch", host->machine},
@@ -184,11 +205,12 @@ void node_fingerprint(struct arena *arena, struct node_facts *facts)
         {"memory.totalbytes", decimal(arena, facts->capacity.memory_mb == memory_bytes / MIB
                                                  ? memory_bytes
                                                  : facts->capacity.memory_mb * MIB)},
+        {"os.cgroups.version", setting.cgroups_version},
         {"os.name", os_name},
         {"os.signals", signal_list(arena)},
         {"os.version", os_version(arena, os_name)},
         {"unique.hostname", host->nodename},
-        {"unique.network.ip-address", ip_address(arena)},
+        {"unique.network.ip-address", setting.address ? setting.address : ip_address(arena)},
     };
     struct pairs attributes = {0};
 

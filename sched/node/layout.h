@@ -2,8 +2,10 @@
  *
  *   allocs/ID/task.TASK/N/{status,socket}     attempt N
  *   allocs/ID/task.TASK/N/cgroup              while it has a control group; see cgroup.h
+ *   allocs/ID/task.TASK/N/container           while it has one; see docker/container.h
  *   allocs/ID/task.TASK/{stdout,stderr}.OFFSET
  *   allocs/ID/task.TASK/supplied              see ledger.h
+ *   allocs/ID/holder.lock                     for containers that share a network
  *   allocs/ID/work/{alloc,TASK}/              all that a task may write
  */
 #pragma once
@@ -19,6 +21,8 @@
 #define LAYOUT_STATUS "status"
 #define LAYOUT_SOCKET "socket"
 #define LAYOUT_CGROUP "cgroup"
+#define LAYOUT_CONTAINER "container"
+#define LAYOUT_HOLDER_LOCK "holder.lock"
 #define LAYOUT_STDOUT_PREFIX "stdout."
 #define LAYOUT_STDERR_PREFIX "stderr."
 #define LAYOUT_SUPPLIED "supplied"
@@ -49,6 +53,12 @@ const char **layout_list_attempts(struct arena *arena, const char *alloc_folder,
 
 /* The socket of the attempt whose folder is open, however long that folder's path is. */
 struct sockaddr_un layout_socket(int attempt_folder);
+
+/* Whether the attempt whose folder is open may still have a container. */
+bool layout_has_container(int attempt_folder);
+
+/* The path of a program that is installed beside the one that is running. */
+const char *layout_program(struct arena *arena, const char *name);
 
 /* The names in a folder, without "." and "..". None if it cannot be read. */
 const char **folder_names(struct arena *arena, int parent, const char *path, size_t *n_names);

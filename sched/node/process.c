@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sched/base/text.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/host.h"
 #include "sched/node/layout.h"
@@ -32,6 +33,23 @@ static void proc_read(pid_t pid, const char *file, char *buffer, size_t size)
 
     snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
     file_read_start(AT_FDCWD, path, buffer, size);
+}
+
+bool pids_read(struct arena *arena, const char *path, struct pids *pids)
+{
+    SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+    SCOPED_TEXT list = {0};
+    char chunk[4096];
+
+    for (ssize_t length = 0; (length = read(fd, chunk, sizeof chunk)) > 0;)
+        text_append(&list, chunk, (size_t)length);
+    for (char *at = list.data, *end = NULL; at; at = end == at ? NULL : end) {
+        pid_t pid = (pid_t)strtol(at, &end, 10);
+
+        if (pid > 0) /* One outside this pid namespace shows as 0. */
+            *ARENA_PUSH(arena, pids->items, pids->count) = pid;
+    }
+    return fd >= 0;
 }
 
 bool process_read(pid_t pid, struct process *process)
@@ -86,6 +104,31 @@ const int64_t *process_threads(struct arena *arena, pid_t pid, size_t *n_threads
     return folder_numbers(arena, arena_printf(arena, "/proc/%d/task", pid), "", n_threads);
 }
 
+bool process_children(struct arena *arena, pid_t pid, struct pids *pids)
+{
+    size_t n_threads = 0;
+    const int64_t *threads = process_threads(arena, pid, &n_threads);
+    bool is_listed = false;
+
+    for (size_t i = 0; i < n_threads; i++)
+        is_listed |= pids_read(
+            arena, arena_printf(arena, "/proc/%d/task/%d/children", pid, (int)threads[i]), pids);
+    return is_listed;
+}
+
+/* Appends to `found` those of `others` that descend from them. */
+static struct processes descendants_add(struct arena *arena, struct processes found,
+                                        struct processes others)
+{
+    for (size_t i = 0; i < found.count; i++)
+        for (size_t j = others.count; j-- > 0;)
+            if (others.items[j].parent == found.items[i].pid) {
+                *ARENA_PUSH(arena, found.items, found.count) = others.items[j];
+                others.items[j] = others.items[--others.count];
+            }
+    return found;
+}
+
 struct processes processes_find(struct arena *arena,
                                 bool (*is_root)(const struct process *, const void *context),
                                 const void *context)
@@ -103,13 +146,41 @@ struct processes processes_find(struct arena *arena,
         struct processes *list = is_root(&process, context) ? &found : &others;
         *ARENA_PUSH(arena, list->items, list->count) = process;
     }
-    for (size_t i = 0; i < found.count; i++)
-        for (size_t j = others.count; j-- > 0;)
-            if (others.items[j].parent == found.items[i].pid) {
-                *ARENA_PUSH(arena, found.items, found.count) = others.items[j];
-                others.items[j] = others.items[--others.count];
-            }
-    return found;
+    return descendants_add(arena, found, others);
+}
+
+static bool processes_have(struct processes list, pid_t pid)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i].pid == pid)
+            return true;
+    return false;
+}
+
+struct processes processes_beneath(struct arena *arena, struct pids pids, bool *is_steady)
+{
+    struct processes all = {0};
+    struct processes roots = {0};
+    struct processes others = {0};
+
+    for (size_t i = 0; i < pids.count; i++) {
+        struct process process;
+
+        if (processes_have(all, pids.items[i]))
+            continue;
+        if (!process_read(pids.items[i], &process)) {
+            *is_steady = false;
+            continue;
+        }
+        *ARENA_PUSH(arena, all.items, all.count) = process;
+        process_children(arena, process.pid, &pids);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        struct processes *list = processes_have(all, all.items[i].parent) ? &others : &roots;
+
+        *ARENA_PUSH(arena, list->items, list->count) = all.items[i];
+    }
+    return descendants_add(arena, roots, others);
 }
 
 int64_t mark_new(void)

@@ -23,6 +23,14 @@ struct processes {
     size_t count;
 };
 
+struct pids {
+    pid_t *items;
+    size_t count;
+};
+
+/* Adds those that a file lists. False if it cannot be opened. */
+bool pids_read(struct arena *arena, const char *path, struct pids *pids);
+
 /* Also takes a thread's id. False if there is none. */
 bool process_read(pid_t pid, struct process *process);
 
@@ -39,6 +47,13 @@ const int64_t *process_threads(struct arena *arena, pid_t pid, size_t *n_threads
 struct processes processes_find(struct arena *arena,
                                 bool (*is_root)(const struct process *, const void *context),
                                 const void *context);
+
+/* Those of `pids` and their descendants, parents first. Reads nothing of other processes. Clears
+ * `*is_steady` if one has gone meanwhile. */
+struct processes processes_beneath(struct arena *arena, struct pids pids, bool *is_steady);
+
+/* Adds the children of a process. False where the kernel does not list them. */
+bool process_children(struct arena *arena, pid_t pid, struct pids *pids);
 
 /* A mark finds a task's processes once their shim has died and they are nobody's descendants. It is
  * kept in the soft limit on file locks: Linux has not enforced that limit since 2.4, yet hands it

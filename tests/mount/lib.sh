@@ -14,8 +14,8 @@
 #     }
 #
 # It starts in jobs/ of a mount and a daemon of its own, under `set -e`: any command that fails,
-# fails the case, and `not` stands in for `!`. Afterwards its jobs are removed; then no process may
-# be left, the daemon must exit with 0, and no sanitizer may have spoken.
+# fails the case, and `not` stands in for `!`. Afterwards its jobs are removed; then no process or
+# cgroup may be left, the daemon must exit with 0, and no sanitizer may have spoken.
 #
 #     $MOUNT, $STATE   the mount point and the state folder
 #     $WORK            an ordinary folder for the case's own files
@@ -24,6 +24,8 @@
 #
 # lib/checks.sh asserts and waits, lib/specs.sh writes jobs, lib/daemon.sh handles processes.
 
+# shellcheck source=tests/mount/lib/cgroups.sh
+. "${BASH_SOURCE[0]%/*}/lib/cgroups.sh"
 # shellcheck source=tests/mount/lib/checks.sh
 . "${BASH_SOURCE[0]%/*}/lib/checks.sh"
 # shellcheck source=tests/mount/lib/daemon.sh

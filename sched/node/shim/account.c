@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "sched/spec/job.h"
+
+#define NOBODY "nobody"
+#define UID_NOBODY 65534
 #define GID_NOBODY 65534
 
 static struct account account_of(struct arena *arena, const struct passwd *entry)
@@ -39,6 +43,13 @@ int account_choose(struct arena *arena, const struct launch *launch, uid_t self,
         *account = account_by_uid(arena, self, getegid(), arena_printf(arena, "%u", self));
         return 0;
     }
+    if (launch->uid == 0 && !launch->user && string_equal(launch->driver, DRIVER_EXEC)) {
+        const struct passwd *nobody = getpwnam(NOBODY);
+
+        *account = nobody ? account_of(arena, nobody)
+                          : (struct account){UID_NOBODY, GID_NOBODY, NOBODY, NULL};
+        return 0;
+    }
     *account = account_by_uid(arena, (uid_t)launch->uid, (gid_t)launch->gid, launch->owner);
     if (!launch->user || string_equal(launch->user, account->name))
         return 0;
@@ -52,14 +63,26 @@ int account_choose(struct arena *arena, const struct launch *launch, uid_t self,
     return 0;
 }
 
-int account_assume(const struct account *account, struct error *err)
+int account_assume_groups(const struct account *account, struct error *err)
 {
     if (geteuid() != 0)
         return 0;
 
     int rc = account->home ? initgroups(account->name, account->gid) : setgroups(0, NULL);
     /* The root of a user namespace may be denied its groups; as root it gains nothing by that. */
-    if ((rc < 0 && account->uid != 0) || setgid(account->gid) < 0 || setuid(account->uid) < 0)
+    return rc < 0 && account->uid != 0 ? error_from_errno(err, "cannot become its user") : 0;
+}
+
+int account_assume_ids(const struct account *account, struct error *err)
+{
+    if (geteuid() == 0 && (setgid(account->gid) < 0 || setuid(account->uid) < 0))
         return error_from_errno(err, "cannot become its user");
     return 0;
+}
+
+int account_assume(const struct account *account, struct error *err)
+{
+    int rc = account_assume_groups(account, err);
+
+    return rc < 0 ? rc : account_assume_ids(account, err);
 }

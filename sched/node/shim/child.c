@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,13 +19,14 @@
 #include "sched/node/process.h"
 #include "sched/node/shim/account.h"
 #include "sched/node/shim/folders.h"
+#include "sched/node/shim/sandbox.h"
 
 #define TASK_UMASK 022
 #define EXIT_NOT_EXECUTED 127
 
 enum { PIPE_STDOUT, PIPE_STDERR, PIPE_VERDICT, N_PIPES };
 
-static void fault_concerns(struct child_fault *fault, const char *subject)
+void child_fault_concerns(struct child_fault *fault, const char *subject)
 {
     snprintf(fault->subject, sizeof fault->subject, "%s", subject ? subject : "");
 }
@@ -108,11 +110,12 @@ static void command_execute(struct arena *arena, const struct launch *launch,
 {
     if (invocation->work_dir && chdir(invocation->work_dir) < 0) {
         error_from_errno(&fault->error, "cannot enter its work_dir");
-        fault_concerns(fault, invocation->work_dir);
+        child_fault_concerns(fault, invocation->work_dir);
         return;
     }
 
-    const char *folder = layout_work(arena, launch->alloc_folder, launch->task);
+    const char *folder =
+        launch_is_isolated(launch) ? "" : layout_work(arena, launch->alloc_folder, launch->task);
     const char *program = command_find(arena, invocation->argv[0], folder, invocation->path);
     umask(TASK_UMASK);
     open_files_limit(launch->max_open_files);
@@ -120,11 +123,39 @@ static void command_execute(struct arena *arena, const struct launch *launch,
     if (program)
         execve(program, invocation->argv, invocation->envp);
     exec_explain(program, program ? errno : ENOENT, &fault->error);
-    fault_concerns(fault, invocation->argv[0]);
+    child_fault_concerns(fault, invocation->argv[0]);
+}
+
+/* Into the task's folder, as its user. `neighbour` is the main process, for a script in a sandbox.
+ */
+static int child_settle(struct arena *arena, const struct launch *launch,
+                        const struct account *account, int neighbour, struct child_fault *fault)
+{
+    struct error *err = &fault->error;
+    int rc = neighbour >= 0 ? 0 : folders_grant(launch, account, err);
+
+    if (!launch_is_isolated(launch)) {
+        rc = rc < 0 ? rc : account_assume(account, err);
+        return rc < 0 ? rc : folders_enter(launch, err);
+    }
+    rc = rc < 0 ? rc : account_assume_groups(account, err);
+    if (rc == 0)
+        rc = neighbour >= 0 ? sandbox_enter(neighbour, err)
+                            : sandbox_create(arena, launch, account, fault);
+    return rc < 0 ? rc : sandbox_seal(account, err);
+}
+
+/* A change of user would clear the signal, so this comes after. The parent may have died before,
+ * which only the pipe can tell within a pid namespace. */
+static void parent_follow(int verdict)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (poll(&(struct pollfd){.fd = verdict}, 1, 0) > 0)
+        _exit(EXIT_NOT_EXECUTED);
 }
 
 /* Returns only on failure. */
-static void child_run(const struct launch *launch, pid_t shim, int pipes[N_PIPES][2],
+static void child_run(const struct launch *launch, int neighbour, int pipes[N_PIPES][2],
                       struct child_fault *fault)
 {
     SCOPED_ARENA arena = {0};
@@ -133,30 +164,32 @@ static void child_run(const struct launch *launch, pid_t shim, int pipes[N_PIPES
     struct invocation invocation;
 
     if (account_choose(&arena, launch, geteuid(), &account, err) < 0) {
-        fault_concerns(fault, launch->user);
+        child_fault_concerns(fault, launch->user);
         return;
     }
     umask(0);
-    if (outputs_attach(pipes, &account, err) < 0 || folders_grant(launch, &account, err) < 0 ||
-        account_assume(&account, err) < 0)
+    if (outputs_attach(pipes, &account, err) < 0 ||
+        child_settle(&arena, launch, &account, neighbour, fault) < 0)
         return;
-    /* A change of user would clear this, so it comes after; the shim may have died before. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != shim)
-        _exit(EXIT_NOT_EXECUTED);
-    if (folders_enter(launch, err) == 0 &&
-        invocation_build(&arena, launch, &account, &invocation, err) == 0)
+    parent_follow(pipes[PIPE_VERDICT][1]);
+    if (invocation_build(&arena, launch, &account, &invocation, err) == 0)
         command_execute(&arena, launch, &invocation, fault);
 }
 
-static _Noreturn void child_main(const struct launch *launch, pid_t shim, int64_t mark,
+static _Noreturn void child_main(const struct child_config *config, int cgroup_fault, int neighbour,
                                  int pipes[N_PIPES][2])
 {
     struct child_fault fault = {0};
 
-    mark_self(mark);
+    mark_self(config->mark);
     setsid(); /* So that `kill 0` in the task cannot reach the shim. */
-    child_run(launch, shim, pipes, &fault);
+    descriptor_close(&pipes[PIPE_VERDICT][0]);
+    if (config->beside)
+        pipes[PIPE_STDERR][1] = pipes[PIPE_STDOUT][1];
+    if (cgroup_fault != 0)
+        error_set(&fault.error, EIO, "cannot enter its cgroup: %s", strerror(cgroup_fault));
+    else
+        child_run(config->launch, neighbour, pipes, &fault);
     _exit(write(pipes[PIPE_VERDICT][1], &fault, sizeof fault) < 0 ? EXIT_FAILURE
                                                                   : EXIT_NOT_EXECUTED);
 }
@@ -169,17 +202,26 @@ static bool pipes_open(int pipes[N_PIPES][2], bool discards_output)
     return true;
 }
 
-static int child_fork(const struct launch *launch, bool is_script, int64_t mark,
-                      struct child *child, struct error *err)
+bool child_has_own_pids(const struct launch *launch)
+{
+    return launch_is_isolated(launch) && !launch->shares_pids;
+}
+
+int child_start(const struct child_config *config, struct child *child, struct error *err)
 {
     int pipes[N_PIPES][2] = {{-1, -1}, {-1, -1}, {-1, -1}};
-    pid_t shim = getpid();
-    pid_t pid = pipes_open(pipes, launch->discards_output && !is_script) ? fork() : -1;
+    SCOPED_FD neighbour = -1;
+    int cgroup_fault = 0;
 
-    if (pid == 0 && is_script)
-        pipes[PIPE_STDERR][1] = pipes[PIPE_STDOUT][1];
+    if (config->beside && launch_is_isolated(config->launch) &&
+        sandbox_approach(config->beside, &neighbour, err) < 0)
+        return -err->code;
+
+    pid_t pid = pipes_open(pipes, config->launch->discards_output && !config->beside)
+                    ? cgroup_fork(config->cgroup, &cgroup_fault)
+                    : -1;
     if (pid == 0)
-        child_main(launch, shim, mark, pipes);
+        child_main(config, cgroup_fault, neighbour, pipes);
     for (int i = 0; i < N_PIPES; i++) {
         descriptor_close(&pipes[i][1]);
         if (pid < 0)
@@ -193,16 +235,4 @@ static int child_fork(const struct launch *launch, bool is_script, int64_t mark,
         .outputs = {pipes[PIPE_STDOUT][0], pipes[PIPE_STDERR][0]},
     };
     return 0;
-}
-
-int child_start(const struct launch *launch, int64_t mark, struct child *child, struct error *err)
-{
-    return child_fork(launch, false, mark, child, err);
-}
-
-int child_start_beside(const struct launch *launch, const struct attempt_status *attempt,
-                       int64_t mark, struct child *child, struct error *err)
-{
-    (void)attempt;
-    return child_fork(launch, true, mark, child, err);
 }

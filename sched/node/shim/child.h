@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "sched/base/error.h"
+#include "sched/node/cgroup.h"
 #include "sched/node/launch.h"
 #include "sched/node/protocol.h"
 
@@ -16,14 +17,24 @@ struct child_fault {
     char subject[1024]; /* The value in question, for the task's own log; or empty. */
 };
 
+void child_fault_concerns(struct child_fault *fault, const char *subject);
+
+struct child_config {
+    const struct launch *launch;
+    int64_t mark;
+    const struct cgroup *cgroup;
+    /* Set for a script, which starts where this attempt's main process is. All its output goes to
+     * outputs[0]. */
+    const struct attempt_status *beside;
+};
+
 struct child {
     pid_t pid;
     int verdict; /* Gives a child_fault, or just ends once exec has succeeded. */
     int outputs[2]; /* Its stdout and stderr, not blocking; -1 where they are discarded. */
 };
 
-int child_start(const struct launch *launch, int64_t mark, struct child *child, struct error *err);
+/* Whether it runs in a pid namespace that is not the shim's. */
+bool child_has_own_pids(const struct launch *launch);
 
-/* Starts a script where the running attempt's main process is. All its output is in outputs[0]. */
-int child_start_beside(const struct launch *launch, const struct attempt_status *attempt,
-                       int64_t mark, struct child *child, struct error *err);
+int child_start(const struct child_config *config, struct child *child, struct error *err);

@@ -17,6 +17,6 @@ int command_sweep(void);
 int command_remove(char *const *alloc_ids, size_t n_allocs);
 
 /* The heart of a sweep. Waits for the lock on the `status` file, so for the shim to be gone, and
- * returns once every process is. False if the command never ran; else `status` is an exit record.
- */
-bool attempt_sweep(int status_fd, struct attempt_status *status);
+ * returns once every process and the cgroup are. False if the command never ran; else `status` is
+ * an exit record. */
+bool attempt_sweep(int folder, int status_fd, struct attempt_status *status);

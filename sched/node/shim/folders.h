@@ -12,3 +12,7 @@ int folders_grant(const struct launch *launch, const struct account *account, st
 
 /* As the user: makes local/, secrets/ and tmp/ there. */
 int folders_enter(const struct launch *launch, struct error *err);
+
+/* In place of both, for a container, whose users are unknown: local/, secrets/ and alloc/ are open
+ * to all, and work/ is closed to all but the users of the alloc's tasks. Stays in its folder. */
+int folders_grant_container(const struct launch *launch, struct error *err);

@@ -12,6 +12,7 @@
 #include "sched/node/descriptor.h"
 #include "sched/node/process.h"
 #include "sched/node/shim/child.h"
+#include "sched/node/shim/sandbox.h"
 #include "sched/node/shim/tree.h"
 #include "sched/node/shim/workload.h"
 
@@ -24,6 +25,9 @@ struct workload {
     struct child child; /* Its pid is 0 once it has been reaped. */
     struct child_fault fault;
     struct log_writer *logs;
+    struct arena arena;
+    struct cgroup cgroup;
+    int leash; /* Of the keeper, until the main process has exited; or -1. */
 
     bool is_asked_to_stop;
     int64_t outsiders_at_ms; /* For the processes outside the main one's group. */
@@ -41,21 +45,32 @@ static void fault_report(struct workload *workload)
         (struct mishap){fault->error.code, fault->error.message, fault->subject};
 }
 
+static int main_start(struct workload *workload, const struct launch *launch, int64_t mark)
+{
+    struct error *err = &workload->fault.error;
+    struct child_config config = {.launch = launch, .mark = mark, .cgroup = &workload->cgroup};
+
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+        return error_from_errno(err, "cannot set up its shim");
+
+    int rc = cgroup_create(&workload->arena, AT_FDCWD, launch, &workload->cgroup, err);
+    if (rc == 0 && child_has_own_pids(launch))
+        rc = sandbox_start_keeper(&workload->leash, err);
+    return rc < 0 ? rc : child_start(&config, &workload->child, err);
+}
+
 struct workload *workload_start(const struct launch *launch, int64_t mark, struct log_writer *logs)
 {
     struct workload *workload = heap_alloc(1, sizeof *workload);
-    struct error *err = &workload->fault.error;
     struct process main_process;
 
     workload->child = (struct child){.verdict = -1, .outputs = {-1, -1}};
     workload->logs = logs;
     workload->outsiders_at_ms = TIME_NEVER;
     workload->leftovers_at_ms = TIME_NEVER;
-
-    int rc = prctl(PR_SET_CHILD_SUBREAPER, 1) < 0
-                 ? error_from_errno(err, "cannot set up its shim")
-                 : child_start(launch, mark, &workload->child, err);
-    if (rc < 0) {
+    workload->leash = -1;
+    if (main_start(workload, launch, mark) < 0) {
+        descriptor_close(&workload->leash);
         fault_report(workload);
         return workload;
     }
@@ -90,6 +105,8 @@ static void main_exited(struct workload *workload, int wait_status)
     report->has_exited = true;
     report->exit_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     report->exit_code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0;
+    report->is_out_of_memory = wait_status != 0 && cgroup_has_oom_kill(&workload->cgroup);
+    descriptor_close(&workload->leash);
 }
 
 const struct workload_report *workload_observe(struct workload *workload)
@@ -160,8 +177,10 @@ void workload_wait(struct workload *workload, const struct pollfd others[WORKLOA
 
 void workload_close(struct workload *workload)
 {
+    cgroup_remove(&workload->cgroup, AT_FDCWD);
     for (size_t i = 0; i < N_STREAMS; i++)
         output_finish(workload, i);
+    arena_release(&workload->arena);
     free(workload);
 }
 
@@ -180,15 +199,15 @@ int64_t workload_ask_to_stop(struct workload *workload, const struct wish *wish,
             workload->outsiders_at_ms =
                 now_ms + time_min(OUTSIDERS_AFTER_MS, wish->kill_timeout_ms / 4);
         else
-            tree_ask_to_stop(0, wish->kill_signal);
+            tree_ask_to_stop(&workload->cgroup, 0, wish->kill_signal);
         workload->is_asked_to_stop = true;
     }
     if (now_ms >= workload->outsiders_at_ms) {
-        tree_ask_to_stop(workload->report.pid, wish->kill_signal);
+        tree_ask_to_stop(&workload->cgroup, workload->report.pid, wish->kill_signal);
         workload->outsiders_at_ms = TIME_NEVER;
     }
     if (now_ms >= workload->leftovers_at_ms) {
-        tree_terminate_ignoring(wish->kill_signal);
+        tree_terminate_ignoring(&workload->cgroup, wish->kill_signal);
         workload->leftovers_at_ms = TIME_NEVER;
     }
     return time_min(workload->outsiders_at_ms, workload->leftovers_at_ms);
@@ -196,18 +215,17 @@ int64_t workload_ask_to_stop(struct workload *workload, const struct wish *wish,
 
 void workload_kill(struct workload *workload)
 {
-    (void)workload;
-    tree_kill();
+    tree_kill(&workload->cgroup);
 }
 
 bool workload_freeze(struct workload *workload)
 {
-    workload->n_still_rounds = tree_freeze() ? workload->n_still_rounds + 1 : 0;
+    workload->n_still_rounds = tree_freeze(&workload->cgroup) ? workload->n_still_rounds + 1 : 0;
     return workload->n_still_rounds >= STILL_ROUNDS;
 }
 
 void workload_thaw(struct workload *workload)
 {
     workload->n_still_rounds = 0;
-    tree_thaw();
+    tree_thaw(&workload->cgroup);
 }

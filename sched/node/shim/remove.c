@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,8 +15,10 @@
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/shim/commands.h"
+#include "sched/node/shim/container_sweep.h"
 
 #define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#define ENGINE_PATIENCE_MS 5000
 
 static void attempt_kill(const char *path)
 {
@@ -29,7 +32,7 @@ static void attempt_kill(const char *path)
     if (connect(connection, (struct sockaddr *)&address, sizeof address) == 0)
         message_send(connection, &wish);
     if (status_fd >= 0)
-        attempt_sweep(status_fd, &status);
+        attempt_sweep(folder, status_fd, &status);
 }
 
 static void alloc_kill(const char *alloc_id)
@@ -99,13 +102,34 @@ static bool alloc_delete(const char *alloc_id)
     return rmdir(alloc_id) == 0 || errno == ENOENT;
 }
 
+/* A container must wait for its engine, which may not hold up the others. So a child takes the
+ * alloc, and may outlive us. */
+static bool alloc_hand_over(const char *alloc_id)
+{
+    pid_t pid = alloc_has_container(alloc_id) ? fork() : -1;
+
+    if (pid == 0) {
+        alloc_kill(alloc_id);
+        _exit(alloc_delete(alloc_id) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    return pid > 0;
+}
+
 int command_remove(char *const *alloc_ids, size_t n_allocs)
 {
+    SCOPED_ARENA arena = {0};
+    bool *is_handed_over = arena_alloc(&arena, n_allocs, sizeof *is_handed_over);
     bool is_complete = true;
+    int children[2] = {-1, -1}; /* Ends with the last of them. */
 
+    if (pipe2(children, O_CLOEXEC) < 0)
+        return EXIT_FAILURE;
     for (size_t i = 0; i < n_allocs; i++)
-        alloc_kill(alloc_ids[i]);
+        if (!(is_handed_over[i] = alloc_hand_over(alloc_ids[i])))
+            alloc_kill(alloc_ids[i]);
     for (size_t i = 0; i < n_allocs; i++)
-        is_complete &= alloc_delete(alloc_ids[i]);
+        is_complete &= is_handed_over[i] || alloc_delete(alloc_ids[i]);
+    descriptor_close(&children[1]);
+    poll(&(struct pollfd){.fd = children[0]}, 1, ENGINE_PATIENCE_MS);
     return is_complete ? EXIT_SUCCESS : EXIT_FAILURE;
 }

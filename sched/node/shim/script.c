@@ -26,6 +26,8 @@
 
 struct script {
     struct child child;
+    struct cgroup cgroup;
+    int64_t own_mark; /* Or 0, if it has the attempt's. */
     int signals;
     int wait_status;
     enum { SCRIPT_RUNNING, SCRIPT_EXITED, SCRIPT_LATE, SCRIPT_UNWANTED } state;
@@ -114,9 +116,11 @@ static void script_await(struct script *script, int64_t timeout_ms)
 static void script_kill(struct script *script)
 {
     while (children_reap(script)) {
-        tree_kill();
+        tree_kill(&(struct cgroup){0}); /* The attempt's has the task too. */
         poll(&(struct pollfd){.fd = script->signals, .events = POLLIN}, 1, KILL_PAUSE_MS);
     }
+    while (script->own_mark != 0 && tree_kill_marked(&script->cgroup, script->own_mark))
+        poll(NULL, 0, KILL_PAUSE_MS);
 }
 
 static struct answer answer_of_fault(struct arena *arena, const struct child_fault *fault)
@@ -141,8 +145,8 @@ static struct answer script_answer(struct arena *arena, struct script *script)
     };
 }
 
-static int script_start(struct script *script, const struct launch *launch, const char *folder,
-                        struct error *err)
+static int script_start(struct arena *arena, struct script *script, const struct launch *launch,
+                        const char *folder, struct error *err)
 {
     struct attempt_status status;
     sigset_t signals;
@@ -157,7 +161,14 @@ static int script_start(struct script *script, const struct launch *launch, cons
     script->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
     if (script->signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return error_from_errno(err, "cannot watch over it");
-    return child_start_beside(launch, &status, status.mark, &script->child, err);
+    script->cgroup = cgroup_load(arena, AT_FDCWD);
+    /* In a pid namespace its orphans go to the keeper, and only a mark tells them from the task's.
+     */
+    script->own_mark = child_has_own_pids(launch) ? mark_new() : 0;
+
+    struct child_config config = {launch, script->own_mark ? script->own_mark : status.mark,
+                                  &script->cgroup, &status};
+    return child_start(&config, &script->child, err);
 }
 
 int command_exec(const char *attempt_folder)
@@ -171,7 +182,7 @@ int command_exec(const char *attempt_folder)
         return EXIT_FAILURE;
 
     struct answer answer;
-    if (script_start(&script, &launch, attempt_folder, &fault.error) < 0) {
+    if (script_start(&arena, &script, &launch, attempt_folder, &fault.error) < 0) {
         answer = answer_of_fault(&arena, &fault);
     } else {
         script_await(&script, launch.timeout_ms);

@@ -1,14 +1,18 @@
 /* sched/node/shim/sweep.c: ends what a dead shim left running. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 
+#include "sched/node/cgroup.h"
+#include "sched/node/layout.h"
 #include "sched/node/process.h"
 #include "sched/node/shim/channel.h"
 #include "sched/node/shim/commands.h"
+#include "sched/node/shim/container_sweep.h"
 
 #define EMPTY_ROUNDS 3 /* One can miss a process that forks and exits while /proc is read. */
 #define PAUSE_MAX_MS 1000
@@ -40,20 +44,11 @@ static bool strays_kill(const struct attempt_status *status)
     return has_living;
 }
 
-bool attempt_sweep(int status_fd, struct attempt_status *status)
+static void strays_end(const struct attempt_status *status)
 {
-    *status = (struct attempt_status){0};
-    flock(status_fd, LOCK_EX);
-    if (status_load(status_fd, status) == -ENODATA)
-        return false;
-    if (status->phase == PHASE_ENDED)
-        return true;
-
-    bool is_this_boot = strcmp(status->boot_id, host_boot_id()) == 0;
-    /* A shim that lives without this lock holds the original of this file, and keeps its task. */
-    bool may_have_strays = is_this_boot && !status_has_shim(status);
     int pause_ms = 1;
-    for (int n_empty = 0; may_have_strays && n_empty < EMPTY_ROUNDS;) {
+
+    for (int n_empty = 0; n_empty < EMPTY_ROUNDS;) {
         if (!strays_kill(status)) {
             n_empty++;
             continue;
@@ -62,7 +57,44 @@ bool attempt_sweep(int status_fd, struct attempt_status *status)
         poll(NULL, 0, pause_ms);
         pause_ms = pause_ms * 2 < PAUSE_MAX_MS ? pause_ms * 2 : PAUSE_MAX_MS;
     }
-    status_end(status, is_this_boot ? OUTCOME_LOST : OUTCOME_INTERRUPTED);
+}
+
+/* The engine may be away for long. Meanwhile nothing should run, or be said to. */
+static void container_end(int folder, int status_fd, struct attempt_status *status,
+                          bool is_this_boot)
+{
+    if (status->phase != PHASE_ENDED) {
+        status->phase = PHASE_STOPPING;
+        status_store(status_fd, status);
+        if (is_this_boot)
+            strays_kill(status);
+    }
+    container_sweep(folder);
+}
+
+bool attempt_sweep(int folder, int status_fd, struct attempt_status *status)
+{
+    SCOPED_ARENA arena = {0};
+
+    *status = (struct attempt_status){0};
+    flock(status_fd, LOCK_EX);
+    if (status_load(status_fd, status) == -ENODATA)
+        return false;
+
+    bool is_this_boot = strcmp(status->boot_id, host_boot_id()) == 0;
+    /* A shim that lives without this lock holds the original of this file, and keeps its task. */
+    bool is_copy = is_this_boot && status_has_shim(status);
+    if (!is_copy && layout_has_container(folder))
+        container_end(folder, status_fd, status, is_this_boot);
+    if (is_this_boot && !is_copy) {
+        struct cgroup group = cgroup_load(&arena, folder);
+
+        if (status->phase != PHASE_ENDED)
+            strays_end(status); /* Also those that have left the group. */
+        cgroup_remove(&group, folder);
+    }
+    if (status->phase != PHASE_ENDED)
+        status_end(status, is_this_boot ? OUTCOME_LOST : OUTCOME_INTERRUPTED);
     return true;
 }
 
@@ -72,7 +104,7 @@ int command_sweep(void)
     struct attempt_status status;
     struct wish wish;
 
-    if (!attempt_sweep(SHIM_FD_STATUS, &status))
+    if (!attempt_sweep(AT_FDCWD, SHIM_FD_STATUS, &status))
         return EXIT_SUCCESS;
     /* No wish matters any more, but this finds the daemon that is waiting now. */
     while (channel_receive(&channel, &wish))

@@ -6,6 +6,8 @@ daemon_start() {
     local flags=("$@")
     [[ $* == *--cpu* ]] || flags+=(--cpu 1000000)
     [[ $* == *--memory* ]] || flags+=(--memory 1000000)
+    [[ $* == *--cgroup-parent* || -z $CGROUPS || $(cgroups_version) == 1 ]] ||
+        flags+=(--cgroup-parent "$CGROUPS")
     cd "$WORK" || return
     rm -f daemon.pid daemon.status
     # In a session of its own, so that it is still there to be asked when a case has timed out.
@@ -93,10 +95,19 @@ alloc_id() {
     basename "$(realpath -e "$MOUNT/jobs/$1/allocs/$2")"
 }
 
+# The environ file of each process of a task. One with a root of its own is known by its mounts.
+task_environs() {
+    local file
+    grep -lszF "NOMAD_ALLOC_DIR=$STATE/" /proc/[0-9]*/environ || true
+    { grep -lszxF NOMAD_ALLOC_DIR=/alloc /proc/[0-9]*/environ || true; } | while read -r file; do
+        ! grep -qsF "/${WORK##*/}/" "${file%/*}/mountinfo" || echo "$file"
+    done
+}
+
 # job_pids JOB: every process of its tasks, as the kernel tells it. Needs no daemon.
 job_pids() {
     local file
-    grep -lszF "NOMAD_ALLOC_DIR=$STATE/" /proc/[0-9]*/environ | while read -r file; do
+    task_environs | while read -r file; do
         if grep -qszxF "NOMAD_JOB_NAME=$1" "$file" && ! grep -qs ^jobfs "${file%/*}/comm"; then
             echo "${file//[^0-9]/}"
         fi
@@ -111,7 +122,7 @@ runs() {
 # Tasks and shims: what has its environment or a descriptor in the state folder, but the daemon.
 state_pids() {
     {
-        grep -lszF "NOMAD_ALLOC_DIR=$STATE/" /proc/[0-9]*/environ || true
+        task_environs
         find /proc/[0-9]*/fd -lname "$STATE/*" 2>/dev/null || true
     } | cut -d / -f 3 | sort -nu | sed "/^$(daemon_pid)\$/d"
 }

@@ -125,7 +125,7 @@ static void the_host_is_measured(void **state)
     char hostname[256] = "";
 
     gethostname(hostname, sizeof hostname - 1);
-    node_fingerprint(&arena, &facts);
+    node_fingerprint(&arena, (struct node_setting){0}, &facts);
     assert_string_equal(facts.name, hostname);
     assert_string_equal(facts.datacenter, "dc1");
     assert_string_equal(facts.pool, "default");
@@ -148,7 +148,8 @@ static void what_was_configured_stands(void **state)
     SCOPED_ARENA arena = {0};
     struct node_facts facts = {.name = "n", .datacenter = "d", .capacity = {123, 2}};
 
-    node_fingerprint(&arena, &facts);
+    node_fingerprint(&arena, (struct node_setting){.address = "192.0.2.7"}, &facts);
+    assert_string_equal(attribute(&facts, "unique.network.ip-address"), "192.0.2.7");
     assert_string_equal(facts.name, "n");
     assert_string_equal(facts.datacenter, "d");
     assert_string_equal(attribute(&facts, "cpu.totalcompute"), "123");
