@@ -52,6 +52,8 @@ static const struct entry {
     {"container_user", ENTRY_STRING, offsetof(struct launch, container_user)},
     {"address", ENTRY_STRING, offsetof(struct launch, address)},
     {"port.", ENTRY_PAIRS, offsetof(struct launch, ports)},
+    {"own_port.", ENTRY_PAIRS, offsetof(struct launch, own_ports)},
+    {"shares_network", ENTRY_NUMBER, offsetof(struct launch, shares_network)},
     {"bridged", ENTRY_NUMBER, offsetof(struct launch, is_bridged)},
     {"refusal_code", ENTRY_NUMBER, offsetof(struct launch, refusal.code)},
     {"refusal_note", ENTRY_STRING, offsetof(struct launch, refusal.note)},

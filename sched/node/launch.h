@@ -59,7 +59,9 @@ struct launch {
     const char *container_user; /* Or NULL. */
     const char *address; /* The node's. */
     struct pairs ports; /* By label, those that the task may name: "HOST:CONTAINER", two numbers. */
+    struct pairs own_ports; /* Those of them in the task's own, older, network block. */
     int64_t is_bridged;
+    int64_t shares_network; /* It is bridged, and not the only docker task of its group. */
 
     /* For errands. */
     int64_t timeout_ms; /* Of a script, which is `command` and `args`. */

@@ -4,10 +4,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "sched/node/descriptor.h"
 
@@ -80,6 +82,20 @@ struct sockaddr_un layout_socket(int attempt_folder)
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" LAYOUT_SOCKET,
              attempt_folder);
     return address;
+}
+
+bool layout_has_container(int attempt_folder)
+{
+    return faccessat(attempt_folder, LAYOUT_CONTAINER, F_OK, 0) == 0;
+}
+
+const char *layout_program(struct arena *arena, const char *name)
+{
+    char own[PATH_MAX] = "";
+    const char *slash =
+        readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? strrchr(own, '/') : NULL;
+
+    return arena_printf(arena, "%.*s/%s", slash ? (int)(slash - own) : 0, own, name);
 }
 
 const char **folder_names(struct arena *arena, int parent, const char *path, size_t *n_names)

@@ -82,6 +82,17 @@ static void port_add(struct arena *arena, struct launch *launch, const struct po
                   arena_printf(arena, "NOMAD_%s_%s", variables[i].key, name), variables[i].value);
     if (!is_foreign)
         pairs_add(arena, &launch->ports, name, arena_printf(arena, "%s:%s", outer, inner));
+    if (!is_foreign && port->task)
+        pairs_add(arena, &launch->own_ports, name, "");
+}
+
+static size_t containers_count(const struct group_spec *group)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < group->n_tasks; i++)
+        count += string_equal(group->tasks[i].driver, DRIVER_DOCKER);
+    return count;
 }
 
 /* ---- The node ---- */
@@ -133,6 +144,7 @@ struct launch task_launch(struct arena *arena, const struct alloc *alloc,
         .container_user = is_container ? task->user : NULL,
         .address = "",
         .is_bridged = alloc->group->is_bridged,
+        .shares_network = alloc->group->is_bridged && containers_count(alloc->group) > 1,
     };
 
     variables_add(arena, &launch, alloc, task);

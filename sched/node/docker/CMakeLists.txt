@@ -5,8 +5,20 @@ if(NOT JOBFS_SANITIZE_SHIM)
 endif()
 
 add_executable(jobfs-docker
-  api.c main.c probe.c
-  ../descriptor.c ../errand_side.c ../launch.c ../layout.c
-  ../../base/arena.c ../../base/error.c ../../base/text.c)
+  api.c binds.c blueprint.c chore.c container.c container_workload.c control.c credentials.c fault.c
+  frames.c image.c main.c output.c ports.c probe.c script.c settings.c witness.c
+  ../shim/channel.c ../shim/folders.c ../shim/log_writer.c ../shim/run.c
+  ../descriptor.c ../environment.c ../errand_side.c ../host.c ../launch.c ../layout.c ../process.c
+  ../protocol.c
+  ../../base/arena.c ../../base/encoding.c ../../base/error.c ../../base/signals.c ../../base/text.c
+  ../../base/times.c)
 target_link_libraries(jobfs-docker PRIVATE PkgConfig::CURL PkgConfig::JANSSON)
-set_target_properties(jobfs-docker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# It runs inside any image, so it may need no library.
+add_executable(jobfs-pause pause.c)
+target_compile_options(jobfs-pause PRIVATE -fno-sanitize=all)
+target_link_options(jobfs-pause PRIVATE -fno-sanitize=all -static)
+add_dependencies(jobfs-docker jobfs-pause)
+
+set_target_properties(jobfs-docker jobfs-pause PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -207,7 +207,7 @@ const char *member_text(const json_t *object, const char *key)
 
 const char *call_complaint(struct arena *arena, const struct call *call)
 {
-    SCOPED_JSON answer = call_json(call);
+    SCOPED_JSON *answer = call_json(call);
     struct bytes body = bytes_trim(text_bytes(&call->body));
 
     if (call->broken)

@@ -13,7 +13,7 @@
 #define API_TIMEOUT_MS 120000 /* For what an engine does by itself, however busy. */
 #define API_WATCHED_MAX 4
 
-#define SCOPED_JSON __attribute__((cleanup(json_decrefp))) json_t *
+#define SCOPED_JSON __attribute__((cleanup(json_decrefp))) json_t
 
 enum {
     HTTP_NOT_MODIFIED = 304,
@@ -90,9 +90,11 @@ json_t *call_json(const struct call *call); /* A new reference, or NULL. */
 /* What went wrong, in the engine's words if it had any. They may quote the spec. */
 const char *call_complaint(struct arena *arena, const struct call *call);
 
-/* Whether it holds one of the phrases, which end in NULL. Engines share few status codes, so this
+/* Whether it holds one of the PHRASES(). Engines share few status codes, so this
  * is how their failures are told apart. */
 bool complaint_mentions(const char *complaint, const char *const *phrases);
+
+#define PHRASES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* A member that is a string; else "". */
 const char *member_text(const json_t *object, const char *key);

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "sched/base/arena.h"
 #include "sched/node/descriptor.h"
 
 bool channel_inherit(const char *folder, int end)
@@ -76,4 +77,20 @@ int channel_publish(struct channel *channel, const struct attempt_status *status
     if (channel->owes_status && channel->connection >= 0)
         channel->owes_status = message_send(channel->connection, &message) == -EAGAIN;
     return rc;
+}
+
+/* From the attempt's folder up to allocs/: any of them may be new. */
+int channel_sync(void)
+{
+    static const char *const folders[] = {".", "..", "../..", "../../.."};
+
+    if (fdatasync(SHIM_FD_STATUS) < 0)
+        return -errno;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        SCOPED_FD folder = open(folders[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+        if (folder < 0 || fsync(folder) < 0)
+            return -errno;
+    }
+    return 0;
 }

@@ -26,3 +26,6 @@ bool channel_receive(struct channel *channel, struct wish *wish);
 /* Stores the status and then sends it, unless nothing has changed. The result is that of storing;
  * with `syncs` it includes the way to the disk. */
 int channel_publish(struct channel *channel, const struct attempt_status *status, bool syncs);
+
+/* Makes the stored status, and the way to it, survive a power loss. */
+int channel_sync(void);

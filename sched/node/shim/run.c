@@ -1,6 +1,5 @@
 /* sched/node/shim/run.c: supervises one attempt. Sleeps in poll() unless something is due. */
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -152,9 +151,9 @@ static void report_take(struct shim *shim, const struct workload_report *report)
 
     status->pid = report->pid;
     status->pid_start_ticks = report->pid_start_ticks;
-    shim->is_preparing = report->preparation != NULL;
+    shim->is_preparing = report->is_preparing;
     if (status->outcome == OUTCOME_NONE) {
-        snprintf(status->note, NOTE_BYTES, "%s", shim->is_preparing ? report->preparation : "");
+        snprintf(status->note, NOTE_BYTES, "%s", report->note ? report->note : "");
         if (report->fault.code != 0)
             start_fail(shim, &report->fault);
     }
@@ -257,27 +256,13 @@ static void shim_supervise(struct shim *shim)
 
 /* ---- The start ---- */
 
-/* From the attempt's folder up to allocs/: any of them may be new. */
-static int folders_sync(void)
-{
-    static const char *const folders[] = {".", "..", "../..", "../../.."};
-
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        SCOPED_FD folder = open(folders[i], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-        if (folder < 0 || fsync(folder) < 0)
-            return -errno;
-    }
-    return 0;
-}
-
 /* Until this has succeeded the command provably has not run. */
 static int claim_record(struct shim *shim, struct error *err)
 {
-    int rc = channel_publish(&shim->channel, &shim->status, shim->is_durable);
+    int rc = channel_publish(&shim->channel, &shim->status, false);
 
     if (rc == 0 && shim->is_durable)
-        rc = folders_sync();
+        rc = channel_sync();
     if (rc < 0)
         return error_set(err, EIO, "cannot write to the state folder: %s", strerror(-rc));
     return 0;

@@ -21,7 +21,8 @@ struct workload;
 
 /* All that is known so far. Its strings last until workload_close(). */
 struct workload_report {
-    const char *preparation; /* What must be done before anything can run, or NULL. */
+    bool is_preparing; /* Nothing runs yet, so a stop needs no delay. */
+    const char *note; /* What takes so long, or NULL. */
     struct mishap fault; /* Why it did not start. */
     int pid; /* Of the main process, once there is one. */
     int64_t pid_start_ticks;

@@ -1,0 +1,22 @@
+/* sched/node/docker/container.h: a container from before its creation to after its removal.
+ *
+ * Its record, the file `container` in the attempt's folder, is on the disk before the engine hears
+ * of it, and is deleted only once the engine has said that it is gone. A released format: a JSON
+ * object with `host`, `name` and perhaps `holder`. The working folder is the attempt's, and
+ * everything here blocks. */
+#pragma once
+
+#include "sched/node/docker/setup.h"
+
+#define CONTAINER_ID_BYTES 65
+
+/* A new reference; NULL if there is none. */
+json_t *container_record(void);
+
+/* Records and creates it, and starts its holder if need be. After a failure too it is to be
+ * discarded. */
+int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES]);
+
+/* Kills and removes it, and a holder that nobody else needs. Tries until that is done or somebody
+ * deletes the record, and calls `announce`, unless NULL, when it has to wait. */
+void container_discard(void (*announce)(const char *note));
