@@ -61,8 +61,8 @@ static void alloc_account(struct model *model, struct alloc *alloc, int sign)
     if (alloc->want->desire == DESIRE_STOP)
         resources_add(&node->leaving, alloc->want->resources, sign);
     port_table_add(&node->ports, &node->ports_arena, alloc->want,
-                   (struct port_use){alloc->want->desire != DESIRE_STOP ? sign : 0,
-                                     alloc->want->desire != DESIRE_RESERVE ? sign : 0});
+                   alloc->want->desire == DESIRE_STOP ? (struct port_use){.n_leaving = sign}
+                                                      : (struct port_use){.n_promised = sign});
 }
 
 static void alloc_link_spec(struct alloc *alloc)
@@ -93,6 +93,14 @@ static bool ports_are_valid(const struct assignment *want)
     return true;
 }
 
+static bool alloc_has_static_port(const struct alloc *alloc)
+{
+    for (size_t i = 0; alloc->group && i < alloc->group->n_ports; i++)
+        if (alloc->group->ports[i].number != 0)
+            return true;
+    return false;
+}
+
 static int alloc_add(struct model *model, const struct change *change, struct error *err)
 {
     const struct assignment *want = change->record;
@@ -113,6 +121,9 @@ static int alloc_add(struct model *model, const struct change *change, struct er
     job->n_allocs++;
     alloc_link_spec(alloc);
     alloc_account(model, alloc, 1);
+    /* A blocked job may now have that port to name as its reason. */
+    if (alloc_has_static_port(alloc))
+        agenda_room_changed(model->agenda);
     job_touch(model, job);
     return 0;
 }

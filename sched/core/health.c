@@ -55,6 +55,8 @@ static void survey_slots(struct survey *survey)
             if (!slot->is_wanted)
                 continue;
             survey->n_in_repair += slot_is_in_repair(slot);
+            survey->n_stale += slot->current && alloc_is_stale(slot->current);
+            survey->n_down_for_refresh += slot_is_down_for_refresh(slot);
             survey->n_awaiting_restart +=
                 !roster->is_batch && slot->current && alloc_awaits_restart(roster, slot->current);
         }
@@ -104,7 +106,7 @@ static enum health_word service_word(const struct survey *survey, const struct t
     if (has_succeeded && total->unhealthy + total->failed + survey->n_in_repair > 0)
         return HEALTH_DEGRADED;
     if (total->healthy < total->wanted || total->stopping + survey->n_awaiting_restart > 0 ||
-        survey->n_held > 0 || !has_verdict || has_pending_requests(job) ||
+        survey->n_stale + survey->n_held > 0 || !has_verdict || has_pending_requests(job) ||
         roster_lacks_nodes(&survey->roster))
         return HEALTH_PROGRESSING;
     return HEALTH_HEALTHY;

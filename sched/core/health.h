@@ -58,7 +58,7 @@ struct group_health {
     int64_t deadline_at_ms; /* On the wall clock; 0 when none runs. */
 };
 
-/* An alloc that is in trouble. */
+/* An alloc that is in trouble, or that says what it is waiting for. */
 struct problem {
     const struct alloc *alloc;
     const char *task; /* The task at fault, or NULL. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sched/base/times.h"
+#include "sched/core/hindrance.h"
 
 #define REASON_MAX_BYTES 200
 
@@ -18,6 +19,7 @@ struct finding {
     const struct crew *crew; /* With `slot`, NULL for an alloc that is history. */
     const struct slot *slot;
     int64_t at_ms;
+    bool is_trouble; /* It goes before the allocs that are only slow to start. */
 };
 
 struct writer {
@@ -151,6 +153,20 @@ static const struct task_report *alloc_culprit(const struct alloc *alloc)
     return culprit;
 }
 
+/* The task whose stderr is most likely to say more, or NULL. */
+static const char *alloc_suspect(const struct alloc *alloc)
+{
+    const struct task_report *culprit = alloc_culprit(alloc);
+    struct hindrance hindrance = alloc_hindrance(alloc);
+
+    if (culprit && culprit->state != TASK_RUNNING && !culprit->completed)
+        return culprit->name;
+    if (hindrance.kind == HINDRANCE_PRESTART || hindrance_is_failure(hindrance))
+        return hindrance.task || alloc->seen->n_tasks == 0 ? hindrance.task
+                                                           : alloc->seen->tasks[0].name;
+    return culprit ? culprit->name : NULL;
+}
+
 static void finding_add(struct writer *writer, const struct crew *crew, const struct slot *slot,
                         const struct alloc *alloc)
 {
@@ -162,11 +178,22 @@ static void finding_add(struct writer *writer, const struct crew *crew, const st
         if (writer->findings[i].problem.alloc == alloc)
             return;
     *ARENA_PUSH(writer->arena, writer->findings, writer->n_findings) = (struct finding){
-        {alloc, culprit ? culprit->name : NULL, NULL},
+        {alloc, alloc_suspect(alloc), NULL},
         crew,
         slot,
         culprit ? culprit->exited_at_ms : alloc->want->created_at_ms,
+        !slot || !slot->current || alloc_is_troubled(alloc),
     };
+}
+
+/* A check that has had no result yet is no news. */
+static bool alloc_is_hindered(const struct alloc *alloc)
+{
+    struct hindrance hindrance = alloc_hindrance(alloc);
+
+    return hindrance.kind == HINDRANCE_CHECK
+               ? hindrance.check->note || hindrance_is_failure(hindrance)
+               : hindrance.kind != HINDRANCE_NONE;
 }
 
 static void slot_find_problem(struct writer *writer, const struct crew *crew,
@@ -174,7 +201,7 @@ static void slot_find_problem(struct writer *writer, const struct crew *crew,
 {
     const struct alloc *current = slot->current;
 
-    if (current && (alloc_is_troubled(current) ||
+    if (current && (alloc_is_troubled(current) || alloc_is_hindered(current) ||
                     slot_condition(writer->roster, crew, slot) == SLOT_UNHEALTHY))
         finding_add(writer, crew, slot, current);
     else if (!current && slot_is_in_repair(slot))
@@ -220,18 +247,25 @@ static const char *slot_outlook(const struct writer *writer, const struct findin
 static const char *live_trouble(const struct writer *writer, const struct alloc *alloc)
 {
     const struct task_report *task = alloc_culprit(alloc);
-    const char *overdue = alloc->seen->overdue ? "; it missed its healthy_deadline" : "";
+    const char *hindrance = hindrance_phrase(writer->arena, alloc_hindrance(alloc));
+    const char *overdue = alloc->want->is_late ? "; it missed its healthy_deadline after a restart"
+                          : alloc->seen->overdue ? "; it missed its healthy_deadline"
+                                                 : "";
 
     if (alloc_is_unknown(alloc))
         return arena_printf(writer->arena, "node %s is silent", alloc->want->node);
     if (alloc->seen->failure)
         return alloc->seen->failure;
-    if (!task || !task->exit_note)
-        return "it missed its healthy_deadline";
+    /* A hook that has completed since is not what is wrong now. */
+    if (!task || !task->exit_note || (task->completed && (hindrance || *overdue)))
+        return hindrance  ? arena_printf(writer->arena, "%s%s", hindrance, overdue)
+               : *overdue ? overdue + strlen("; ")
+                          : "it is not healthy";
     if (task->state == TASK_RESTARTING && alloc->want->desire == DESIRE_RUN)
         return arena_printf(writer->arena, "task %s %s; restart in %s%s", task->name,
                             task->exit_note, time_until(writer, task->restart_at_ms), overdue);
-    return arena_printf(writer->arena, "task %s has failed %d time%s; last it %s%s", task->name,
+    return arena_printf(writer->arena, "%s%stask %s has failed %d time%s; last it %s%s",
+                        hindrance ? hindrance : "", hindrance ? "; " : "", task->name,
                         task->n_failures, plural(task->n_failures), task->exit_note, overdue);
 }
 
@@ -262,6 +296,8 @@ static int finding_compare(const void *left, const void *right)
     const struct finding *a = left;
     const struct finding *b = right;
 
+    if (a->is_trouble != b->is_trouble)
+        return b->is_trouble - a->is_trouble;
     if (a->at_ms != b->at_ms)
         return a->at_ms < b->at_ms ? 1 : -1;
     return strcmp(a->problem.alloc->short_id, b->problem.alloc->short_id);
@@ -393,10 +429,12 @@ static void stagger_describe(struct writer *writer, const struct crew *crew)
 static void blocked_describe(struct writer *writer)
 {
     bool lacks_room = false;
+    bool lacks_port = false;
 
     EACH_CREW (writer->roster, crew) {
         const char *reason = crew->progress->blocked_reason;
 
+        lacks_port |= reason && strstr(reason, TAKEN_PORT_PHRASE);
         if (reason && strstr(reason, "too little")) {
             lacks_room = true;
             lines_add(writer, &writer->notes,
@@ -404,8 +442,12 @@ static void blocked_describe(struct writer *writer)
                       crew->spec->resources.cpu_mhz, crew->spec->resources.memory_mb);
         }
     }
+    if (lacks_port && writer->health->total.canaries_wanted > 0 && !writer->roster->is_per_node)
+        lines_add(
+            writer, &writer->notes,
+            "a canary runs beside the old allocs, so it needs a dynamic port or a further node");
     hint(writer, "cat ../../nodes/*/status", "each node's state, room and allocs");
-    if (!lacks_room)
+    if (!lacks_room && !lacks_port)
         hint(writer, "cat ../../nodes/*/attributes", "what constraints are checked against");
 }
 
@@ -445,6 +487,17 @@ static void drain_describe(struct writer *writer)
                   n_left, plural(n_left));
 }
 
+static void refresh_describe(struct writer *writer)
+{
+    const struct survey *survey = writer->survey;
+
+    if (survey->n_stale > 0)
+        lines_add(writer, &writer->notes,
+                  "%d alloc%s will restart for changed templates or secrets%s", survey->n_stale,
+                  plural(survey->n_stale),
+                  survey->n_down_for_refresh > 0 ? ", as those before are healthy again" : "");
+}
+
 static void word_describe(struct writer *writer)
 {
     switch (writer->health->word) {
@@ -469,7 +522,7 @@ static void word_describe(struct writer *writer)
         hint(writer, "echo fail > ctl", "give it up");
         break;
     case HEALTH_DEGRADED:
-        if (writer->health->total.failed + writer->health->total.unhealthy > 0)
+        if (roster_has_back_off(writer->roster))
             hint(writer, "echo retry > ctl", "try again now");
         break;
     case HEALTH_FAILED:
@@ -514,6 +567,7 @@ void health_explain(struct health *health, const struct survey *survey)
         groups_describe(&writer);
         problems_describe(&writer);
         drain_describe(&writer);
+        refresh_describe(&writer);
         word_describe(&writer);
         health->headline = headline(&writer);
     } else {

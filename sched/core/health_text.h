@@ -13,6 +13,8 @@ struct survey {
     bool is_auto_promoted;
     int n_in_repair;
     int n_awaiting_restart;
+    int n_stale;
+    int n_down_for_refresh;
     int n_executing;
     int n_started;
     int n_held;

@@ -1,5 +1,6 @@
 #include "sched/core/observe.h"
 
+#include "sched/core/hindrance.h"
 #include "sched/core/query.h"
 #include "sched/core/record.h"
 
@@ -16,6 +17,26 @@ static void task_events(struct changes *changes, const struct alloc *alloc, cons
     }
 }
 
+static void health_events(struct changes *changes, const struct alloc *alloc, const char *label,
+                          const struct report *report)
+{
+    const struct report *before = alloc->seen;
+    struct alloc after = *alloc;
+
+    after.seen = report;
+
+    struct hindrance hindrance = alloc_hindrance(&after);
+    if (report->healthy && !before->healthy)
+        changes_event(changes, alloc->job, "%s is healthy", label);
+    if (before->healthy && hindrance_is_failure(hindrance))
+        changes_event(changes, alloc->job, "%s is no longer healthy: %s", label,
+                      hindrance_phrase(changes->arena, hindrance));
+    if (report->overdue && !before->overdue)
+        changes_event(changes, alloc->job, "%s missed its healthy_deadline%s%s", label,
+                      hindrance.kind ? ": " : "",
+                      hindrance.kind ? hindrance_phrase(changes->arena, hindrance) : "");
+}
+
 void observe_report(const struct model *model, const struct report *report, struct changes *changes)
 {
     const struct alloc *alloc = model_alloc(model, report->id);
@@ -27,10 +48,7 @@ void observe_report(const struct model *model, const struct report *report, stru
     const char *label = alloc_label(changes->arena, alloc);
     changes_put(changes, RECORD_REPORT, report->id, report);
     task_events(changes, alloc, label, report);
-    if (report->healthy && !before->healthy)
-        changes_event(changes, alloc->job, "%s is healthy", label);
-    if (report->overdue && !before->overdue)
-        changes_event(changes, alloc->job, "%s missed its healthy_deadline", label);
+    health_events(changes, alloc, label, report);
     if (report->state == before->state)
         return;
     if (report->state == ALLOC_FAILED)

@@ -44,7 +44,7 @@ static void table_add(struct port_table *table, struct arena *arena, int number,
     struct port_use *use = &(*page)[number % PAGE_PORTS];
     bool was_promised = use->n_promised > 0;
     use->n_promised += change.n_promised;
-    use->n_in_use += change.n_in_use;
+    use->n_leaving += change.n_leaving;
     if (is_dynamic(number))
         table->n_dynamic_promised += (use->n_promised > 0) - was_promised;
 }
@@ -108,7 +108,7 @@ const char *ports_shortage(struct arena *arena, const struct port_table *table,
         return NULL;
     for (size_t i = 0; i < group->n_ports; i++)
         if (port_count_rivals(table, &group->ports[i], leaving) > 0)
-            return arena_printf(arena, "the taken static port %s",
+            return arena_printf(arena, TAKEN_PORT_PHRASE " %s",
                                 printable(arena, bytes_of(group->ports[i].label), NAME_MAX_BYTES));
     return ports_suffice(table, group, leaving) ? NULL : "too few dynamic ports";
 }
@@ -140,7 +140,7 @@ static int dynamic_port_choose(const struct port_table *table, struct random *ra
         struct port_use use = table_get(table, number);
         if (use.n_promised > 0)
             continue;
-        if (use.n_in_use == 0 && !spec_has_static_port(spec, number))
+        if (use.n_leaving == 0 && !spec_has_static_port(spec, number))
             return number;
         fallback = number;
     }
@@ -177,20 +177,7 @@ void ports_grant(struct port_table *table, struct arena *arena, struct random *r
 bool ports_are_free(const struct port_table *table, const struct assignment *want)
 {
     for (size_t i = 0; i < want->n_ports; i++)
-        if (!want->ports[i].is_shared && table_get(table, want->ports[i].number).n_in_use > 0)
+        if (!want->ports[i].is_shared && table_get(table, want->ports[i].number).n_leaving > 0)
             return false;
     return true;
-}
-
-bool ports_are_contested(const struct port_table *table, const struct assignment *want)
-{
-    for (size_t i = 0; i < want->n_ports; i++) {
-        int number = want->ports[i].number;
-        int n_promised = table_get(table, number).n_promised;
-
-        if (!want->ports[i].is_shared && n_promised > 1 &&
-            n_promised > assignment_count_port(want, number))
-            return true;
-    }
-    return false;
 }

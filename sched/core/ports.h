@@ -1,15 +1,17 @@
 /* sched/core/ports.h: who holds which port of a node, and which ports a new alloc gets.
  *
- * Ports are counted twice, like memory: what is promised decides where allocs go, and what is in
- * use decides when they may start. No question here costs more on a node with many allocs. */
+ * Ports are counted twice, like memory: what is promised decides where allocs go, and what is
+ * leaving decides when they may start. No question here costs more on a node with many allocs. */
 #pragma once
 
 #include "sched/base/random.h"
 #include "sched/core/records.h"
 
+#define TAKEN_PORT_PHRASE "the taken static port"
+
 struct port_use {
     int n_promised; /* By allocs that are not being stopped, */
-    int n_in_use; /* and by those that may have processes. */
+    int n_leaving; /* and by those that are, and have not gone yet. */
 };
 
 /* Zeroed means empty. */
@@ -45,7 +47,6 @@ void ports_grant(struct port_table *table, struct arena *arena, struct random *r
                  const struct job_spec *spec, const struct group_spec *group,
                  struct assignment *want);
 
-/* For an alloc that has only been promised its ports: whether it may now use them, and whether it
- * never will, because one with ignore_collision has come between. */
+/* Whether an alloc that has been promised its ports may use them. Any other promise for one of them
+ * is a later one with ignore_collision, so only the allocs that are leaving stand in its way. */
 bool ports_are_free(const struct port_table *table, const struct assignment *want);
-bool ports_are_contested(const struct port_table *table, const struct assignment *want);

@@ -153,7 +153,8 @@ static const struct shape assignment_shape =
                "lost", "requested", "superseded", "canary"),
           OPTIONAL_STRING(stop_note), INT64(stopped_at_ms), ARRAY(orders, order_shape),
           INT64(restart_edition), BOOL(is_canary), BOOL(is_update), BOOL(is_repair),
-          BOOL(is_migration), BOOL(is_forgiven), INT(failures_excused), INT64(last_request),
+          BOOL(is_migration), BOOL(is_forgiven), INT(failures_excused), INT64(restarted_at_ms),
+          BOOL(is_late), ENUM(refresh, "none", "of-unhealthy", "of-healthy"), INT64(last_request),
           INT64(restart_round), ARRAY(reschedules, reschedule_event_shape));
 #undef RECORD
 

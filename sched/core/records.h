@@ -309,6 +309,11 @@ struct assignment {
     bool is_migration; /* It stands in for an alloc on a draining node. */
     bool is_forgiven; /* It failed, and its slot may go on at once. */
     int failures_excused; /* Those of its tasks before the last restart that someone asked for. */
+    /* These three last from an ORDER_RESTART until it is healthy again. */
+    int64_t restarted_at_ms; /* On the job's clock. */
+    bool is_late; /* Its healthy_deadline has passed since. */
+    /* Whether that was for a stale task, and how the slot was until then. */
+    enum refresh { REFRESH_NONE, REFRESH_OF_UNHEALTHY, REFRESH_OF_HEALTHY } refresh;
     int64_t last_request;
     int64_t restart_round;
     struct reschedule_event *reschedules; /* The recent failures of its slot, oldest first. */

@@ -1,6 +1,7 @@
 #include "sched/core/slot.h"
 
 #include "sched/base/times.h"
+#include "sched/core/hindrance.h"
 #include "sched/core/reschedule.h"
 #include "sched/spec/diff.h"
 
@@ -26,6 +27,36 @@ bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc
            alloc->want->desire != DESIRE_RESERVE;
 }
 
+bool task_is_stale(const struct task_report *task)
+{
+    return task->is_stale && task->state == TASK_RUNNING;
+}
+
+/* A report from before the last restart says nothing about the task that runs now. */
+bool alloc_is_stale(const struct alloc *alloc)
+{
+    if (alloc->want->desire != DESIRE_RUN || alloc_is_gone(alloc) || alloc_is_unknown(alloc) ||
+        alloc->seen->failure || alloc->seen->edition < alloc->want->restart_edition)
+        return false;
+    for (size_t i = 0; i < alloc->seen->n_tasks; i++)
+        if (task_is_stale(&alloc->seen->tasks[i]))
+            return true;
+    return false;
+}
+
+bool alloc_passes_refresh_on(const struct alloc *last)
+{
+    return last->want->refresh == REFRESH_OF_HEALTHY && last->want->stop_cause != STOP_SCALED &&
+           last->want->stop_cause != STOP_PAUSED;
+}
+
+bool slot_is_down_for_refresh(const struct slot *slot)
+{
+    if (!slot->current)
+        return slot->is_wanted && slot->last && alloc_passes_refresh_on(slot->last);
+    return slot->current->want->refresh == REFRESH_OF_HEALTHY && !alloc_is_healthy(slot->current);
+}
+
 int alloc_count_failures(const struct alloc *alloc)
 {
     int n_failures = 0;
@@ -40,12 +71,20 @@ bool alloc_is_stuck(const struct alloc *alloc)
     return alloc->seen->overdue && !alloc->seen->first_healthy_at_ms;
 }
 
+/* Checks may fail while an alloc comes up, at first and after a restart. */
+static bool alloc_has_fallen_ill(const struct alloc *alloc)
+{
+    return alloc->seen->first_healthy_at_ms && !alloc->want->restarted_at_ms &&
+           hindrance_is_failure(alloc_hindrance(alloc));
+}
+
 bool alloc_is_troubled(const struct alloc *alloc)
 {
     if (alloc_is_healthy(alloc))
         return false;
     return alloc_is_unknown(alloc) || alloc->seen->failure || alloc_is_stuck(alloc) ||
-           alloc_count_failures(alloc) > alloc->want->failures_excused;
+           alloc_count_failures(alloc) > alloc->want->failures_excused || alloc->want->is_late ||
+           alloc_has_fallen_ill(alloc);
 }
 
 /* A service alloc that failed on its way out was leaving anyway; a batch slot's work still failed.
@@ -56,6 +95,23 @@ bool slot_has_failed(const struct roster *roster, const struct slot *slot)
 
     return last && last->seen->state == ALLOC_FAILED && !last->want->is_forgiven &&
            (roster->is_batch || last->want->stop_cause == STOP_NONE);
+}
+
+bool roster_has_back_off(const struct roster *roster)
+{
+    EACH_CREW (roster, crew) {
+        EACH_SLOT (crew, slot) {
+            const struct report *seen = slot->current ? slot->current->seen : NULL;
+
+            if ((slot->is_wanted && slot_has_failed(roster, slot)) ||
+                (slot->current && alloc_is_stuck(slot->current)))
+                return true;
+            for (size_t i = 0; seen && i < seen->n_tasks; i++)
+                if (seen->tasks[i].state == TASK_RESTARTING)
+                    return true;
+        }
+    }
+    return false;
 }
 
 bool slot_is_pinned(const struct roster *roster, const struct crew *crew, const struct slot *slot)

@@ -55,7 +55,20 @@ bool alloc_needs_replacing(const struct roster *roster, const struct crew *crew,
 /* Whether it has not yet got through a rolling restart that was asked for. */
 bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc);
 
-/* Whether a live alloc has failures, a missed deadline or a silent node to answer for. */
+/* Whether it, or the task, waits for a restart because its templates or secrets have changed. */
+bool alloc_is_stale(const struct alloc *alloc);
+bool task_is_stale(const struct task_report *task);
+
+/* Whether such a restart took down a healthy alloc, and nothing in the slot has been healthy since.
+ * That outlives the alloc, unless a scale or a pause has ended it. */
+bool slot_is_down_for_refresh(const struct slot *slot);
+bool alloc_passes_refresh_on(const struct alloc *last);
+
+/* Whether the verb retry has a failed slot, a stuck alloc or a back-off to act on. */
+bool roster_has_back_off(const struct roster *roster);
+
+/* Whether a live alloc has failures, a check that has stopped passing, a missed deadline or a
+ * silent node to answer for. */
 bool alloc_is_troubled(const struct alloc *alloc);
 bool alloc_is_stuck(const struct alloc *alloc); /* It is overdue, and has never been healthy. */
 int alloc_count_failures(const struct alloc *alloc);

@@ -1,11 +1,12 @@
-set(WORLD_SOURCES blueprint.c invariants.c machines.c script.c store.c world.c)
+set(WORLD_SOURCES blueprint.c invariants.c invariants_services.c machines.c script.c store.c world.c)
 
 # The scenarios and a few seeds run on the libraries as they are built, sanitizers included.
 add_library(sim_world STATIC ${WORLD_SOURCES})
 target_link_libraries(sim_world PUBLIC jobfs_core)
 unit_test(scenarios
   SOURCES scenarios.c scenarios/batch.c scenarios/nodes.c scenarios/pause.c scenarios/placement.c
-          scenarios/rollout.c scenarios/service.c
+          scenarios/ports.c scenarios/refresh.c scenarios/registry.c scenarios/rollout.c
+          scenarios/service.c
   LIBRARIES sim_world)
 add_executable(simulate-checked simulate.c)
 target_link_libraries(simulate-checked PRIVATE sim_world)
@@ -19,7 +20,7 @@ function(build_for_speed target)
 endfunction()
 
 set(FAST_SOURCES simulate.c ${WORLD_SOURCES})
-foreach(library jobfs_base jobfs_spec jobfs_core)
+foreach(library jobfs_base jobfs_regexp jobfs_template jobfs_spec jobfs_core)
   get_target_property(folder ${library} SOURCE_DIR)
   get_target_property(sources ${library} SOURCES)
   list(TRANSFORM sources PREPEND ${folder}/)
@@ -72,3 +73,7 @@ planted_fault(paused-too-soon query.c "&& !is_held" "&& alloc->want->desire == D
               "still executes")
 planted_fault(system-job-late agenda.c "? LINE_SYSTEM :" "? LINE_OTHERS :" "ahead of the system job")
 planted_fault(preempted-canary plan/judge.c "alloc_was_taken_away(alloc)" "false" "a preemption fails")
+planted_fault(port-too-soon plan/planner.c "!ports_are_free(&host->ports, alloc->want)" "false"
+              "held twice")
+planted_fault(bad-file-spreads plan/refresh.c "slot_is_down_for_refresh(slot)" "false"
+              "down for changed files")

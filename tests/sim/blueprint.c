@@ -4,7 +4,17 @@
 
 #include "tests/sim/world.h"
 
-enum place { IN_JOB, IN_GROUP, IN_UPDATE, IN_RESCHEDULE, IN_TASK, IN_ENV, IN_RESOURCES };
+enum place {
+    IN_JOB,
+    IN_GROUP,
+    IN_UPDATE,
+    IN_RESCHEDULE,
+    IN_NETWORK,
+    IN_SERVICE,
+    IN_TASK,
+    IN_ENV,
+    IN_RESOURCES
+};
 
 static const struct setting {
     const char *key;
@@ -30,6 +40,17 @@ static const struct setting {
     {"r1_percent", IN_GROUP,
      "spread {\nattribute = \"${meta.rack}\"\ntarget \"r1\" {\npercent = ", "\n}\n}", NULL},
     {"migrate", IN_GROUP, "migrate {\nmax_parallel = ", "\n}", NULL},
+    {"volume", IN_GROUP, "volume \"v\" {\ntype = \"host\"\nsource = \"", "\"\n}", NULL},
+    {"port", IN_NETWORK, "port \"http\" {\nstatic = ", "\n}", NULL},
+    {"shared_port", IN_NETWORK, "port \"any\" {\nignore_collision = true\nstatic = ", "\n}", NULL},
+    {"dynamic", IN_NETWORK, "dynamic \"port\" {\nfor_each = range(",
+     ")\nlabels = [\"p${port.value}\"]\ncontent {}\n}", NULL},
+    {"service", IN_SERVICE, "name = \"", "\"", NULL},
+    {"check", IN_SERVICE,
+     "port = \"p0\"\ncheck {\nname = \"alive\"\ntype = \"tcp\"\ninterval = \"5s\"\ntimeout = "
+     "\"1s\"\non_update = \"",
+     "\"\n}", NULL},
+    {"health_check", IN_UPDATE, "health_check = \"", "\"", NULL},
     {"parallel", IN_UPDATE, "max_parallel = ", "", NULL},
     {"stagger", IN_UPDATE, "stagger = \"", "\"", NULL},
     {"canary", IN_UPDATE, "canary = ", "", NULL},
@@ -46,6 +67,7 @@ static const struct setting {
     {"work", IN_ENV, "WORK = \"", "\"", "10s"},
     {"memory", IN_RESOURCES, "memory = ", "", "100"},
     {"groups", IN_JOB, NULL, NULL, NULL},
+    {"driver", IN_JOB, NULL, NULL, NULL},
 };
 
 const char *setting_of(struct words settings, const char *key, const char *fallback)
@@ -94,6 +116,7 @@ static bool settings_are_known(struct words settings)
 const char *blueprint_text(struct arena *arena, const char *name, struct words settings)
 {
     SCOPED_TEXT out = {0};
+    const char *driver = setting_of(settings, "driver", DRIVER_RAW_EXEC);
 
     if (!settings_are_known(settings))
         return NULL;
@@ -104,7 +127,10 @@ const char *blueprint_text(struct arena *arena, const char *name, struct words s
         place_write(&out, settings, IN_GROUP, NULL);
         place_write(&out, settings, IN_UPDATE, "update");
         place_write(&out, settings, IN_RESCHEDULE, "reschedule");
-        text_puts(&out, "task \"main\" {\ndriver = \"raw_exec\"\nconfig {\ncommand = \"x\"\n}\n");
+        place_write(&out, settings, IN_NETWORK, "network");
+        place_write(&out, settings, IN_SERVICE, "service");
+        text_printf(&out, "task \"main\" {\ndriver = \"%s\"\nconfig {\n%s = \"x\"\n}\n", driver,
+                    strcmp(driver, DRIVER_DOCKER) == 0 ? "image" : "command");
         place_write(&out, settings, IN_TASK, NULL);
         place_write(&out, settings, IN_ENV, "env");
         place_write(&out, settings, IN_RESOURCES, "resources");

@@ -98,6 +98,7 @@ void check_start(struct world *world, const struct process *process)
     const char *starts = arena_printf(&arena, "starts %s", process->job);
     struct resources load = want->resources;
 
+    check_ports(world, process);
     fact_set(world, starts, fact_get(world, starts) + 1);
     if (process->is_batch && fact_get(world, completion_key(&arena, world, want)) == COMPLETED)
         world_fail(world, "slot %d of %s runs twice", want->index, process->job);
@@ -140,6 +141,8 @@ void check_change(struct world *world, const struct change *change)
         return;
     if (change->kind == RECORD_INTENT)
         check_intent_change(world, change->record);
+    if (change->kind == RECORD_REPORT)
+        check_recovery(world, change->record);
     if (change->kind == RECORD_REPORT && alloc &&
         ((const struct report *)change->record)->state == ALLOC_COMPLETE)
         fact_set(world, completion_key(&arena, world, alloc->want),
@@ -357,6 +360,7 @@ void check_plan(struct world *world, const struct job *job, const struct changes
     review.spec = version->spec;
     check_failure(&review);
     check_supersession(&review);
+    check_restart_orders(world, job, review.intent, review.spec, changes);
     for (size_t i = 0; i < changes->n_items; i++) {
         const struct assignment *want = changes->items[i].record;
 
@@ -386,7 +390,7 @@ static void check_word_healthy(struct world *world, const struct job *job)
             continue;
         n_present++;
         if (alloc->want->version != newest->number || !alloc->seen->healthy ||
-            alloc->want->desire != DESIRE_RUN)
+            alloc->want->desire != DESIRE_RUN || alloc->seen->tasks[0].is_stale)
             world_fail(world, "%s is called healthy, and has an alloc that is not",
                        job->intent->name);
     }
@@ -463,6 +467,7 @@ void check_state(struct world *world)
 /* Whatever makes a plan necessary must also have marked its job. */
 void check_rest(struct world *world)
 {
+    check_services(world);
     for (const struct job *job = world->model->jobs; job; job = job->hh.next) {
         SCOPED_ARENA arena = {0};
         struct changes changes = world_changes(world, &arena);

@@ -1,5 +1,6 @@
 /* Nodes and their processes. A job's env says how its task behaves: MODE is good, crash or sick
- * (never healthy), ONLY_ON confines that to one node, and WORK is how long a batch task takes. */
+ * (never healthy), ONLY_ON confines that to one node, and WORK is how long a batch task takes.
+ * A task is also never healthy while it runs with bad files. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,72 @@ void machine_destroy(struct world *world, struct machine *machine)
             process->exists = false;
 }
 
+/* ---- Files and services ---- */
+
+/* Even editions are good ones. */
+static int files_edition(struct world *world, const char *job)
+{
+    SCOPED_ARENA arena = {0};
+
+    return fact_get(world, arena_printf(&arena, "files %s", job));
+}
+
+void files_change(struct world *world, const char *job, bool are_good)
+{
+    SCOPED_ARENA arena = {0};
+
+    fact_set(world, arena_printf(&arena, "files %s", job),
+             files_edition(world, job) / 2 * 2 + 2 + !are_good);
+    for (struct process *process = world->processes; process; process = process->hh.next)
+        if (process->exists && strcmp(process->job, job) == 0)
+            process->task.is_stale = process->has_news = true;
+}
+
+/* A name with `${...}` in it becomes what stands before that. */
+static void process_offer_service(struct world *world, struct process *process,
+                                  const struct group_spec *group)
+{
+    const struct service_spec *spec = group && group->n_services > 0 ? group->services : NULL;
+
+    process->report.services = &process->service;
+    process->report.n_services = spec != NULL;
+    if (!spec)
+        return;
+    process->check.name = "alive";
+    process->service = (struct service_report){
+        .name = arena_strndup(&world->arena, spec->name, strcspn(spec->name, "$")),
+        .address = machine_find(world, process->want->node)->facts.name,
+        .port = process->want->n_ports > 0 ? process->want->ports[0].number : 0,
+        .checks = &process->check,
+        .n_checks = spec->n_checks,
+    };
+    process->ignores_check = spec->n_checks > 0 && (process->want->ignores_checks ||
+                                                    spec->checks[0].on_update == ON_UPDATE_IGNORE);
+}
+
+static bool process_passes_check(const struct process *process)
+{
+    return process->behaviour == BEHAVES_WELL && process->files % 2 == 0 && !process->is_ill;
+}
+
+static void process_run_check(struct process *process)
+{
+    bool passes = process_passes_check(process);
+
+    process->service.is_up = process->task.state == TASK_RUNNING;
+    process->check.state = passes ? CHECK_PASSING : CHECK_CRITICAL;
+    process->check.note = passes ? NULL : "connection refused";
+}
+
+void process_fall_ill(struct process *process)
+{
+    process->is_ill = process->has_news = true;
+    if (process->ignores_check)
+        return;
+    process->report.healthy = false;
+    process->healthy_at_ms = TIME_NEVER;
+}
+
 /* ---- A process's life ---- */
 
 static void process_end(struct world *world, struct process *process, enum alloc_state state)
@@ -53,6 +120,8 @@ static void process_end(struct world *world, struct process *process, enum alloc
     process->report.healthy = false;
     process->report.ended_at_ms = world->now_ms;
     process->task.state = TASK_DEAD;
+    process->task.is_stale = false;
+    process->report.n_services = 0;
     process->has_news = true;
 }
 
@@ -75,10 +144,29 @@ void process_fail(struct world *world, struct process *process)
 
 static void process_restart(struct world *world, struct process *process, int64_t delay_ms)
 {
+    process->report.healthy = process->task.is_stale = process->is_ill = false;
+    process->task.state = TASK_RUNNING;
+    process->task.started_at_ms = world->now_ms + delay_ms;
+    process->restarts_at_ms = TIME_NEVER;
+    process->files = files_edition(world, process->job);
+    process->has_news = true;
+    process->healthy_at_ms =
+        process->is_batch || !(process_passes_check(process) || process->ignores_check)
+            ? TIME_NEVER
+            : world->now_ms + delay_ms + process->want->min_healthy_time_ms;
+}
+
+/* A stale task takes its time to stop, and is reported as stale until it has. */
+static void process_take_restart(struct world *world, struct process *process)
+{
+    if (!process->task.is_stale) {
+        process_restart(world, process, 0);
+        return;
+    }
+    process->task.state = TASK_STOPPING;
     process->report.healthy = false;
-    process->healthy_at_ms = process->is_batch || process->behaviour != BEHAVES_WELL
-                                 ? TIME_NEVER
-                                 : world->now_ms + delay_ms + process->want->min_healthy_time_ms;
+    process->healthy_at_ms = TIME_NEVER;
+    process->restarts_at_ms = world->now_ms + STOP_TAKES_MS;
 }
 
 void process_stumble(struct world *world, struct process *process)
@@ -109,7 +197,6 @@ static void process_start(struct world *world, struct process *process, const st
     process->exists = true;
     process->report.state = ALLOC_RUNNING;
     process->report.started_at_ms = world->now_ms;
-    process->task.state = TASK_RUNNING;
     process_restart(world, process, 0);
 }
 
@@ -134,6 +221,7 @@ static void process_follow(struct world *world, struct process *process, const s
 {
     const struct assignment *want = process->want;
 
+    process_offer_service(world, process, alloc->group);
     if (process->is_frozen && (want->desire == DESIRE_RUN || want->desire == DESIRE_STOP))
         process_thaw(world, process);
     if (!process->exists && want->desire == DESIRE_RUN)
@@ -152,7 +240,7 @@ static void process_follow(struct world *world, struct process *process, const s
     for (size_t i = 0; i < want->n_orders; i++)
         if (want->orders[i].edition > process->report.edition && process->exists &&
             want->orders[i].kind == ORDER_RESTART)
-            process_restart(world, process, 0);
+            process_take_restart(world, process);
     process->report.edition = want->edition;
     process->has_news = true;
 }
@@ -165,6 +253,7 @@ static struct process *process_add(struct world *world, const struct alloc *allo
     process->job = arena_strdup(&world->arena, alloc->job->intent->name);
     process->is_batch = job_type_is_batch(job_spec(alloc->job)->type);
     process->healthy_at_ms = process->ends_at_ms = process->stops_at_ms = TIME_NEVER;
+    process->restarts_at_ms = TIME_NEVER;
     process->task.name = "main";
     process->report = (struct report){.id = process->id, .tasks = &process->task, .n_tasks = 1};
     HASH_ADD_STR(world->processes, id, process);
@@ -206,6 +295,8 @@ static void process_age(struct world *world, struct process *process)
         process_end(world, process, ALLOC_COMPLETE);
     } else if (process->stops_at_ms <= world->now_ms) {
         process_end(world, process, ALLOC_STOPPED);
+    } else if (process->restarts_at_ms <= world->now_ms) {
+        process_restart(world, process, 0);
     } else if (process->healthy_at_ms <= world->now_ms) {
         process->healthy_at_ms = TIME_NEVER;
         process->report.healthy = process->has_news = true;
@@ -226,6 +317,7 @@ static bool process_report(struct world *world, struct process *process)
         return false;
     process->has_news = false;
     process->is_reporting = true;
+    process_run_check(process);
     observe_report(world->model, &process->report, &changes);
     store_send(world, &changes)->process = process;
     return true;
@@ -263,7 +355,8 @@ int64_t machines_next_event_ms(const struct world *world)
 
     for (const struct process *process = world->processes; process; process = process->hh.next)
         if (process->exists && !process->is_frozen)
-            at_ms = MIN(MIN(at_ms, MIN(process->ends_at_ms, process->stops_at_ms)),
+            at_ms = MIN(MIN(MIN(at_ms, process->restarts_at_ms),
+                            MIN(process->ends_at_ms, process->stops_at_ms)),
                         MIN(process->healthy_at_ms, process_overdue_at_ms(process)));
     return at_ms;
 }

@@ -27,7 +27,8 @@ static void scenario_run(void **state)
 int main(void)
 {
     const struct scenario *tables[] = {service_scenarios, rollout_scenarios,   batch_scenarios,
-                                       pause_scenarios,   placement_scenarios, node_scenarios};
+                                       pause_scenarios,   placement_scenarios, node_scenarios,
+                                       port_scenarios,    refresh_scenarios,   registry_scenarios};
     static struct CMUnitTest tests[SCENARIOS_MAX];
     size_t n_tests = 0;
 

@@ -10,5 +10,8 @@ extern const struct scenario batch_scenarios[];
 extern const struct scenario node_scenarios[];
 extern const struct scenario pause_scenarios[];
 extern const struct scenario placement_scenarios[];
+extern const struct scenario port_scenarios[];
+extern const struct scenario refresh_scenarios[];
+extern const struct scenario registry_scenarios[];
 extern const struct scenario rollout_scenarios[];
 extern const struct scenario service_scenarios[];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/core/services.h"
 #include "sched/spec/spec.h"
 #include "tests/sim/world.h"
 
@@ -109,6 +110,15 @@ static int do_ctl(struct line *line)
     return job_command(line, COMMAND_JOB_VERB);
 }
 
+static int do_chown(struct line *line)
+{
+    return world_command(line->world,
+                         (struct command){.kind = COMMAND_SET_ATTRS,
+                                          .job = line->subject,
+                                          .attrs = {.uid = (uint32_t)number_of(line->text)},
+                                          .attrs_mask = ATTRS_UID});
+}
+
 static const struct alloc *line_alloc(struct line *line)
 {
     const struct job *job = model_job(line->world->model, line->subject);
@@ -159,12 +169,16 @@ static int do_rmnode(struct line *line)
 
 static int do_node(struct line *line)
 {
-    static struct pair attributes[] = {{"driver.raw_exec", "1"}};
+    static struct pair attributes[] = {{"driver.docker", "1"}, {"driver.raw_exec", "1"}};
     struct world *world = line->world;
     struct arena *arena = &world->arena;
     struct pair rack = {"rack", arena_strdup(arena, setting_of(line->rest, "rack", "r1"))};
-    struct machine *machine = ARENA_PUSH(arena, world->machines, world->n_machines);
+    struct pair volume = {arena_strdup(arena, setting_of(line->rest, "volume", NULL)), "/srv"};
+    bool has_docker = setting_of(line->rest, "docker", NULL) != NULL;
+    struct machine *machine = machine_find(world, line->subject);
 
+    if (!machine)
+        machine = ARENA_PUSH(arena, world->machines, world->n_machines);
     *machine =
         (struct machine){.facts = {
                              .name = arena_strdup(arena, line->subject),
@@ -173,10 +187,13 @@ static int do_node(struct line *line)
                              .pool = arena_strdup(arena, setting_of(line->rest, "pool", "default")),
                              .capacity = {number_of(setting_of(line->rest, "cpu", "100000")),
                                           number_of(setting_of(line->rest, "memory", "1000"))},
-                             .attributes = attributes,
-                             .n_attributes = COUNT_OF(attributes),
+                             .attributes = attributes + !has_docker,
+                             .n_attributes = COUNT_OF(attributes) - !has_docker,
                              .meta = arena_copy(arena, &rack, 1, sizeof rack),
                              .n_meta = 1,
+                             .volumes = arena_copy(arena, &volume, 1, sizeof volume),
+                             .n_volumes = volume.key != NULL,
+                             .docker_fault = has_docker ? NULL : "no engine answers",
                          }};
     machine_announce(world, machine);
     return 0;
@@ -208,8 +225,16 @@ static int do_crash(struct line *line)
         return ENOENT;
     if (strcmp(line->verb, "crash") == 0)
         process_fail(line->world, process);
+    else if (strcmp(line->verb, "ail") == 0)
+        process_fall_ill(process);
     else
         process_stumble(line->world, process);
+    return 0;
+}
+
+static int do_files(struct line *line)
+{
+    files_change(line->world, line->subject, strcmp(line->text, "good") == 0);
     return 0;
 }
 
@@ -288,21 +313,56 @@ static int do_says(struct line *line)
     return expect(line, strstr(all.data, line->text) ? line->text : all.data, line->text);
 }
 
+static int do_logged(struct line *line)
+{
+    const char *events = text_string(&model_job(line->world->model, line->subject)->events.text);
+
+    return expect(line, strstr(events, line->text) ? line->text : events, line->text);
+}
+
+static int do_serves(struct line *line)
+{
+    size_t count = 0;
+    const struct service_instance *instances =
+        service_instances(line->world->model, line->arena, line->subject, &count);
+    struct words found = {0};
+
+    for (size_t i = 0; i < count; i++)
+        *ARENA_PUSH(line->arena, found.items, found.count) =
+            arena_printf(line->arena, "%s@%s%s", instances[i].alloc->job->intent->name,
+                         instances[i].service->address, instances[i].is_healthy ? "" : "(ill)");
+    if (count > 0)
+        return expect(line, words_join(line->arena, found), line->text);
+    return expect(line, service_exists(line->world->model, line->subject) ? "nothing" : "absent",
+                  line->text);
+}
+
+/* What `runs`, `hosts` or `reads` says of a process. */
+static const char *process_fact(const struct line *line, const struct process *process)
+{
+    if (strcmp(line->verb, "hosts") == 0)
+        return process->want->node;
+    if (strcmp(line->verb, "reads") == 0)
+        return process->task.state == TASK_STOPPING ? "down"
+               : process->task.is_stale             ? "old"
+                                                    : "new";
+    return arena_printf(line->arena, "v%d%s", process->want->version,
+                        process->is_frozen ? "(frozen)" : "");
+}
+
 static int string_compare(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* `runs` gives each process's version, `hosts` its node; both in the order of slots. */
+/* `runs` gives each process's version, `hosts` its node, `reads` its files; all in the order of
+ * slots. */
 static int do_runs(struct line *line)
 {
     struct words found = {0};
 
     for (struct process *p = line->world->processes; p; p = p->hh.next) {
-        const char *fact = strcmp(line->verb, "hosts") == 0
-                               ? p->want->node
-                               : arena_printf(line->arena, "v%d%s", p->want->version,
-                                              p->is_frozen ? "(frozen)" : "");
+        const char *fact = process_fact(line, p);
 
         if (p->exists && strcmp(p->job, line->subject) == 0)
             *ARENA_PUSH(line->arena, found.items, found.count) = arena_printf(
@@ -359,6 +419,7 @@ static const struct {
     {"resume", "JOB", do_resume},
     {"remove", "JOB", do_remove},
     {"restore", "JOB", do_restore},
+    {"chown", "JOB UID", do_chown},
     {"ctl", "JOB VERB [WORD...]", do_ctl},
     {"alloc", "JOB SLOT VERB", do_alloc},
     {"cordon", "NODE", do_node_file},
@@ -368,12 +429,15 @@ static const struct {
     {"rack", "NODE VALUE", do_node_file},
     {"rmnode", "NODE", do_rmnode},
 
-    {"node", "NODE [memory=|cpu=|rack=|dc=|pool=]", do_node},
+    {"node", "NODE [memory=|cpu=|rack=|dc=|pool=|volume=|docker=]",
+     do_node}, /* Or its new facts. */
     {"silence", "NODE", do_presence}, /* It is cut off, and its tasks go on. */
     {"revive", "NODE", do_presence},
     {"destroy", "NODE", do_presence},
     {"crash", "JOB SLOT", do_crash}, /* The alloc fails. */
     {"stumble", "JOB SLOT", do_crash}, /* Its task restarts. */
+    {"ail", "JOB SLOT", do_crash}, /* Its check fails. */
+    {"files", "JOB good|bad", do_files}, /* What its templates give changes. */
     {"failover", "", do_failover},
     {"set", "outage|flaky|preempt_all|plan_size N", do_set},
     {"run", "DURATION", do_run},
@@ -382,6 +446,9 @@ static const struct {
     {"says", "JOB TEXT", do_says},
     {"runs", "JOB VERSIONS", do_runs},
     {"hosts", "JOB NODES", do_runs},
+    {"reads", "JOB old|down|new...", do_runs},
+    {"serves", "NAME JOB@NODE...|nothing|absent", do_serves},
+    {"logged", "JOB TEXT", do_logged},
     {"started", "JOB N", do_started},
     {"keeps", "JOB N allocs N versions", do_keeps},
     {"outcome", "JOB VERSION pending|success|canceled", do_outcome},

@@ -97,6 +97,10 @@ static const char *spec_draw(struct storm *storm, const char *type)
     setting_draw(storm, &out, 3, "on_pause", PICK(storm, "stop", "freeze", "finish"));
     setting_draw(storm, &out, 8, "rack", PICK(storm, "r1", "r2"));
     setting_draw(storm, &out, 12, "per_rack", "3");
+    setting_draw(storm, &out, 5, draw(storm, 5) ? "port" : "shared_port",
+                 PICK(storm, "80", "80", "20000"));
+    setting_draw(storm, &out, 6, "dynamic", "2");
+    setting_draw(storm, &out, 4, "service", PICK(storm, "s0", "s1"));
     setting_draw(storm, &out, 6, "groups", PICK(storm, "gh", "h"));
     return arena_strdup(&storm->arena, out.data);
 }
@@ -139,7 +143,7 @@ static void alloc_disturb(struct storm *storm, int job)
         storm_say(storm, "? alloc j%d %s %s", job, slot,
                   PICK(storm, "stop", "restart", "signal HUP"));
     else
-        storm_say(storm, "? %s j%d %s", PICK(storm, "crash", "stumble"), job, slot);
+        storm_say(storm, "? %s j%d %s", PICK(storm, "crash", "crash", "stumble", "ail"), job, slot);
 }
 
 static void job_deploy(struct storm *storm, int job)
@@ -159,11 +163,13 @@ static void storm_step(struct storm *storm)
 
     if (dice < 20)
         job_deploy(storm, job);
-    else if (dice < 35)
+    else if (dice < 27)
+        storm_say(storm, "files j%d %s", job, PICK(storm, "good", "good", "bad"));
+    else if (dice < 38)
         storm_say(storm, "? count j%d %d group=g", job, draw(storm, draw(storm, 2) ? 7 : 2));
-    else if (dice < 48)
+    else if (dice < 50)
         storm_say(storm, "? %s j%d", PICK(storm, "pause", "resume", "resume"), job);
-    else if (dice < 64)
+    else if (dice < 65)
         storm_say(storm, "? ctl j%d %s", job,
                   PICK(storm, "promote", "promote", "promote", "fail", "retry", "retry", "revert 0",
                        "revert 1", "restart", "signal HUP", "rerun", "supersede"));
@@ -216,10 +222,14 @@ static void calm_run(struct storm *storm)
     int n_arrived = 0;
 
     nodes_mend(storm);
-    for (int job = 0; job < N_JOBS; job++)
+    for (int job = 0; job < N_JOBS; job++) {
+        storm_say(storm, "files j%d good", job);
         storm_say(storm, "spec j%d type=%s memory=20 priority=100 build=calm; ? resume j%d", job,
                   storm->types[job], job);
+    }
     for (int round = 0; round < CALM_ROUNDS && n_arrived < N_JOBS && !world->failure; round++) {
+        if (round == 0)
+            storm_say(storm, "run 15s; files j%d good", draw(storm, N_JOBS));
         storm_say(storm, "run 1m");
         n_arrived = 0;
         for (int job = 0; job < N_JOBS; job++)

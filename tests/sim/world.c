@@ -121,6 +121,7 @@ void world_crash_leader(struct world *world)
     model_free(world->model);
     world->model = model_new();
     world->options.leader_since_ms = world->now_ms;
+    world->n_failovers++;
     store_load(world);
 }
 

@@ -27,8 +27,14 @@ struct process {
     int64_t healthy_at_ms;
     int64_t ends_at_ms; /* By itself. */
     int64_t stops_at_ms;
+    int64_t restarts_at_ms; /* While it stops for the sake of changed files. */
+    int files; /* The edition of its job's files that its task started with. */
+    bool is_ill; /* Its check fails until its task restarts. */
+    bool ignores_check;
     struct report report;
     struct task_report task;
+    struct service_report service;
+    struct check_report check;
     bool has_news;
     bool is_reporting;
     UT_hash_handle hh;
@@ -59,6 +65,7 @@ struct world {
     int64_t now_ms;
     struct model *model;
     struct reconcile_options options;
+    int n_failovers;
 
     struct row *rows;
     int64_t revision;
@@ -104,6 +111,8 @@ bool machines_step(struct world *world); /* True if something was reported. */
 int64_t machines_next_event_ms(const struct world *world);
 void process_fail(struct world *world, struct process *process);
 void process_stumble(struct world *world, struct process *process); /* Its task restarts. */
+void process_fall_ill(struct process *process);
+void files_change(struct world *world, const char *job, bool are_good); /* As a template would. */
 void processes_release(struct world *world);
 
 /* blueprint.c: a job file from settings such as "count=3". NULL for a setting that there is not. */
@@ -122,3 +131,10 @@ void check_rest(struct world *world); /* When nothing is in flight, and no job i
 void facts_release(struct world *world);
 int fact_get(struct world *world, const char *key);
 void fact_set(struct world *world, const char *key, int value);
+
+/* invariants_services.c: the parts of those that concern ports, services and changed files. */
+void check_ports(struct world *world, const struct process *starting);
+void check_restart_orders(struct world *world, const struct job *job, const struct intent *intent,
+                          const struct job_spec *spec, const struct changes *changes);
+void check_recovery(struct world *world, const struct report *report);
+void check_services(struct world *world);

@@ -145,23 +145,6 @@ static int verb_fail(struct call *call)
     return call_send(call, REQUEST_FAIL);
 }
 
-static bool roster_has_back_off(const struct roster *roster)
-{
-    EACH_CREW (roster, crew) {
-        EACH_SLOT (crew, slot) {
-            const struct report *seen = slot->current ? slot->current->seen : NULL;
-
-            if ((slot->is_wanted && slot_has_failed(roster, slot)) ||
-                (slot->current && alloc_is_stuck(slot->current)))
-                return true;
-            for (size_t i = 0; seen && i < seen->n_tasks; i++)
-                if (seen->tasks[i].state == TASK_RESTARTING)
-                    return true;
-        }
-    }
-    return false;
-}
-
 /* After an automatic revert it is the failed version that is tried again; one by hand holds. */
 static int verb_retry(struct call *call)
 {

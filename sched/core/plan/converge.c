@@ -47,6 +47,7 @@ static void crew_advance(struct turn *turn)
         crew_roll(turn);
         crew_close_update(turn);
     }
+    crew_refresh(turn);
     crew_release(turn);
 }
 

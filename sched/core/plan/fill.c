@@ -24,6 +24,8 @@ void assignment_inherit(struct turn *turn, struct assignment *want, const struct
         want->reschedules = last->want->reschedules;
         want->n_reschedules = last->want->n_reschedules;
     }
+    if (alloc_passes_refresh_on(last))
+        want->refresh = REFRESH_OF_HEALTHY;
     /* The time that the slot lost was not the version's fault. */
     if (want->version == turn->roster->deployment->version &&
         (alloc_was_taken_away(last) || last->want->stop_cause == STOP_PAUSED))

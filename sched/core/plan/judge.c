@@ -1,6 +1,7 @@
 /* Decides how a rollout or a run stands. It alters only the deployment, never an alloc. */
 #include <sys/param.h>
 
+#include "sched/core/hindrance.h"
 #include "sched/core/plan/planner.h"
 #include "sched/spec/diff.h"
 
@@ -249,6 +250,23 @@ static bool crew_deadline_has_passed(struct planner *planner, const struct crew 
     return plan_is_due(planner, progress->deadline_at_ms + offset_ms);
 }
 
+/* For the end of a failure's text, because after a revert no alloc is left that could tell. */
+static const char *crew_hindrance(struct planner *planner, const struct crew *crew)
+{
+    EACH_SLOT (crew, slot) {
+        const struct alloc *alloc = slot->current;
+
+        if (!alloc || alloc->want->version != planner->roster.deployment->version)
+            continue;
+
+        const char *phrase = hindrance_phrase(planner->arena, alloc_hindrance(alloc));
+        if (phrase)
+            return arena_printf(planner->arena, " (%s: %s)", alloc_slot_name(planner->arena, alloc),
+                                phrase);
+    }
+    return "";
+}
+
 /* Why the group fails the rollout now, or NULL. */
 static const char *crew_failure(struct planner *planner, const struct crew *crew)
 {
@@ -265,15 +283,16 @@ static const char *crew_failure(struct planner *planner, const struct crew *crew
 
         if (!alloc)
             return NULL;
-        return arena_printf(planner->arena, "%s %s", alloc_slot_name(planner->arena, alloc),
+        return arena_printf(planner->arena, "%s %s%s", alloc_slot_name(planner->arena, alloc),
                             alloc->seen->overdue ? "missed its healthy_deadline"
-                                                 : "failed before it got healthy");
+                                                 : "failed before it got healthy",
+                            crew_hindrance(planner, crew));
     }
     if (!crew_deadline_has_passed(planner, crew))
         return NULL;
     return arena_printf(planner->arena, "group %s missed its progress_deadline%s%s",
                         crew->spec->name, blocked ? " while blocked: " : "",
-                        blocked ? blocked : "");
+                        blocked ? blocked : crew_hindrance(planner, crew));
 }
 
 static bool rollout_check_deadlines(struct planner *planner)

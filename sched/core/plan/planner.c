@@ -81,6 +81,8 @@ void plan_order(struct planner *planner, struct alloc *alloc, struct order order
     if (order.kind == ORDER_RESTART) {
         want->restart_edition = want->edition;
         want->failures_excused = alloc_count_failures(alloc);
+        want->restarted_at_ms = intent_clock_ms(planner->job->intent, planner->now_ms);
+        want->is_late = false;
     }
 }
 
@@ -108,7 +110,7 @@ void plan_stop(struct planner *planner, struct slot *slot, struct alloc *alloc,
 
         resources_add(&host->promised, alloc->want->resources, -1);
         port_table_add(&host->ports, planner->arena, alloc->want,
-                       (struct port_use){.n_promised = -1});
+                       (struct port_use){.n_promised = -1, .n_leaving = !never_ran});
     }
     planner->placer = NULL;
     changes_event(planner->changes, alloc->job, "%s %s: %s", never_ran ? "dropped" : "stopping",
@@ -220,7 +222,6 @@ void plan_release(struct planner *planner, struct slot *slot)
         return;
     }
     resources_add(&host->in_use, alloc->want->resources, 1);
-    port_table_add(&host->ports, planner->arena, alloc->want, (struct port_use){.n_in_use = 1});
 
     struct assignment *want = plan_edit(planner, alloc);
     want->desire = DESIRE_RUN;

@@ -18,6 +18,8 @@ void crew_update_in_place(struct turn *turn)
 
         struct assignment *want = plan_instruct(turn->planner, alloc);
         want->version = deployment->version;
+        if (turn->crew->spec->n_services > 0) /* Its checks may be new, and have yet to pass. */
+            want->restart_edition = want->edition;
         if (!want->is_migration)
             assignment_set_health(want, turn->crew->spec);
         alloc->spec = turn->roster->spec;
@@ -110,7 +112,8 @@ void crew_roll(struct turn *turn)
     int budget = max_parallel > 0 ? max_parallel : INT_MAX;
 
     EACH_SLOT (turn->crew, slot)
-        budget -= slot_is_down(turn, slot);
+        budget -= slot_is_down(turn, slot) ||
+                  (slot->current && slot_is_down_for_refresh(slot) && !slot_is_due(turn, slot));
     for (int pass = 0; pass < 2; pass++) {
         EACH_SLOT (turn->crew, slot) {
             if (!slot_is_due(turn, slot) || alloc_is_healthy(slot->current) != (pass == 1))

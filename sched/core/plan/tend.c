@@ -62,10 +62,35 @@ static void alloc_check_reservation(struct planner *planner, struct slot *slot, 
 
     const struct host *host = planner_host(planner, alloc->node);
     if ((resources_shortage(alloc->node->facts->capacity, host->promised, (struct resources){0}) ||
-         ports_are_contested(&host->ports, alloc->want) ||
          node_mismatch(planner->arena, alloc->node, alloc->spec, alloc->group)) &&
         plan_has_room(planner))
         plan_stop(planner, slot, alloc, STOP_SCALED, "its node no longer suits it");
+}
+
+/* A node sets a deadline only for an alloc's first start; this is the one for a restart. */
+static void alloc_check_restart(struct planner *planner, struct alloc *alloc)
+{
+    const struct intent *intent = planner->job->intent;
+    const struct assignment *want = alloc->want;
+
+    if (!want->restarted_at_ms && want->refresh == REFRESH_NONE)
+        return;
+    if (alloc_is_healthy(alloc) && plan_has_room(planner)) {
+        struct assignment *back = plan_edit(planner, alloc);
+
+        back->restarted_at_ms = 0;
+        back->is_late = false;
+        back->refresh = REFRESH_NONE;
+    } else if (alloc_is_live(alloc) && want->restarted_at_ms && want->healthy_deadline_ms &&
+               !want->is_late && !intent->paused.exists &&
+               plan_is_due(planner, want->restarted_at_ms + intent->paused_total_ms +
+                                        want->healthy_deadline_ms) &&
+               plan_has_room(planner)) {
+        plan_edit(planner, alloc)->is_late = true;
+        changes_event(planner->changes, planner->job,
+                      "%s missed its healthy_deadline after a restart",
+                      alloc_label(planner->arena, alloc));
+    }
 }
 
 static void alloc_retry(struct planner *planner, struct slot *slot, struct alloc *alloc)
@@ -164,6 +189,7 @@ static void alloc_tend(struct planner *planner, struct slot *slot, struct alloc 
     alloc_check_node(planner, slot, alloc);
     alloc_check_drain(planner, slot, alloc);
     alloc_check_reservation(planner, slot, alloc);
+    alloc_check_restart(planner, alloc);
     alloc_take_requests(planner, slot, alloc);
     alloc_follow_pause(planner, slot, alloc);
 }

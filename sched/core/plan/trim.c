@@ -33,7 +33,8 @@ static void slot_empty(struct turn *turn, struct slot *slot, enum stop_cause cau
         plan_stop(turn->planner, slot, slot->current, cause, note);
 }
 
-/* A promoted canary takes over the slot of its index, as that slot's newest alloc. */
+/* A promoted canary takes over the slot of its index, as that slot's newest alloc. Its node is
+ * told, because its services change their tags. */
 static void canary_take_over(struct turn *turn, struct slot *slot)
 {
     struct slot *target = &turn->crew->slots[slot->index];
@@ -43,7 +44,7 @@ static void canary_take_over(struct turn *turn, struct slot *slot)
         plan_stop(turn->planner, slot, slot->outgoing, STOP_DRAINED, "its node is being drained");
 
     struct alloc *canary = slot->current;
-    struct assignment *want = plan_edit(turn->planner, canary);
+    struct assignment *want = plan_instruct(turn->planner, canary);
     want->is_canary = false;
     want->is_update = true;
     want->serial = ++turn->planner->last_serial;
@@ -61,7 +62,7 @@ void crew_promote(struct turn *turn)
             slot->current->want->version != deployment->version || !plan_has_room(turn->planner))
             continue;
         if (turn->roster->is_per_node)
-            plan_edit(turn->planner, slot->current)->is_canary = false;
+            plan_instruct(turn->planner, slot->current)->is_canary = false;
         else if (slot->index < turn->crew->count)
             canary_take_over(turn, slot);
     }

@@ -39,6 +39,9 @@ void crew_update_in_place(struct turn *turn);
 void crew_roll(struct turn *turn);
 void crew_close_update(struct turn *turn);
 
+/* refresh.c: tasks whose templates or secrets have changed. */
+void crew_refresh(struct turn *turn);
+
 /* migrate.c: a service's allocs on draining nodes. */
 void crew_migrate(struct turn *turn);
 void assignment_make_migration(struct assignment *want, const struct group_spec *group);
