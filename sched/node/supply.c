@@ -192,6 +192,8 @@ void supply_start(struct supply *supply)
                                          .done = on_answer,
                                          .context = supply};
 
+    if (supply->task->number == 0)
+        ledger_save(supply); /* That makes the alloc's folder, as an attempt would have. */
     launch.job = run->alloc->spec->json;
     launch.group = run->alloc->group->name;
     launch.request = fetches ? NULL : render_begin(supply, &arena);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The examples of docs/problems.md. Each checks what it shows; these see that it leaves nothing.
+# The examples of the docs. Each checks what it shows; these see that it leaves nothing.
 
 # example_runs NAME [MOUNT]: its transcript goes to the notes, which a failed case prints.
 example_runs() {
@@ -28,6 +28,10 @@ test_pause() {
 
 test_preempted_canary() {
     example_runs preempted-canary "$MOUNT"
+}
+
+test_nginx() {
+    example_runs nginx "$MOUNT"
 }
 
 test_without_a_mount_an_example_makes_its_own() {

@@ -9,6 +9,6 @@ target_compile_definitions(node_rig PUBLIC SHIM_PATH="$<TARGET_FILE:jobfs-shim>"
                                            RESTLESS_PATH="$<TARGET_FILE:node_restless>")
 add_dependencies(node_rig node_restless)
 
-foreach(name formats launch logs machine recovery runner)
+foreach(name check formats launch logs machine recovery runner)
   unit_test(node_${name} SOURCES ${name}_test.c LIBRARIES node_rig)
 endforeach()

@@ -29,6 +29,9 @@ static const struct scenario {
     int64_t min_healthy_ms, deadline_ms, max_run_ms;
     enum job_type type;
     bool has_sibling;
+    enum hook hook; /* These three are the sibling's. */
+    bool is_sidecar;
+    bool is_leader;
 } scenarios[] = {
     {"a new alloc is due", "0 tick", .result = "pending e1: pending due"},
     {"a stop comes first", "0 stop", .result = "stopped e2: dead"},
@@ -140,6 +143,38 @@ static const struct scenario {
      .result = "running e1 healthy: running, running order!", .has_sibling = true},
     {"a signal for no process is dropped", "0 signal, 1 up 0",
      .result = "running e2 healthy: running"},
+
+    {"a prestart task goes first", "0 up 1", .result = "running e1: pending, running",
+     .hook = HOOK_PRESTART},
+    {"and is not run again", "0 up 1, 1 exit 1 0, 2 crash, 3 up 0",
+     .result = "running e1 healthy: running, complete", .hook = HOOK_PRESTART},
+    {"a prestart sidecar need only be up", "0 up 1", .result = "running e1: pending due, running",
+     .hook = HOOK_PRESTART, .is_sidecar = true},
+    {"a sidecar's exit 0 is a failure, even in a batch", "0 up 1, 1 up 0, 2 exit 1 0",
+     .result = "stopping e1: running stop!, failed failures=1", .hook = HOOK_PRESTART,
+     .is_sidecar = true, .type = JOB_BATCH},
+    {"a sidecar stops last", "0 up 1, 1 up 0, 2 stop",
+     .result = "stopping e2: running stop!, running", .hook = HOOK_PRESTART, .is_sidecar = true},
+    {"and meanwhile cannot fail", "0 up 1, 1 up 0, 2 stop, 3 exit 1 1, 4 stopped 0 0",
+     .result = "stopped e2: dead, dead", .hook = HOOK_PRESTART, .is_sidecar = true},
+    {"a batch completes once its sidecar is gone",
+     "0 up 1, 1 up 0, 2 exit 0 0, 3 stopped 1 9, 4 crash", .result = "complete e1: complete, dead",
+     .hook = HOOK_PRESTART, .is_sidecar = true, .type = JOB_BATCH},
+    {"poststart follows even a quick main task", "0 up 0, 0 exit 0 0",
+     .result = "running e1: complete, pending due", .hook = HOOK_POSTSTART, .type = JOB_BATCH},
+    {"a poststop task is no part of health", "0 up 0",
+     .result = "running e1 healthy: running, pending", .hook = HOOK_POSTSTOP},
+    {"it runs after a stop, and a crash", "0 up 0, 1 stop, 2 stopped 0 0, 3 crash",
+     .result = "stopping e2: dead, pending due", .hook = HOOK_POSTSTOP},
+    {"but not if nothing ran", "0 stop", .result = "stopped e2: dead, dead", .hook = HOOK_POSTSTOP},
+    {"nor in a freeze", "0 up 0, 1 freeze, 2 exit 0 0", .result = "held e2: complete, pending",
+     .hook = HOOK_POSTSTOP, .type = JOB_BATCH},
+    {"its failure fails a batch", "0 up 0, 1 exit 0 0, 2 up 1, 3 exit 1 1",
+     .result = "failed e1: complete, failed failures=1", .hook = HOOK_POSTSTOP, .type = JOB_BATCH},
+    {"a leader comes first in the report, and stops first", "0 up 0, 0 up 1, 1 stop",
+     .result = "stopping e2: running stop!, running", .is_leader = true},
+    {"a leader's success is the batch's", "0 up 0, 0 up 1, 1 exit 0 0, 2 stopped 1 1",
+     .result = "complete e1: complete, dead", .is_leader = true, .type = JOB_BATCH},
 };
 
 /* A failed assertion jumps past cleanup attributes, so teardown frees this. */
@@ -235,8 +270,13 @@ static void play(const struct scenario *scenario, uint64_t seed)
 {
     struct sample *sample = stage.sample = sample_new(&stage.arena, "id", scenario->type);
 
-    if (scenario->has_sibling)
-        sample_add_task(sample, "sibling");
+    if (scenario->has_sibling || scenario->hook != HOOK_NONE || scenario->is_leader) {
+        struct task_spec *sibling = sample_add_task(sample, "sibling");
+
+        sibling->hook = scenario->hook;
+        sibling->is_sidecar = scenario->is_sidecar;
+        sibling->is_leader = scenario->is_leader;
+    }
     if (scenario->restart.interval_ms > 0)
         sample->tasks[0].restart = scenario->restart;
     sample->want.min_healthy_time_ms = scenario->min_healthy_ms;

@@ -1,0 +1,131 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016 # Scripts are expanded by their tasks, and ${...} by jobfs.
+# Templates and secrets, as tasks get them.
+
+readonly PASSWORD='{{ with nomadVar "nomad/jobs/web" }}{{ .password }}{{ end }}'
+
+# template DESTINATION TEXT [LINE...]: a setting that gives the task one.
+template() {
+    printf 'task+=template {\ndestination = "%s"\nsplay = "0s"\ndata = <<EOT\n%s\nEOT\n' "$1" "$2"
+    printf '%s\n' "${@:3}" '}'
+}
+
+own_file() {
+    echo "$MOUNT/jobs/web/allocs/main.0/tasks/app/dir/$1"
+}
+
+test_templates_become_files_and_variables() {
+    deploy web 'note "$(cat local/a/b.txt) $(cat ../alloc/shared) $GREETING $BOTH"; idle' \
+        meta.tier=front env.GREETING=lost 'env.BOTH=${GREETING}!' \
+        "$(template local/a/b.txt '{{ meta "tier" }}-{{ env "node.datacenter" }}' 'perms = "640"')" \
+        "$(template '${NOMAD_ALLOC_DIR}/shared' '[[ add 1 2 ]]' 'left_delimiter = "[["' \
+            'right_delimiter = "]]"')" \
+        "$(template secrets/env 'GREETING="hello {{ env "NOMAD_ALLOC_INDEX" }}"' 'env = true')"
+    eventually prints 'front-dc1 3 hello 0 hello 0!' notes
+    prints 640 stat -c %a "$(own_file local/a/b.txt)"
+}
+
+test_a_task_waits_for_its_secret() {
+    submit web 'note "$(cat local/password) $(cat "$NOMAD_SECRETS_DIR/password")"; idle' \
+        "$(template local/password "<$PASSWORD>")"
+    eventually mentions web/deployment/status 'waiting for a secret'
+    noted 0 .
+    echo hunter2 >web/secrets/password
+    settle web
+    eventually prints '<hunter2> hunter2' notes
+    prints 600 stat -c %a "$(own_file secrets/password)"
+    prints "$MOUNT/jobs/web/secrets/password" grep -rl hunter2 "$MOUNT"
+}
+
+test_restarts_for_a_change_keep_within_max_parallel() {
+    mkdir web
+    echo one >web/secrets/password
+    # With a check, an alloc is down until it has passed its gate.
+    open_gate one
+    deploy web 'note "up $PASSWORD"; gate "$PASSWORD"; exec busybox httpd -f -p "$NOMAD_ADDR_http"' \
+        group.count=4 update.max_parallel=2 \
+        "$(template secrets/env "PASSWORD=$PASSWORD" 'env = true')" \
+        'group+=network {
+            port "http" {}
+        }
+        service {
+            name = "web"
+            port = "http"
+            check {
+                type = "tcp"
+                interval = "1s"
+                timeout = "1s"
+            }
+        }'
+    echo two >web/secrets/password
+    eventually noted 2 'up two'
+    throughout 500 noted 2 'up two'
+    health_is web progressing
+    prints_lines 2 cat ../services/web
+
+    # The rest of the round survives the daemon, and nothing restarts twice.
+    daemon_kill
+    daemon_start
+    open_gate two
+    eventually noted 4 'up two'
+    settle web
+    throughout 300 noted 8 up
+    holds web/version 0
+}
+
+test_a_change_signals_runs_a_script_or_does_nothing() {
+    mkdir web
+    echo one >web/secrets/password
+    deploy web 'trap "note signal \$(cat local/a)" USR1; note up; serve' \
+        "$(template local/a "$PASSWORD" 'change_mode = "signal"' 'change_signal = "SIGUSR1"')" \
+        "$(template local/b "$PASSWORD" 'change_mode = "script"' 'change_script {' \
+            'command = "/bin/sh"' "args = [\"$(script_file 'note script "$(cat local/b)"')\"]" '}')" \
+        "$(template local/c "$PASSWORD" 'change_mode = "noop"')" \
+        "$(template local/d "$PASSWORD" 'once = true')" \
+        "$(template local/e '{{ timestamp "unix" }}')"
+    eventually noted 1 up
+    echo two >web/secrets/password
+    eventually noted 2 '(signal|script) two'
+    holds "$(own_file local/c)" two
+    holds "$(own_file local/d)" one
+
+    # Nor does a new daemon, a new time or another secret change anything.
+    daemon_restart
+    echo unread >web/secrets/other
+    eventually test -e "$(own_file secrets/other)"
+    throughout 1100 noted 3 .
+}
+
+test_a_secret_restarts_a_service_but_not_a_batch_run() {
+    local script='note "$NOMAD_JOB_NAME has $(cd secrets && grep -r .)"; idle'
+    deploy web "$script"
+    submit report "$script" job.type=batch
+    eventually noted 2 'has $'
+    echo one | tee web/secrets/token >report/secrets/token
+    eventually noted 1 'web has token:one'
+    eventually holds report/allocs/main.0/tasks/app/dir/secrets/token one
+
+    rm web/secrets/token
+    eventually noted 2 'web has $'
+    noted 1 report
+}
+
+test_a_template_that_fails_says_where() {
+    local never=(job.type=batch reschedule.attempts=0)
+    refused EINVAL submit web true "${never[@]}" "$(template local/a '{{ key "a" }}')"
+    mentions web/error 'key'
+
+    submit web 'note ran' "${never[@]}" "$(template local/a $'\n{{ nomadVar "nomad/jobs/other" }}')"
+    await web failed
+    mentions web/deployment/status 'template 1, line 2: '
+    mentions web/allocs/main.0/stderr 'local/a'
+    noted 0 ran
+}
+
+test_a_link_that_a_task_leaves_leads_no_template_out_of_its_folder() {
+    submit web 'rm -r local/etc; ln -s "$OUT" local/etc; exit 1' job.type=batch \
+        reschedule.attempts=0 "$(template local/etc/planted text)"
+    await web failed
+    mentions web/deployment/status 'symbolic link'
+    test ! -e "$OUT/planted"
+}
