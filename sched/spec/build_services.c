@@ -106,7 +106,7 @@ static const struct pair *headers_build(struct builder *builder, struct view che
 }
 
 /* Nomad's JSON cannot tell 0 and false from nothing, so those do not override the service's. */
-static struct check_restart check_restart_build(struct view check, struct view service)
+struct check_restart check_restart_build(struct view check, struct view service)
 {
     struct view own = view_inherit(check, service, "check_restart");
     struct view outer = view_block(service, "check_restart");
@@ -157,25 +157,26 @@ static struct check_spec check_build(struct builder *builder, struct view check,
 
     spec.headers = headers_build(builder, check, &spec.n_headers);
     spec.args = strings_build(builder, check, "args", &spec.n_args);
-    if (view_choice(check, "type") < 0)
-        builder->has_unknown_word = true;
     return spec;
 }
 
 static void checks_build(struct builder *builder, struct service_spec *spec, struct view service)
 {
-    const char *task = spec->task ? spec->task : string_or_null_build(builder, service, "task");
+    const char *task = string_or_null_build(builder, service, "task");
     struct check_spec *checks =
         arena_alloc(builder->arena, view_count(service, "check"), sizeof *checks);
 
     for (struct blocks each = view_blocks(service, "check"); blocks_next(&each);) {
         struct check_spec check = check_build(builder, each.view, service);
 
-        if (!*check.name)
+        if (view_choice(each.view, "type") < 0)
+            builder->has_unknown_word = true;
+        else if (!*check.name)
             check.name = arena_printf(builder->arena, "%s check %zu",
-                                      view_string(each.view, "type"), each.n_seen);
+                                      block_field(each.view.block, "type")->choices[check.type],
+                                      each.n_seen);
         check.port = *check.port ? check.port : spec->port;
-        check.task = check.task ? check.task : task;
+        check.task = spec->task ? spec->task : check.task ? check.task : task;
         checks[spec->n_checks++] = check;
     }
     spec->checks = checks;

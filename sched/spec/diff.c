@@ -108,11 +108,32 @@ static void map_diff(struct differ *differ, const struct sides *sides, const str
                  entry_text(differ, maps[1], pairs[i].key), change_replaces(sides, field));
 }
 
+static const struct field *identifying_field(const struct block *block)
+{
+    for (size_t i = 0; i < block->n_fields; i++)
+        if (block->fields[i].flags & IDENTIFIES)
+            return &block->fields[i];
+    return NULL;
+}
+
+/* With what identifies the block in place of a label, as in `template "local/a" `. */
+static const char *path_extend(struct differ *differ, const char *path, const struct field *field,
+                               struct view block)
+{
+    const struct field *mark = identifying_field(block.block);
+
+    if (!mark || mark->choices || view_is_default(block, mark))
+        return path_enter(differ->arena, path, field, block);
+    return arena_printf(
+        differ->arena, "%s%s \"%s\" ", path, field->name,
+        printable(differ->arena, bytes_of(view_string(block, mark->name)), NAME_MAX_BYTES));
+}
+
 static void inner_diff(struct differ *differ, const struct sides *outer, const struct field *field,
                        struct view old, struct view new)
 {
     struct view present = view_exists(new) ? new : old;
-    struct sides sides = {old, new, path_enter(differ->arena, outer->path, field, present),
+    struct sides sides = {old, new, path_extend(differ, outer->path, field, present),
                           outer->replaces, outer->is_vital || field->flags &REPLACES};
     bool comes_or_goes = view_exists(old) != view_exists(new);
 
@@ -137,19 +158,48 @@ static void inner_diff(struct differ *differ, const struct sides *outer, const s
         block_diff(differ, &sides);
 }
 
-/* A block is known by its label, or else by all that it holds. */
+/* A block is known by its label, by one of its fields, or else by all that it holds. */
 static const char *block_identity(struct differ *differ, struct view view)
 {
-    return view.block->label_key ? view_label(view) : json_canonical(differ->arena, view.object);
+    const struct field *mark = identifying_field(view.block);
+
+    if (view.block->label_key)
+        return view_label(view);
+    return mark ? view_string(view, mark->name) : json_canonical(differ->arena, view.object);
 }
 
+/* Those that are known by the same are numbered. */
 static json_t *blocks_index(struct differ *differ, struct view owner, const struct field *field)
 {
+    SCOPED_JSON *counts = json_object();
     json_t *index = json_object();
 
-    for (struct blocks each = view_field_blocks(owner, field); blocks_next(&each);)
-        json_object_set(index, block_identity(differ, each.view), each.view.object);
+    for (struct blocks each = view_field_blocks(owner, field); blocks_next(&each);) {
+        const char *identity = block_identity(differ, each.view);
+        json_int_t count = json_integer_value(json_object_get(counts, identity)) + 1;
+
+        json_object_set_new(counts, identity, json_integer(count));
+        json_object_set(index,
+                        arena_printf(differ->arena, "%" JSON_INTEGER_FORMAT " %s", count, identity),
+                        each.view.object);
+    }
     return index;
+}
+
+/* Of the blocks that both have. */
+static bool orders_agree(json_t *olds, json_t *news)
+{
+    void *old = json_object_iter(olds);
+
+    for (void *new = json_object_iter(news); new; new = json_object_iter_next(news, new)) {
+        if (!json_object_get(olds, json_object_iter_key(new)))
+            continue;
+        while (old && strcmp(json_object_iter_key(old), json_object_iter_key(new)) != 0)
+            old = json_object_iter_next(olds, old);
+        if (!old)
+            return false;
+    }
+    return true;
 }
 
 static void blocks_diff(struct differ *differ, const struct sides *sides, const struct field *field)
@@ -167,6 +217,9 @@ static void blocks_diff(struct differ *differ, const struct sides *sides, const 
         old.object = json_object_get(olds, identity);
         inner_diff(differ, sides, field, old, new);
     }
+    if (!field->block->label_key && change_replaces(sides, field) && !orders_agree(olds, news))
+        text_printf(differ->out, "~ %s%s blocks are in another order (replaces allocs)\n",
+                    sides->path, field_name(field));
 }
 
 static void block_diff(struct differ *differ, const struct sides *sides)

@@ -104,10 +104,10 @@ static const struct field resources_fields[] = {
     {"memory", "MemoryMB", FIELD_INT, .flags = REPLACES, .fallback = "300", .min = 10},
     {"memory_max", "MemoryMaxMB", FIELD_INT, .flags = REPLACES, .min = -1},
     {"network", "Networks", MANY_OF(network_block), .flags = REPLACES},
-    {"iops", "IOPS", FIELD_INT, WARNING("Nomad ignores it too")},
+    {"iops", "IOPS", FIELD_INT, IGNORED_BY_NOMAD},
     {"cores", "Cores", FIELD_INT, REFUSED_IF_SET("use cpu")},
     {"device", "Devices", MANY_OF(device_block), REFUSED},
-    {"disk", "DiskMB", FIELD_INT, WARNING("Nomad ignores it too")},
+    {"disk", "DiskMB", FIELD_INT, IGNORED_BY_NOMAD},
     {"numa", "NUMA", ONE_OF(numa_block), REFUSED},
     {"secrets", "SecretsMB", FIELD_INT, .flags = REPLACES,
      WARNING("the size of secrets/ is not limited")},
@@ -199,7 +199,8 @@ static const struct field disconnect_fields[] = {
      WARNING("a batch alloc on a silent node is replaced only once it is stopped")},
     {"replace", "Replace", FIELD_BOOL, .fallback = "true", REFUSED},
     {"reconcile", "Reconcile", FIELD_STRING, .flags = BLANK, .fallback = "best_score", REFUSED},
-    {"stop_on_client_after", "StopOnClientAfter", FIELD_DURATION, REFUSED_IF_SET(NULL)},
+    {"stop_on_client_after", "StopOnClientAfter", FIELD_DURATION,
+     REFUSED_IF_SET("a node that is cut off keeps its tasks running")},
 };
 
 static const struct field ephemeral_disk_fields[] = {
@@ -233,10 +234,9 @@ static const struct field group_fields[] = {
     {"volume", "Volumes", MANY_OF(volume_block), .flags = KEYED | REPLACES},
     {"consul", "Consul", ONE_OF(consul_block)},
     {"max_client_disconnect", "MaxClientDisconnect", FIELD_DURATION,
-     REFUSED_IF_SET("use disconnect.lost_after")},
-    {"prevent_reschedule_on_lost", "PreventRescheduleOnLost", FIELD_BOOL, REFUSED_IF_SET(NULL)},
-    {"stop_after_client_disconnect", "StopAfterClientDisconnect", FIELD_DURATION,
-     REFUSED_IF_SET(NULL)},
+     WARNING("Nomad ignores it too; use disconnect.lost_after")},
+    {"prevent_reschedule_on_lost", "PreventRescheduleOnLost", FIELD_BOOL, IGNORED_BY_NOMAD},
+    {"stop_after_client_disconnect", "StopAfterClientDisconnect", FIELD_DURATION, IGNORED_BY_NOMAD},
     {"secret", "Secrets", MANY_OF(secret_block), NO_VAULT},
     {"vault", "Vault", ONE_OF(vault_block), NO_VAULT},
 };

@@ -39,6 +39,7 @@ enum field_flag {
     ANY_CASE = 1 << 11, /* Of its choices. */
     MOVED = 1 << 12, /* Holds blocks of the row above, which Nomad's JSON keeps apart. */
     BY_DRIVER = 1 << 13, /* Its rows are those of the task's driver. */
+    IDENTIFIES = 1 << 14, /* Tells a diff which blocks without labels are the same one. */
 };
 
 #define JOBS_SERVICE (1U << JOB_SERVICE)

@@ -19,6 +19,7 @@
 
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define WARNING(reason) .fate = FATE_WARNING, .why = (reason)
+#define IGNORED_BY_NOMAD WARNING("Nomad ignores it too")
 #define REFUSED .fate = FATE_REFUSED
 #define REFUSED_FOR(reason) .fate = FATE_REFUSED, .why = (reason)
 /* Unless it is "", 0, false or empty. */

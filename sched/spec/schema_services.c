@@ -2,7 +2,6 @@
 #include "sched/spec/complete.h"
 #include "sched/spec/schema_rows.h"
 
-#define UNUSED_BY_NOMAD WARNING("Nomad ignores it too")
 #define NO_CONSUL REFUSED_FOR("there is no Consul, and all services share one catalog")
 #define ADDRESS_REFUSED .unknown_choice = "jobfs reaches a service only at its node's address"
 #define ON_UPDATE \
@@ -26,14 +25,15 @@ static const struct field port_fields[] = {
 };
 
 static const struct field network_fields[] = {
-    {"mode", "Mode", BLANK_FOR("host"), CHOICES("host", "bridge"),
+    {"mode", "Mode", FIELD_STRING, .flags = PRINTED | BLANK | IDENTIFIES, .fallback = "host",
+     CHOICES("host", "bridge"),
      .unknown_choice = "\"none\" and CNI networks are not supported by jobfs"},
     {"port", "DynamicPorts", LABELLED(port_fields, "Label")},
     {"reserved_ports", "ReservedPorts", LABELLED(port_fields, "Label"), .flags = MOVED},
-    {"mbits", "MBits", GIVEN(INT), UNUSED_BY_NOMAD},
-    {"device", "Device", ALWAYS(STRING), UNUSED_BY_NOMAD},
-    {"cidr", "CIDR", ALWAYS(STRING), UNUSED_BY_NOMAD},
-    {"ip", "IP", ALWAYS(STRING), UNUSED_BY_NOMAD},
+    {"mbits", "MBits", GIVEN(INT), IGNORED_BY_NOMAD},
+    {"device", "Device", ALWAYS(STRING), IGNORED_BY_NOMAD},
+    {"cidr", "CIDR", ALWAYS(STRING), IGNORED_BY_NOMAD},
+    {"ip", "IP", ALWAYS(STRING), IGNORED_BY_NOMAD},
     {"hostname", "Hostname", ALWAYS(STRING), REFUSED_IF_SET("set it in a docker task's config")},
     {"dns", "DNS", ONE(dns_fields), REFUSED_FOR("set dns_servers in a docker task's config")},
     {"cni", "CNI", ONE(cni_fields), REFUSED},
@@ -56,7 +56,7 @@ static const struct field check_restart_fields[] = {
 };
 
 static const struct field check_fields[] = {
-    {"name", "Name", ALWAYS(STRING)},
+    {"name", "Name", FIELD_STRING, .flags = PRINTED | IDENTIFIES},
     {"type", "Type", FIELD_STRING, .flags = PRINTED | BLANK | ANY_CASE,
      CHOICES("http", "tcp", "script"), .unknown_choice = "grpc checks are not supported by jobfs"},
     {"interval", "Interval", ALWAYS(DURATION)},
@@ -80,7 +80,7 @@ static const struct field check_fields[] = {
     {"on_update", "OnUpdate", ON_UPDATE},
     {"check_restart", "CheckRestart", ONE(check_restart_fields)},
     {"notes", "Notes", ALWAYS(STRING), WARNING("it is for Consul to show")},
-    {"advertise", "Advertise", ALWAYS(STRING), UNUSED_BY_NOMAD},
+    {"advertise", "Advertise", ALWAYS(STRING), IGNORED_BY_NOMAD},
     {"grpc_service", "GRPCService", ALWAYS(STRING), WARNING("only a grpc check reads it")},
     {"grpc_use_tls", "GRPCUseTLS", ALWAYS(BOOL), WARNING("only a grpc check reads it")},
     {"expose", "Expose", ALWAYS(BOOL), REFUSED_IF_SET("it needs Consul's mesh")},
@@ -92,7 +92,7 @@ static const struct field weights_fields[] = {
 };
 
 static const struct field service_fields[] = {
-    {"name", "Name", ALWAYS(STRING)},
+    {"name", "Name", FIELD_STRING, .flags = PRINTED | IDENTIFIES},
     {"provider", "Provider", BLANK_FOR("consul"), CHOICES("consul", "nomad")},
     {"task", "TaskName", ALWAYS(STRING)},
     {"port", "PortLabel", ALWAYS(STRING)},

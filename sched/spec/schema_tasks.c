@@ -12,7 +12,7 @@ static const struct field action_fields[] = {
 const struct block action_block = {action_fields, COUNT_OF(action_fields), "Name", NULL};
 
 static const struct field artifact_fields[] = {
-    {"source", "GetterSource", GIVEN(STRING)},
+    {"source", "GetterSource", FIELD_STRING, .flags = IDENTIFIES},
     {"destination", "RelativeDest", FIELD_STRING, .fallback = "local/"},
     {"mode", "GetterMode", FIELD_STRING, .flags = BLANK, .fallback = "any",
      CHOICES("any", "file", "dir")},
@@ -151,7 +151,7 @@ static const struct field wait_fields[] = {
 static const struct field template_fields[] = {
     {"source", "SourcePath", GIVEN(STRING)},
     {"data", "EmbeddedTmpl", GIVEN(STRING)},
-    {"destination", "DestPath", GIVEN(STRING)},
+    {"destination", "DestPath", FIELD_STRING, .flags = IDENTIFIES},
     {"env", "Envvars", GIVEN(BOOL)},
     {"perms", "Perms", ALWAYS(STRING), .fallback = "0644"},
     {"uid", "Uid", FIELD_INT, .fallback = "-1", .min = -1},
@@ -166,7 +166,7 @@ static const struct field template_fields[] = {
     {"once", "Once", GIVEN(BOOL)},
     {"splay", "Splay", ALWAYS(DURATION), .fallback = "5s"},
     {"wait", "Wait", ONE(wait_fields)},
-    {"vault_grace", "VaultGrace", GIVEN(DURATION), WARNING("Nomad ignores it too")},
+    {"vault_grace", "VaultGrace", GIVEN(DURATION), IGNORED_BY_NOMAD},
 };
 
 const struct block template_block = {template_fields, COUNT_OF(template_fields), NULL, NULL};
@@ -196,7 +196,7 @@ static const struct field volume_fields[] = {
     {"source", "Source", ALWAYS(STRING)},
     {"read_only", "ReadOnly", ALWAYS(BOOL)},
     {"access_mode", "AccessMode", BLANK_FOR("single-node-writer"),
-     CHOICES("single-node-writer", "single-node-multi-writer"),
+     CHOICES("single-node-writer", "single-node-multi-writer", "single-node-reader-only"),
      .unknown_choice = "jobfs does not limit who uses a volume, other than by read_only"},
     {"attachment_mode", "AttachmentMode", BLANK_FOR("file-system"),
      REFUSED_FOR("a host volume is a folder")},
@@ -211,7 +211,7 @@ const struct block volume_block = {volume_fields, COUNT_OF(volume_fields), "Name
 
 static const struct field volume_mount_fields[] = {
     {"volume", "Volume", GIVEN(STRING)},
-    {"destination", "Destination", GIVEN(STRING)},
+    {"destination", "Destination", FIELD_STRING, .flags = IDENTIFIES},
     {"read_only", "ReadOnly", GIVEN(BOOL)},
     {"propagation_mode", "PropagationMode", FIELD_STRING, .flags = BLANK, .fallback = "private",
      REFUSED_FOR("mounts are always private")},

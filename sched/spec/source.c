@@ -75,16 +75,22 @@ bool source_is_unsure(struct source *source, struct view view)
     return source->evaluator.faults->n_found > 0 && place_find(source, view, UNSURE) != NULL;
 }
 
+uint32_t source_offset(struct source *source, struct view view, const char *name)
+{
+    const struct source_place *place = place_find(source, view, name);
+
+    if (!place)
+        place = place_find(source, view, "");
+    return place ? place->at : 0;
+}
+
 __attribute__((format(printf, 5, 0))) static void fault_add(struct source *source, int code,
                                                             struct view view, const char *name,
                                                             const char *format, va_list arguments)
 {
-    const struct source_place *place = place_find(source, view, name);
     const char *value = *name ? json_string_value(view_get(view, name)) : NULL;
 
-    if (!place)
-        place = place_find(source, view, "");
-    faults_vadd(source->evaluator.faults, code, place ? place->at : 0,
+    faults_vadd(source->evaluator.faults, code, source_offset(source, view, name),
                 value && *value ? value : NULL, format, arguments);
 }
 

@@ -22,6 +22,9 @@ void source_place(struct source *source, const json_t *object, const char *name,
 void source_mark_unsure(struct source *source, const json_t *object);
 bool source_is_unsure(struct source *source, struct view view);
 
+/* The offset of the field `name`, or of the block if the file does not give that field. */
+uint32_t source_offset(struct source *source, struct view view, const char *name);
+
 /* A fault at the field `name`, or at the block if the file does not give that field. It carries the
  * field's value if that is a string. */
 __attribute__((format(printf, 4, 5))) void source_fault(struct source *source, struct view view,

@@ -8,19 +8,45 @@
 /* Each task gets its own copy of what it inherits, so a small text could describe a huge job. */
 #define INHERITED_MAX_BYTES ((size_t)16 * 1024 * 1024)
 
+/* "identity." from `task "t" identity.`, and "" where the path ends in a label. */
+static const char *path_end(const char *path)
+{
+    size_t at = strlen(path);
+
+    if (at == 0 || path[--at] != '.')
+        return "";
+    while (at > 0 && path[at - 1] != ' ' && path[at - 1] != '.')
+        at--;
+    return path + at;
+}
+
 static void refusal_add(void *context, struct view view, const struct field *field,
                         const char *path)
 {
     struct source *source = context;
     const char *where = "";
 
-    (void)path;
     if (field_fate(field, view.type) != FATE_REFUSED)
         return;
     if (field->fate_in)
         where = arena_printf(source->evaluator.arena, " in a %s job", job_type_name(view.type));
-    source_fault(source, view, field->name, "%s is not supported by jobfs%s%s%s", field->name,
-                 where, field->why ? "; " : "", field->why ? field->why : "");
+    source_fault(source, view, field->name, "%s%s is not supported by jobfs%s%s%s",
+                 field->fate_in ? "" : path_end(path), field->name, where, field->why ? "; " : "",
+                 field->why ? field->why : "");
+}
+
+void presence_validate(struct source *source, struct view view, const char *kind, const char *name)
+{
+    if (!*view_string(view, name) && !source_is_unsure(source, view))
+        source_fault(source, view, name, "this %s needs %s = VALUE", kind, name);
+}
+
+bool set_add(json_t *set, const char *key)
+{
+    bool is_new = !json_object_get(set, key);
+
+    json_object_set_new(set, key, json_true());
+    return is_new;
 }
 
 void labels_validate(struct source *source, struct view owner, const char *name)
@@ -30,9 +56,8 @@ void labels_validate(struct source *source, struct view owner, const char *name)
     for (size_t i = 0; i < view_count(owner, name); i++) {
         struct view item = view_item(owner, name, i);
 
-        if (*view_label(item) && json_object_get(seen, view_label(item)))
+        if (*view_label(item) && !set_add(seen, view_label(item)))
             source_fault(source, item, "", "another %s already has this name", name);
-        json_object_set_new(seen, view_label(item), json_true());
     }
 }
 
@@ -67,41 +92,88 @@ static void env_validate(struct source *source, struct view task)
             source_fault(source, task, "env", "a name in env cannot be empty or hold \"=\"");
 }
 
-static void labels_collect(json_t *labels, struct view owner)
+static void config_validate(struct source *source, const struct surroundings *around)
 {
-    for (struct blocks network = view_blocks(owner, "network"); blocks_next(&network);) {
-        for (struct blocks each = view_blocks(network.view, "port"); blocks_next(&each);)
-            json_object_set_new(labels, view_label(each.view), json_true());
-        for (struct blocks each = view_blocks(network.view, "reserved_ports"); blocks_next(&each);)
-            json_object_set_new(labels, view_label(each.view), json_true());
+    struct view config = view_block(around->task, "config");
+
+    if (!view_exists(config))
+        return;
+    if (view_is(around->task, "driver", DRIVER_DOCKER)) {
+        docker_validate(source, around->task, around->group, around->ports);
+        return;
     }
+
+    const char *work_dir = scalar_string(source->evaluator.arena, view_get(config, "work_dir"));
+    if (*work_dir && *work_dir != '/' && strncmp(work_dir, "${", 2) != 0)
+        source_fault(source, config, "work_dir", "work_dir must be an absolute path");
 }
 
-static void task_validate(struct source *source, struct view task, struct view group,
+static void memory_validate(struct source *source, struct view resources)
+{
+    int max_mb = view_int(resources, "memory_max");
+
+    if (max_mb > 0 && max_mb < view_int(resources, "memory") &&
+        !source_is_unsure(source, resources))
+        source_fault(source, resources, "memory_max",
+                     "memory_max must be at least memory%s, or -1 for no limit",
+                     view_get(resources, "memory") ? "" : " (by default 300)");
+}
+
+static void task_validate(struct source *source, const struct surroundings *around,
                           struct view update)
 {
-    struct view config = view_block(task, "config");
-    bool is_docker = view_is(task, "driver", DRIVER_DOCKER);
-    const char *work_dir =
-        is_docker ? "" : scalar_string(source->evaluator.arena, view_get(config, "work_dir"));
+    struct view task = around->task;
 
     directory_name_validate(source, task, "task");
     placement_validate(source, task);
     env_validate(source, task);
-    if (is_docker && view_exists(config)) {
-        SCOPED_JSON *ports = json_object();
-
-        labels_collect(ports, group);
-        labels_collect(ports, view_block(task, "resources"));
-        docker_validate(source, task, group, ports);
-    }
+    memory_validate(source, view_block(task, "resources"));
     if (view_get(task, "restart"))
-        restart_validate(source, view_inherit(task, group, "restart"));
-    if (*work_dir && *work_dir != '/' && strncmp(work_dir, "${", 2) != 0)
-        source_fault(source, config, "work_dir", "work_dir must be an absolute path");
+        restart_validate(source, view_inherit(task, around->group, "restart"));
     if (kill_signal_build(task) < 0)
         source_fault(source, task, "kill_signal", "kill_signal must be a name such as \"SIGTERM\"");
     kill_timeout_validate(source, task, update);
+    files_validate(source, task, around->group);
+    networks_validate(source, around);
+    config_validate(source, around);
+    services_validate(source, around);
+    networks_forget(around);
+}
+
+static void roles_validate(struct source *source, struct view group)
+{
+    size_t n_leaders = 0;
+    size_t n_hooks = 0;
+
+    for (struct blocks each = view_blocks(group, "task"); blocks_next(&each);) {
+        struct view lifecycle = view_block(each.view, "lifecycle");
+
+        if (view_int(each.view, "leader") && ++n_leaders > 1)
+            source_fault(source, each.view, "leader", "another task already leads this group");
+        if (view_exists(lifecycle))
+            presence_validate(source, lifecycle, "lifecycle", "hook");
+        n_hooks += view_choice(lifecycle, "hook") >= 0;
+    }
+    if (n_hooks > 0 && n_hooks == view_count(group, "task"))
+        source_fault(source, group, "",
+                     "this group needs a main task: one without a lifecycle block");
+}
+
+static void members_validate(struct source *source, struct view group, struct view job)
+{
+    SCOPED_JSON *tasks = json_object();
+    SCOPED_JSON *ports = json_object();
+    SCOPED_JSON *numbers = json_object();
+    struct surroundings around = {job, group, .tasks = tasks, .ports = ports, .numbers = numbers};
+
+    for (struct blocks each = view_blocks(group, "task"); blocks_next(&each);)
+        set_add(tasks, view_label(each.view));
+    networks_validate(source, &around);
+    services_validate(source, &around);
+    for (struct blocks each = view_blocks(group, "task"); blocks_next(&each);) {
+        around.task = each.view;
+        task_validate(source, &around, view_inherit(group, job, "update"));
+    }
 }
 
 static void count_validate(struct source *source, struct view group)
@@ -126,20 +198,19 @@ static void count_validate(struct source *source, struct view group)
 
 static void group_validate(struct source *source, struct view group, struct view job)
 {
-    struct view update = view_inherit(group, job, "update");
-
     directory_name_validate(source, group, "group");
     count_validate(source, group);
     placement_validate(source, group);
     restart_validate(source, view_block(group, "restart"));
-    update_validate(source, update);
+    update_validate(source, view_inherit(group, job, "update"));
     if (!job_type_is_system(job.type))
         reschedule_validate(source, view_inherit(group, job, "reschedule"));
     if (job.type == JOB_SERVICE)
         migrate_validate(source, view_inherit(group, job, "migrate"));
     labels_validate(source, group, "task");
-    for (size_t i = 0; i < view_count(group, "task"); i++)
-        task_validate(source, view_item(group, "task", i), group, update);
+    volumes_validate(source, group);
+    roles_validate(source, group);
+    members_validate(source, group, job);
 }
 
 static size_t field_bytes(struct view view, const char *name)

@@ -18,10 +18,36 @@ void migrate_validate(struct source *source, struct view migrate);
 /* The constraints, affinities and spreads of a job, a group or a task. */
 void placement_validate(struct source *source, struct view owner);
 
+/* What the names in a group's blocks may refer to, as the keys of JSON objects. */
+struct surroundings {
+    struct view job;
+    struct view group;
+    struct view task; /* Does not exist while the group's own blocks are judged. */
+    json_t *tasks;
+    json_t *ports; /* The labels of the group's ports, and of the task's own. */
+    json_t *numbers; /* The static ports so far. */
+};
+
+/* These take the blocks of `task`, or else those of `group`. */
+void networks_validate(struct source *source,
+                       const struct surroundings *around); /* Adds their ports. */
+void networks_forget(const struct surroundings *around); /* Takes their labels out again. */
+void services_validate(struct source *source, const struct surroundings *around);
+
+void volumes_validate(struct source *source, struct view group);
+/* Its artifacts, templates and volume mounts. */
+void files_validate(struct source *source, struct view task, struct view group);
+
 /* What the rows of a docker task's config cannot say. The keys of `ports` are the labels of the
  * group's ports and of the task's own. */
 void docker_validate(struct source *source, struct view task, struct view group,
                      const json_t *ports);
+
+/* A fault unless the file gives the string `name`. `kind` names the block. */
+void presence_validate(struct source *source, struct view view, const char *kind, const char *name);
+
+/* Whether `set` lacked the key, which it then has. */
+bool set_add(json_t *set, const char *key);
 
 /* No two of the blocks `name` in `owner` may have the same label. */
 void labels_validate(struct source *source, struct view owner, const char *name);

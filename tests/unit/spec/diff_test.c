@@ -3,8 +3,14 @@
 
 #define PLAIN IN_JOB("")
 #define T "group \"g\" task \"t\" "
+#define G "group \"g\" "
 #define U "group \"g\" task \"u\" "
 #define REPLACES " (replaces allocs)\n"
+#define TEMPLATE(destination, data) \
+    "template {\ndata = " data "\ndestination = \"" destination "\"\n}\n"
+#define SERVICE(tag, header)                                                              \
+    "service {\nport = 1\ntags = [\"" tag "\"]\ncheck {\ntype = \"http\"\npath = \"/\"\n" \
+    "interval = \"1s\"\ntimeout = \"1s\"\nheader { H = [\"" header "\"] }\n}\n}"
 
 static const struct row {
     const char *name;
@@ -49,6 +55,39 @@ static const struct row {
      "+ " U "config.command = \"1\"\n"},
     {"tasks in another order", IN_GROUP(TASK("u", "command = 1") "\n" TASK("v", "command = 2")),
      IN_GROUP(TASK("v", "command = 2") "\n" TASK("u", "command = 1")), false, ""},
+    {"a port", IN_GROUP("network {\nport a {}\n}"), IN_GROUP("network {\nport a { static = 1 }\n}"),
+     true,
+     "- " G "network.port \"a\"" REPLACES "+ " G "network.port \"a\"" REPLACES "+ " G
+     "network.port \"a\" static = 1\n"},
+    {"ports in another order, and a default spelt out",
+     IN_GROUP("network {\nport a {}\nport b {}\n}"),
+     IN_GROUP("network {\nmode = \"host\"\nport b {}\nport a {}\n}"), false,
+     "+ " G "network.mode = \"host\"\n"},
+    {"a service and its check", IN_GROUP(SERVICE("a", "x")), IN_GROUP(SERVICE("b", "y")), false,
+     "~ " G "service.tags = [\"a\"] -> [\"b\"]\n"
+     "~ " G "service.check.header.H = [\"x\"] -> [\"y\"]\n"},
+    {"a template", IN_TASK(TEMPLATE("a", "1") TEMPLATE("b", "2")),
+     IN_TASK(TEMPLATE("a", "1") TEMPLATE("b", "3")), true,
+     "~ " T "template \"b\" data = \"2\" -> \"3\"" REPLACES},
+    {"a template less", IN_TASK(TEMPLATE("a", "1")), PLAIN, true,
+     "- " T "template \"a\"" REPLACES "- " T "template \"a\" data = \"1\"\n"
+     "- " T "template \"a\" destination = \"a\"\n"},
+    {"templates in another order", IN_TASK(TEMPLATE("a", "1") TEMPLATE("b", "2")),
+     IN_TASK(TEMPLATE("b", "2") TEMPLATE("a", "1")), true,
+     "~ " T "template blocks are in another order" REPLACES},
+    {"an artifact's option", IN_TASK("artifact { source = \"http://h\" }"),
+     IN_TASK("artifact {\nsource = \"http://h\"\noptions { a = 1 }\n}"), true,
+     "+ " T "artifact \"http://h\" options.a = \"1\"" REPLACES},
+    {"a volume", IN_GROUP("volume v { source = 1 }"), IN_GROUP("volume v { source = 2 }"), true,
+     "~ " G "volume \"v\" source = \"1\" -> \"2\"" REPLACES},
+    {"the hard limit, but not the leader", PLAIN,
+     IN_TASK("leader = true\nresources { memory_max = 400 }"), true,
+     "+ " T "resources.memory_max = 400" REPLACES "+ " T "leader = true\n"},
+    {"an image", DRIVEN("docker", "", "", "image = 1"), DRIVEN("docker", "", "", "image = 2"), true,
+     "~ " T "config.image = \"1\" -> \"2\"" REPLACES},
+    {"the driver", PLAIN, DRIVEN("docker", "", "", "image = 1"), true,
+     "~ " T "driver = \"raw_exec\" -> \"docker\"" REPLACES "- " T
+     "config.command = \"run\"" REPLACES "+ " T "config.image = \"1\"" REPLACES},
     {"the type", PLAIN, TYPED("batch", ""), true, "+ type = \"batch\"" REPLACES},
     {"a first version", NULL, PLAIN, false,
      "+ id = \"web\"\n+ name = \"web\"\n+ group \"g\"\n+ group \"g\" task \"t\"\n"

@@ -16,16 +16,18 @@ static const struct row invalid[] = {
      "4:1: unknown block \"env\" in group; it belongs in task"},
     {"a block as an attribute", IN_TASK("resources = {}"), "6:1: resources is a block"},
     {"an attribute as a block", IN_GROUP("count {}"), "4:1: count is an attribute"},
-    {"a block that jobfs cannot run", IN_GROUP("network { any = 1 }"),
-     "4:1: network is not supported by jobfs"},
-    {"a flag that jobfs cannot honour", IN_TASK("leader = true"), "6:10: leader is not supported"},
+    {"a block that jobfs cannot run", IN_GROUP("vault { any = 1 }"),
+     "4:1: vault is not supported by jobfs"},
+    {"a flag that jobfs cannot honour", IN_TASK("identity { env = true }"),
+     "6:18: identity.env is not supported by jobfs; tasks get no"},
     {"a variable without a value", "variable \"a\" {}\n" IN_JOB(""),
      "1:1: var.a has no value; give it a default, or use jobfs inspect --var a=VALUE"},
     {"an empty dynamic block", "job \"web\" {\ndynamic \"group\" {}\n}", "2:1: write dynamic"},
     {"another driver, whose config is not judged",
-     IN_GROUP("task u {\ndriver = \"docker\"\nconfig { image = 1 }\n}"),
-     "5:10: driver must be \"raw_exec\"; other drivers are not supported by jobfs (found "
-     "\"docker\")"},
+     IN_GROUP("task u {\ndriver = \"java\"\nconfig { class = 1 }\n}"),
+     "5:10: driver must be \"raw_exec\", \"exec\" or \"docker\"; other drivers are not supported "
+     "by "
+     "jobfs (found \"java\")"},
     {"every fault, in order",
      JOB("priority = 101", "count = \"x\"", "kill_signal = \"NO\"\nfoo = 1"),
      "2:12: priority must be from 1 to 100\n4:9: count must be a whole number\n"
@@ -123,6 +125,166 @@ static const struct row invalid[] = {
     {"JSON that is no object", "\n[{\"Job\": {}}]", "2:1: this looks like JSON"},
     {"YAML", "apiVersion: v1\n", "1:11: this looks like YAML"},
     {"YAML with its marker", "---\njob: a\n", "1:1: this looks like YAML"},
+};
+
+/* The text begins on line 5. */
+#define NETWORK(text) IN_GROUP("network {\n" text "\n}")
+#define SERVICE(text) IN_GROUP("service {\n" text "\n}")
+/* The check begins on line 5, and the text on line 9. */
+#define CHECK_OF(type, text) \
+    "check {\ntype = \"" type "\"\ninterval = \"1s\"\ntimeout = \"1s\"\n" text "\n}\n"
+#define CHECK(type, text) SERVICE(CHECK_OF(type, text) "port = 80")
+#define OWN_PORT(text) "resources {\nnetwork {\n" text "\n}\n}"
+
+static const struct row networking[] = {
+    {"a label twice", NETWORK("port a { static = 1 }\nport a {}"),
+     "6:1: another port of this group already has this label"},
+    {"a label of the group in a task",
+     JOB("", "network {\nport a {}\n}", OWN_PORT("port a {}") "\nservice { port = \"a\" }"),
+     "10:1: another port"},
+    {"a number twice",
+     JOB("", "network {\nport a { static = 1 }\n}", OWN_PORT("port b { static = 1 }")),
+     "10:19: another port of this group already has this number"},
+    {"no such number", NETWORK("port a { static = 65536 }\nport b { to = -2 }\nport \"\" {}"),
+     "5:19: static must be from 0 to 65535\n6:15: to must be from -1\n7:1: a port's label"},
+    {"what needs CNI", NETWORK("mode = \"cni/a\"\ndns {}\nport a { host_network = \"b\" }"),
+     "5:8: mode must be \"host\" or \"bridge\"; \"none\" and CNI\n6:1: dns is not supported\n7:25: "
+     "host_network is not supported"},
+    {"a bridge for a process", NETWORK("mode = \"bridge\""),
+     "5:8: mode = \"bridge\" is supported by jobfs only"},
+    {"a bridge for two tasks",
+     DRIVEN("docker",
+            "network { mode = \"bridge\" }\ntask u {\ndriver = \"docker\"\nconfig { image = 1 }\n}",
+            "", "image = 1"),
+     "4:18: mode = \"bridge\" is supported"},
+    {"a bridge in a task", DRIVEN("docker", "", OWN_PORT("mode = \"bridge\""), "image = 1"),
+     "8:8: mode = \"bridge\" belongs"},
+    {"a shared port on a bridge",
+     DRIVEN("docker",
+            "network {\nmode = \"bridge\"\nport a {\nstatic = 1\nignore_collision = true\n}\n}", "",
+            "image = 1"),
+     "8:20: ignore_collision needs"},
+    {"the mesh", SERVICE("connect {}"), "5:1: connect is not supported"},
+    {"a namespace of Consul", IN_GROUP("consul { namespace = \"a\" }"),
+     "4:22: consul.namespace is not supported"},
+    {"a container's address", SERVICE("address_mode = \"driver\""),
+     "5:16: address_mode must be \"auto\" or \"host\"; jobfs reaches"},
+    {"two addresses", SERVICE("address_mode = \"host\"\naddress = \"a\""), "5:16: address needs"},
+    {"a name that is no file's", SERVICE("name = \"../a\""), "5:8: a service's name has"},
+    {"a name that ends in a dash", SERVICE("name = \"${meta.a}-\""), "5:8: a service's name has"},
+    {"a name too long", SERVICE("name = format(\"%064d\", 0)"), "5:8: a service's name has"},
+    {"a default that is no name", JOB("name = \"a_b\"", "service {}", ""),
+     "4:1: a service's name has"},
+    {"a service twice", IN_GROUP("service { name = \"web-g\" }\nservice {}"),
+     "5:1: another service"},
+    {"a slip in a label", IN_GROUP("service { port = \"htp\" }\nnetwork {\nport http {}\n}"),
+     "4:18: no port has this label; did you mean \"http\"?"},
+    {"another task's port",
+     JOB("", "task u {\ndriver = \"exec\"\nconfig { command = 1 }\n" OWN_PORT("port a {}") "\n}",
+         "service { port = \"a\" }"),
+     "14:18: no port has this label; declare it"},
+    {"a number in a task's service", IN_TASK("service { port = 80 }"), "6:18: in a task's service"},
+    {"a number too high", SERVICE("port = 65536"), "5:8: port must be a label, or from 1 to 65535"},
+    {"another task's service", IN_TASK("service { task = \"u\" }"),
+     "6:18: a task's service cannot"},
+    {"an empty check", SERVICE("check {}"),
+     "5:1: this check needs type\n5:1: this check needs interval\n5:1: this check needs timeout"},
+    {"a hasty check",
+     SERVICE("check {\ntype = \"tcp\"\ninterval = \"999ms\"\ntimeout = \"999ms\"\n}"),
+     "5:1: this check needs port\n7:12: interval must be at least 1s\n8:11: timeout must be at "
+     "least 1s"},
+    {"grpc", CHECK("grpc", ""),
+     "6:8: type must be \"http\", \"tcp\" or \"script\"; grpc checks are not"},
+    {"a check's own port", CHECK("tcp", "port = \"a\""), "9:8: no port has this label"},
+    {"no path", CHECK("http", ""), "5:1: this http check needs path"},
+    {"a whole URL", CHECK("http", "path = \"http://h/\""), "9:8: path must be relative"},
+    {"what would break a request",
+     CHECK("http",
+           "path = \"/%a\"\nmethod = \"A B\"\nprotocol = \"ftp\"\nheader { A = [\"\\n\"] }"),
+     "9:8: path cannot hold\n10:10: method must be\n11:12: protocol must be\n12:1: a header's "
+     "name"},
+    {"a script with nowhere to run", CHECK("script", "success_before_passing = 2"),
+     "5:1: this script check needs command\n5:1: a script check of a group's service needs "
+     "task\n9:26: success_before_passing is only for"},
+    {"a script in no task", CHECK("script", "task = \"tt\"\ncommand = 1"),
+     "9:8: this group has no task of that name; did you mean \"t\"?"},
+    {"a restart for what is ignored", CHECK("tcp", "on_update = \"ignore\"\ncheck_restart {}"),
+     "9:13: on_update = \"ignore\" contradicts"},
+    {"a restart for a warning that is ignored",
+     CHECK("tcp", "on_update = \"ignore_warnings\"\ncheck_restart {}"),
+     "9:13: on_update = \"ignore_warnings\" needs"},
+    {"a check twice",
+     IN_TASK("service {\n" CHECK_OF("script", "name = 1\ncommand = 1")
+                 CHECK_OF("script", "name = 1\ncommand = 2") "}"),
+     "18:8: another check"},
+};
+
+/* The text begins on line 7. */
+#define TEMPLATE(text) IN_TASK("template {\n" text "\ndestination = \"a\"\n}")
+#define ARTIFACT(text) IN_TASK("artifact {\n" text "\n}")
+#define CHECKSUM(sum) ARTIFACT("options { checksum = \"" sum "\" }\nsource = \"http://h\"")
+
+static const struct row equipment[] = {
+    {"two leaders",
+     JOB("", "task u {\ndriver = \"exec\"\nconfig { command = 1 }\nleader = true\n}",
+         "leader = true"),
+     "10:10: another task already leads"},
+    {"only hooks", IN_TASK("lifecycle { hook = \"prestart\" }"),
+     "3:1: this group needs a main task"},
+    {"no hook", IN_TASK("lifecycle { sidecar = true }"), "6:1: this lifecycle needs hook"},
+    {"a limit below the reservation", IN_TASK("resources { memory_max = 299 }"),
+     "6:26: memory_max must be at least memory (by default 300)"},
+    {"whole cores", IN_TASK("resources { cores = 1 }"),
+     "6:21: resources.cores is not supported by jobfs; use cpu"},
+    {"another driver's field", IN_GROUP(TASK("u", "command = 1\npid_mode = \"host\"")),
+     "8:1: unknown attribute \"pid_mode\" in config"},
+    {"a capability", DRIVEN("exec", "", "", "command = 1\ncap_add = [\"a\"]"),
+     "10:11: config.cap_add is not supported"},
+    {"a config's block of the wrong shape",
+     DRIVEN("docker", "", "", "image = 1\nauth = [{}, {}]\nlabels = [1]\nmount = 1"),
+     "10:13: auth is given twice\n11:11: labels must be an object\n12:9: mount needs an object"},
+    {"no image", DRIVEN("docker", "", "", "command = 1"), "8:1: this config needs image"},
+    {"an empty template", IN_TASK("template {}"),
+     "6:1: this template needs data or source\n6:1: this template needs destination"},
+    {"a template twice over", TEMPLATE("source = \"a\"\ndata = \"b\""),
+     "7:10: this template needs data or source, not both"},
+    {"two templates for one file",
+     IN_TASK("template {\ndata = 1\ndestination = 1\n}\ntemplate {\ndata = 2\ndestination = 1\n}"),
+     "12:15: another template"},
+    {"ways out of the alloc",
+     IN_TASK("template {\nsource = \"/a/.././../../b\"\ndestination = \"..//../a\"\n}"),
+     "7:10: source leads out\n8:15: destination leads out"},
+    {"perms in letters", TEMPLATE("perms = \"rw\"\ndata = 1"), "7:9: perms must be in octal"},
+    {"perms too high", TEMPLATE("perms = 10000\ndata = 1"), "7:9: perms must be in octal"},
+    {"a signal for the environment",
+     TEMPLATE("change_mode = \"signal\"\nchange_signal = \"NO\"\nenv = true\ndata = 1"),
+     "7:15: a signal cannot change\n8:17: change_signal must be"},
+    {"no script", TEMPLATE("change_mode = \"script\"\ndata = 1"),
+     "7:15: change_mode = \"script\" needs"},
+    {"an empty script", TEMPLATE("change_script {}\nchange_mode = \"script\"\ndata = 1"),
+     "7:1: this change_script needs command"},
+    {"a wait the wrong way round", TEMPLATE("wait {\nmin = \"2s\"\nmax = \"1s\"\n}\ndata = 1"),
+     "8:7: wait's min"},
+    {"a function of Consul, where the heredoc has it",
+     TEMPLATE("data = <<-X\n    a\n      \xc3\xa9 {{ key \"b\" }}\n    X"),
+     "9:12: line 2 of this template: "},
+    {"a broken template in a string", TEMPLATE("data = \"a\\n{{ end }}\""),
+     "7:8: line 2 of this template: "},
+    {"an empty artifact", ARTIFACT("destination = \"../../a\""),
+     "6:1: this artifact needs source\n7:15: destination leads out"},
+    {"a repository", ARTIFACT("source = \"git::${meta.url}\""),
+     "7:10: source must begin with http"},
+    {"a checksum of no kind", CHECKSUM("00"), "7:1: checksum must be"},
+    {"a checksum cut short", CHECKSUM("sha1:00"), "7:1: checksum needs 40 hex digits"},
+    {"a CSI volume", IN_GROUP("volume v { type = \"csi\" }"), "4:19: type must be \"host\"; CSI"},
+    {"a volume for each alloc", IN_GROUP("volume v { per_alloc = true }"),
+     "4:1: this volume needs source\n4:24: per_alloc is not supported"},
+    {"a reader that may write",
+     IN_GROUP("volume v {\nsource = 1\naccess_mode = \"single-node-reader-only\"\n}"),
+     "6:15: this access_mode needs"},
+    {"a mount of nothing, for a process", IN_TASK("volume_mount { volume = \"v\" }"),
+     "6:1: this volume_mount needs destination\n6:1: volume_mount needs the exec or docker\n6:25: "
+     "this group has no volume"},
 };
 
 static const struct row out_of_range[] = {
@@ -254,6 +416,7 @@ int main(void)
         cmocka_unit_test_teardown(a_message_keeps_the_value_apart, teardown),
     };
 
-    return ROWS_RUN(invalid, invalid_run) + ROWS_RUN(out_of_range, out_of_range_run) +
+    return ROWS_RUN(invalid, invalid_run) + ROWS_RUN(networking, invalid_run) +
+           ROWS_RUN(equipment, invalid_run) + ROWS_RUN(out_of_range, out_of_range_run) +
            ROWS_RUN(incomplete, incomplete_run) + cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,6 +16,11 @@
 #define TYPED(type, group) JOB("type = \"" type "\"", group, "")
 #define TASK(name, config) "task \"" name "\" {\ndriver = \"raw_exec\"\nconfig {\n" config "\n}\n}"
 
+/* Like JOB(), for any driver. The config is on line 9. */
+#define DRIVEN(driver, group, task, config)                                                 \
+    "job \"web\" {\n\ngroup \"g\" {\n" group "\ntask \"t\" {\n" task "\ndriver = \"" driver \
+    "\"\nconfig {\n" config "\n}\n}\n}\n}\n"
+
 /* A failed assertion jumps past cleanup attributes, so teardown frees these. */
 static struct arena arena;
 static struct text out;

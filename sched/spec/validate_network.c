@@ -1,0 +1,79 @@
+#include <stdio.h>
+
+#include "sched/spec/validate.h"
+
+static const char *const port_fields[] = {"reserved_ports", "port"};
+
+static struct blocks networks_of(const struct surroundings *around)
+{
+    return view_blocks(view_exists(around->task) ? view_block(around->task, "resources")
+                                                 : around->group,
+                       "network");
+}
+
+static void bridge_validate(struct source *source, const struct surroundings *around,
+                            struct blocks network)
+{
+    struct view task = view_item(around->group, "task", 0);
+    bool is_known = view_get(task, "driver") != NULL;
+
+    if (view_exists(around->task) || network.n_seen > 1)
+        source_fault(source, network.view, "mode",
+                     "mode = \"bridge\" belongs in the group's first network block");
+    else if (view_count(around->group, "task") > 1 ||
+             (is_known && !view_is(task, "driver", DRIVER_DOCKER)))
+        source_fault(source, network.view, "mode",
+                     "mode = \"bridge\" is supported by jobfs only in a group whose one task has "
+                     "the docker driver, since tasks cannot share a network namespace; use "
+                     "\"host\"");
+}
+
+static void static_port_validate(struct source *source, const struct surroundings *around,
+                                 struct view port, struct view network)
+{
+    bool may_collide = view_int(port, "ignore_collision");
+    char number[16];
+
+    snprintf(number, sizeof number, "%d", view_int(port, "static"));
+    if (!set_add(around->numbers, number) && !may_collide)
+        source_fault(source, port, "static", "another port of this group already has this number");
+    if (may_collide && view_is(network, "mode", "bridge"))
+        source_fault(source, port, "ignore_collision", "ignore_collision needs mode = \"host\"");
+}
+
+static void port_validate(struct source *source, const struct surroundings *around,
+                          struct view port, struct view network)
+{
+    const char *label = view_label(port);
+
+    if (!*label && !source_is_unsure(source, port))
+        source_fault(source, port, "", "a port's label cannot be empty");
+    else if (*label && json_object_get(around->ports, label))
+        source_fault(source, port, "", "another port of this group already has this label");
+    else
+        json_object_set(around->ports, label, port.object);
+    if (view_int(port, "static") > 0)
+        static_port_validate(source, around, port, network);
+}
+
+void networks_validate(struct source *source, const struct surroundings *around)
+{
+    for (struct blocks network = networks_of(around); blocks_next(&network);) {
+        if (view_is(network.view, "mode", "bridge"))
+            bridge_validate(source, around, network);
+        for (size_t i = 0; i < COUNT_OF(port_fields); i++)
+            for (struct blocks each = view_blocks(network.view, port_fields[i]);
+                 blocks_next(&each);)
+                port_validate(source, around, each.view, network.view);
+    }
+}
+
+void networks_forget(const struct surroundings *around)
+{
+    for (struct blocks network = networks_of(around); blocks_next(&network);)
+        for (size_t i = 0; i < COUNT_OF(port_fields); i++)
+            for (struct blocks each = view_blocks(network.view, port_fields[i]);
+                 blocks_next(&each);)
+                if (json_object_get(around->ports, view_label(each.view)) == each.view.object)
+                    json_object_del(around->ports, view_label(each.view));
+}
