@@ -134,12 +134,24 @@ static void print_last_lines(const struct view *view, const struct problem *prob
     }
 }
 
+static void print_check_output(const struct alloc *alloc, struct text *out)
+{
+    for (size_t i = 0; alloc && i < alloc->seen->n_services; i++) {
+        const struct service_report *service = &alloc->seen->services[i];
+
+        for (size_t j = 0; j < service->n_checks; j++)
+            if (service->checks[j].output)
+                text_printf(out, "  a check's script said: %s\n", service->checks[j].output);
+    }
+}
+
 void render_cause(const struct view *view, struct text *out)
 {
     struct health health = health_of(view);
 
     for (size_t i = 0; i < health.n_problems; i++) {
         text_printf(out, "%s%s\n", i > 0 ? "\n" : "", health.problems[i].line);
+        print_check_output(health.problems[i].alloc, out);
         print_last_lines(view, &health.problems[i], out);
     }
 }

@@ -168,8 +168,9 @@ static const struct shape task_report_shape = SHAPE(
 #undef RECORD
 
 #define RECORD struct check_report
-static const struct shape check_report_shape = SHAPE(
-    STRING(name), ENUM(state, "pending", "passing", "warning", "critical"), OPTIONAL_STRING(note));
+static const struct shape check_report_shape =
+    SHAPE(STRING(name), ENUM(state, "pending", "passing", "warning", "critical"),
+          OPTIONAL_STRING(note), OPTIONAL_STRING(output));
 #undef RECORD
 
 #define RECORD struct tag

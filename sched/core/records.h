@@ -361,6 +361,7 @@ struct check_report {
     const char *name;
     enum check_state state;
     const char *note; /* Why it does not pass: "HTTP status 503". Else NULL. Quotes no output. */
+    const char *output; /* The last line that its script gave, or NULL. As private as the logs. */
 };
 
 struct tag {

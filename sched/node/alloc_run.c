@@ -223,6 +223,17 @@ bool alloc_run_watches_services(const struct alloc_run *run)
     return false;
 }
 
+bool alloc_run_was_supplied(const struct alloc_run *run)
+{
+    for (size_t i = 0; i < run->machine.n_tasks; i++) {
+        const struct task_spec *spec = task_run_spec(&run->tasks[i]);
+
+        if (!spec || task_run_renders(&run->tasks[i], spec))
+            return true;
+    }
+    return false;
+}
+
 static void task_start(struct task_run *task)
 {
     SCOPED_ARENA arena = {0};

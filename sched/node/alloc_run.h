@@ -42,6 +42,9 @@ void alloc_run_start(struct alloc_run *run);
 /* Whether it wants a step when a service changes. */
 bool alloc_run_watches_services(const struct alloc_run *run);
 
+/* Whether its tasks may have been given secrets or templates. */
+bool alloc_run_was_supplied(const struct alloc_run *run);
+
 /* Stops its tasks; for a host that is halting. */
 void alloc_run_halt(struct alloc_run *run);
 

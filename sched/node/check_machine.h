@@ -4,11 +4,13 @@
 #include "sched/spec/job.h"
 
 #define CHECK_NOTE_BYTES 96
+#define CHECK_OUTPUT_BYTES 256
 
 struct check_result {
     enum check_state state; /* Never pending. */
     const char *note; /* Why it did not pass. Quotes no output. */
     bool is_unheard; /* Nothing listens on the port. */
+    const char *output; /* Of a script; else NULL. */
 };
 
 struct check_machine {
@@ -18,6 +20,7 @@ struct check_machine {
 
     enum check_state state;
     char note[CHECK_NOTE_BYTES];
+    char output[CHECK_OUTPUT_BYTES]; /* Its last line, as of the latest change of `note`. */
     int64_t next_at_ms; /* When to run it; TIME_NEVER while it runs, or its service is down. */
     int64_t good_since_ms; /* For a rollout; TIME_NEVER while it would hold one back. */
     bool is_active; /* Its service is up. A result that comes otherwise is of no use. */

@@ -50,7 +50,7 @@ static void on_answer(void *context, const struct answer *answer)
     on_result(context, &(struct check_result){!failure     ? CHECK_PASSING
                                               : is_warning ? CHECK_WARNING
                                                            : CHECK_CRITICAL,
-                                              failure, false});
+                                              failure, false, answer->fault.detail});
 }
 
 /* NULL while it cannot run a script, as before the variables of its templates are known. */

@@ -1,5 +1,6 @@
 #include "sched/node/offer.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "sched/base/times.h"
@@ -173,6 +174,18 @@ static void tasks_condemn(const struct check_machine *check, const struct offer_
             task_machine_condemn(&context->tasks[i], false);
 }
 
+static void output_keep(struct check_machine *check, const char *output)
+{
+    SCOPED_ARENA arena = {0};
+    struct bytes text = bytes_trim(bytes_of(output && *check->note ? output : ""));
+    const char *line = text.length > 0 ? memrchr(text.data, '\n', text.length) : NULL;
+
+    if (line)
+        text = (struct bytes){line + 1, (size_t)(text.data + text.length - line - 1)};
+    snprintf(check->output, sizeof check->output, "%s",
+             printable(&arena, text, (sizeof check->output - sizeof "...") / 2));
+}
+
 void offer_take_result(struct offer *offer, const struct offered *service,
                        struct check_machine *check, const struct check_result *result,
                        const struct offer_context *context)
@@ -190,7 +203,10 @@ void offer_take_result(struct offer *offer, const struct offered *service,
     if (check->state != before.state)
         chronicle_add(context->events, context->now_ms, "check %s of the service %s %s%s",
                       check->spec.name, service->report.name, verbs[check->state], check->note);
-    offer->has_news |= check->state != before.state || strcmp(check->note, before.note) != 0;
+    if (strcmp(check->note, before.note) != 0 || !*check->output)
+        output_keep(check, result->output);
+    offer->has_news |= check->state != before.state || strcmp(check->note, before.note) != 0 ||
+                       strcmp(check->output, before.output) != 0;
     if (asks_for_restart)
         tasks_condemn(check, context);
 }
@@ -235,9 +251,10 @@ static struct service_report service_copy(const struct offered *service, struct 
     for (size_t i = 0; i < copy.n_checks; i++) {
         const struct check_machine *check = &service->checks[i];
 
-        copy.checks[i] =
-            (struct check_report){arena_strdup(arena, check->spec.name), check->state,
-                                  *check->note ? arena_strdup(arena, check->note) : NULL};
+        copy.checks[i] = (struct check_report){
+            arena_strdup(arena, check->spec.name), check->state,
+            *check->note ? arena_strdup(arena, check->note) : NULL,
+            *check->note && *check->output ? arena_strdup(arena, check->output) : NULL};
     }
     return copy;
 }

@@ -39,7 +39,7 @@ static struct check_result status_judge(struct arena *arena, long status)
     if (status >= HTTP_FIRST_SUCCESS && status < HTTP_FIRST_FAILURE)
         return (struct check_result){.state = CHECK_PASSING};
     return (struct check_result){status == HTTP_TOO_MANY_REQUESTS ? CHECK_WARNING : CHECK_CRITICAL,
-                                 arena_printf(arena, "HTTP status %ld", status), false};
+                                 arena_printf(arena, "HTTP status %ld", status), false, NULL};
 }
 
 static struct check_result probe_judge(struct arena *arena, const struct probe *probe,
@@ -64,7 +64,7 @@ static struct check_result probe_judge(struct arena *arena, const struct probe *
         note = arena_printf(arena, "cannot connect: %s", strerror((int)cause));
     else if (code == CURLE_UNSUPPORTED_PROTOCOL)
         note = "the answer is not HTTP";
-    return (struct check_result){CHECK_CRITICAL, note, cause == ECONNREFUSED};
+    return (struct check_result){CHECK_CRITICAL, note, cause == ECONNREFUSED, NULL};
 }
 
 static void on_done(struct transfer *transfer, CURLcode code)

@@ -11,6 +11,7 @@
 struct remover {
     uv_timer_t timer;
     struct spawner *spawner;
+    const char *verb;
     char *folder;
     void (*on_idle)(void *context);
     void *context;
@@ -39,7 +40,7 @@ static void on_timer(uv_timer_t *timer)
     struct remover *remover = timer->data;
     size_t n_left = remover->n_ids - remover->n_taken;
     size_t count = n_left < BATCH_MAX ? n_left : BATCH_MAX;
-    const char *args[BATCH_MAX + 3] = {"remove", remover->folder};
+    const char *args[BATCH_MAX + 3] = {remover->verb, remover->folder};
 
     memcpy(args + 2, remover->ids + remover->n_taken, count * sizeof *args);
     pid_t pid = spawner_start(remover->spawner, PROGRAM_SHIM, args, NULL, 0);
@@ -57,12 +58,14 @@ static void on_timer(uv_timer_t *timer)
     spawner_await(remover->spawner, pid, batch_done, remover);
 }
 
-struct remover *remover_open(uv_loop_t *loop, struct spawner *spawner, const char *allocs_folder,
-                             void (*on_idle)(void *context), void *context)
+struct remover *remover_open(uv_loop_t *loop, struct spawner *spawner, const char *verb,
+                             const char *allocs_folder, void (*on_idle)(void *context),
+                             void *context)
 {
     struct remover *remover = heap_alloc(1, sizeof *remover);
 
     *remover = (struct remover){.spawner = spawner,
+                                .verb = verb,
                                 .folder = heap_strdup(allocs_folder),
                                 .on_idle = on_idle,
                                 .context = context};

@@ -1,4 +1,4 @@
-/* sched/node/remover.h: has allocs killed and deleted by `jobfs-shim remove`, many at a time.
+/* sched/node/remover.h: runs `jobfs-shim remove` or `scrub` on allocs, many at a time.
  *
  * What is left when it is closed stays on the disk, for the next runner_sweep() to find. */
 #pragma once
@@ -11,8 +11,9 @@
 struct remover;
 
 /* Copies the path. `on_idle` is called from the loop each time all that was added is gone. */
-struct remover *remover_open(uv_loop_t *loop, struct spawner *spawner, const char *allocs_folder,
-                             void (*on_idle)(void *context), void *context);
+struct remover *remover_open(uv_loop_t *loop, struct spawner *spawner, const char *verb,
+                             const char *allocs_folder, void (*on_idle)(void *context),
+                             void *context);
 void remover_close(struct remover *remover); /* Close its spawner in the same turn. */
 
 void remover_add(struct remover *remover, const char *alloc_id);

@@ -33,6 +33,13 @@ const struct task_spec *task_run_spec(const struct task_run *task)
     return group && layout_fits_task(name) ? group_spec_task(group, name) : NULL;
 }
 
+bool task_run_renders(const struct task_run *task, const struct task_spec *spec)
+{
+    const struct job *job = task->run->alloc->job;
+
+    return spec->n_templates > 0 || (job && job->intent->secrets_revision != 0);
+}
+
 struct launch task_run_launch(struct arena *arena, const struct task_run *task)
 {
     const struct alloc_run *run = task->run;

@@ -42,6 +42,7 @@ struct runner {
     struct runner_config config;
     struct run_host host;
     struct remover *remover;
+    struct remover *scrubber;
     struct entry *entries;
     struct place *queues[N_QUEUES];
     void (*on_halted)(void *context);
@@ -187,7 +188,8 @@ int runner_open(uv_loop_t *loop, const struct runner_config *config, struct runn
                                      .setting = config->setting,
                                      .random = {host_entropy()},
                                      .on_change = on_change};
-    opened->remover = remover_open(loop, spawner, folder, turn_request, opened);
+    opened->remover = remover_open(loop, spawner, "remove", folder, turn_request, opened);
+    opened->scrubber = remover_open(loop, spawner, "scrub", folder, turn_request, opened);
     uv_idle_init(loop, &opened->starter);
     opened->starter.data = opened;
     *runner = opened;
@@ -228,6 +230,7 @@ void runner_close(struct runner *runner)
         entry_free(entry, false);
     }
     remover_close(runner->remover);
+    remover_close(runner->scrubber);
     if (runner->host.transfers)
         transfers_close(runner->host.transfers);
     spawner_close(runner->host.spawner);
@@ -318,6 +321,8 @@ void runner_settle(struct runner *runner, bool committed)
 {
     for (struct entry *entry = NULL; (entry = queue_pop(runner, QUEUE_TAKEN));) {
         entry->is_over = alloc_run_settle(entry->run, committed);
+        if (entry->is_over && alloc_run_was_supplied(entry->run))
+            remover_add(runner->scrubber, entry->id);
         if (entry->is_over)
             entry_release_run(entry, false);
         else

@@ -44,14 +44,7 @@ struct supply {
 
 static const struct intent *intent_of(const struct task_run *task)
 {
-    const struct job *job = task->run->alloc->job;
-
-    return job ? job->intent : NULL;
-}
-
-static bool task_renders(const struct task_run *task, const struct task_spec *spec)
-{
-    return spec->n_templates > 0 || (intent_of(task) && intent_of(task)->secrets_revision != 0);
+    return task->run->alloc->job->intent;
 }
 
 static struct edition edition_now(const struct supply *supply)
@@ -209,7 +202,8 @@ static enum chore chore_before_start(const struct supply *supply, const struct t
         return CHORE_NONE;
     if (spec->n_artifacts > 0 && !supply->ledger.is_fetched)
         return CHORE_FETCH;
-    if (!task_renders(supply->task, spec) || (supply_waits(supply) && !supply_is_outdated(supply)))
+    if (!task_run_renders(supply->task, spec) ||
+        (supply_waits(supply) && !supply_is_outdated(supply)))
         return CHORE_NONE;
     return CHORE_PREPARE;
 }
@@ -229,7 +223,7 @@ static int64_t refresh_at_ms(struct supply *supply, const struct task_spec *spec
     int64_t quiet_ms = QUIET_MS;
     int64_t patience_ms = PATIENCE_MS;
 
-    if (!task_renders(supply->task, spec))
+    if (!task_run_renders(supply->task, spec))
         return TIME_NEVER;
     if (!supply->has_rendered || supply->rendering.needs_all)
         return now_ms;
@@ -295,7 +289,7 @@ int64_t supply_step(struct task_run *task, int64_t now_ms)
         supply_close(&task->supply);
         return TIME_NEVER;
     }
-    if (!task->supply && (spec->n_artifacts > 0 || task_renders(task, spec)))
+    if (!task->supply && (spec->n_artifacts > 0 || task_run_renders(task, spec)))
         supply_open(task, spec);
     if (!task->supply)
         return TIME_NEVER;

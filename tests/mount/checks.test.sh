@@ -95,11 +95,14 @@ test_an_http_check_sends_what_it_is_told_to() {
 }
 
 test_a_script_check_runs_as_the_task_does() {
-    local check='note "$GREETING $NOMAD_TASK_NAME ${PWD##*/}"; exit "$(cat "$OUT/code")"'
+    local check='note "$GREETING $NOMAD_TASK_NAME ${PWD##*/}"; echo "no disk"
+        exit "$(cat "$OUT/code")"'
     echo 2 >"$OUT/code"
     submit web idle env.GREETING=hello "$(offering web 'type = "script"' 'task = "app"' \
         'command = "/bin/sh"' "args = [\"$(script_file "$check")\"]")"
     eventually mentions web/deployment/status 'its script exited with code 2'
+    mentions web/deployment/cause 'said: no disk'
+    not grep 'no disk' web/{status,events,deployment/status} web/allocs/main.0/{status*,events}
     mentions "$OUT/notes" '^hello app app$'
     holds ../services/web ''
 

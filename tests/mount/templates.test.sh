@@ -35,6 +35,9 @@ test_a_task_waits_for_its_secret() {
     eventually prints '<hunter2> hunter2' notes
     prints 600 stat -c %a "$(own_file secrets/password)"
     prints "$MOUNT/jobs/web/secrets/password" grep -rl hunter2 "$MOUNT"
+
+    touch web/paused
+    eventually not test -e "$STATE"/allocs/*/work/app/secrets
 }
 
 test_restarts_for_a_change_keep_within_max_parallel() {

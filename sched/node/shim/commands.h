@@ -16,6 +16,9 @@ int command_sweep(void);
 /* Kills whatever the allocs still run, and deletes their files. The working folder holds them. */
 int command_remove(char *const *alloc_ids, size_t n_allocs);
 
+/* Likewise, but deletes only each task's secrets/, of allocs that have ended. */
+int command_scrub(char *const *alloc_ids, size_t n_allocs);
+
 /* The heart of a sweep. Waits for the lock on the `status` file, so for the shim to be gone, and
  * returns once every process and the cgroup are. False if the command never ran; else `status` is
  * an exit record. */

@@ -16,6 +16,8 @@ int main(int argc, char **argv)
         return command_sweep();
     if (argc > 3 && strcmp(argv[1], "remove") == 0 && channel_inherit(argv[2], SHIM_FD_STATUS))
         return command_remove(argv + 3, (size_t)argc - 3);
+    if (argc > 3 && strcmp(argv[1], "scrub") == 0 && channel_inherit(argv[2], SHIM_FD_STATUS))
+        return command_scrub(argv + 3, (size_t)argc - 3);
     if (argc == 3 && strcmp(argv[1], "exec") == 0)
         return command_exec(argv[2]);
     fprintf(stderr,

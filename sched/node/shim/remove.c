@@ -84,12 +84,11 @@ static bool folder_flatten(int top, const char *name)
     return has_changed;
 }
 
-static bool alloc_delete(const char *alloc_id)
+static bool folder_delete(int parent, const char *name, int lock)
 {
-    SCOPED_FD top = open(alloc_id, OPEN_FOLDER);
+    SCOPED_FD top = openat(parent, name, OPEN_FOLDER);
 
-    /* The lock is against the remover of a daemon that has died. */
-    for (bool has_changed = top >= 0 && flock(top, LOCK_EX) == 0; has_changed;) {
+    for (bool has_changed = top >= 0 && flock(top, lock) == 0; has_changed;) {
         SCOPED_ARENA arena = {0};
         size_t n_names = 0;
         const char **names = folder_names(&arena, top, ".", &n_names);
@@ -99,7 +98,34 @@ static bool alloc_delete(const char *alloc_id)
             has_changed |= entry_remove(top, names[i]) ||
                            (errno == ENOTEMPTY && folder_flatten(top, names[i]));
     }
-    return rmdir(alloc_id) == 0 || errno == ENOENT;
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOENT;
+}
+
+/* The lock is against the remover of a daemon that has died. */
+static bool alloc_delete(const char *alloc_id)
+{
+    return folder_delete(AT_FDCWD, alloc_id, LOCK_EX);
+}
+
+/* The task's user could hold this lock, so it is not waited for. */
+int command_scrub(char *const *alloc_ids, size_t n_allocs)
+{
+    bool is_complete = true;
+
+    for (size_t i = 0; i < n_allocs; i++) {
+        SCOPED_ARENA arena = {0};
+        SCOPED_FD work = open(arena_printf(&arena, "%s/" LAYOUT_WORK, alloc_ids[i]), OPEN_FOLDER);
+        size_t n_names = 0;
+        const char **names = folder_names(&arena, work, ".", &n_names);
+
+        for (size_t j = 0; j < n_names; j++) {
+            SCOPED_FD task = openat(work, names[j], OPEN_FOLDER);
+
+            if (strcmp(names[j], LAYOUT_SHARED) != 0)
+                is_complete &= folder_delete(task, "secrets", LOCK_EX | LOCK_NB);
+        }
+    }
+    return is_complete ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* A container must wait for its engine, which may not hold up the others. So a child takes the

@@ -54,7 +54,7 @@ static void scenario_run(void **state)
         struct check_result result = {*letter == 'p'   ? CHECK_PASSING
                                       : *letter == 'w' ? CHECK_WARNING
                                                        : CHECK_CRITICAL,
-                                      "why", *letter == 'u'};
+                                      "why", *letter == 'u', NULL};
         bool restarts = check_machine_take(&check, &result, now_ms);
 
         text_printf(&trace, "%s%" PRId64 "%c%s", trace.length > 0 ? " " : "", now_ms,
