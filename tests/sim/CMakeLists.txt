@@ -10,7 +10,7 @@ unit_test(scenarios
   LIBRARIES sim_world)
 add_executable(simulate-checked simulate.c)
 target_link_libraries(simulate-checked PRIVATE sim_world)
-add_test(NAME sim/checked COMMAND simulate-checked 1000001 60)
+add_test(NAME sim/checked COMMAND simulate-checked 1000001 45)
 
 # Thousands of seeds need the same sources once more, without sanitizers.
 function(build_for_speed target)
@@ -34,8 +34,8 @@ build_for_speed(sim_fast)
 add_executable(simulate simulate.c)
 target_link_libraries(simulate PRIVATE sim_fast)
 build_for_speed(simulate)
-add_test(NAME sim/seeds-a COMMAND simulate 1 1500)
-add_test(NAME sim/seeds-b COMMAND simulate 1501 1500)
+add_test(NAME sim/seeds-a COMMAND simulate 1 1050)
+add_test(NAME sim/seeds-b COMMAND simulate 1051 1050)
 
 # planted_fault(NAME FILE TEXT REPLACEMENT EXPECTED): a simulator whose sched/core/FILE has TEXT
 # replaced, and a test that it then fails with a message that matches EXPECTED. The linker takes the

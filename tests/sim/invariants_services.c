@@ -77,6 +77,14 @@ static int count_down_for_files(struct world *world, const struct job *job, cons
 }
 
 /* A script's verbs restart whole allocs, so an order for one task is for its files. */
+static bool orders_restart_for_files(const struct assignment *want)
+{
+    for (size_t i = 0; i < want->n_orders; i++)
+        if (want->orders[i].edition == want->restart_edition && want->orders[i].task)
+            return true;
+    return false;
+}
+
 void check_restart_orders(struct world *world, const struct job *job, const struct intent *intent,
                           const struct job_spec *spec, const struct changes *changes)
 {
@@ -88,7 +96,7 @@ void check_restart_orders(struct world *world, const struct job *job, const stru
         if (!alloc || want->restart_edition == alloc->want->restart_edition)
             continue;
 
-        bool is_for_files = want->orders[want->n_orders - 1].task != NULL;
+        bool is_for_files = orders_restart_for_files(want);
         bool takes_down = is_for_files && alloc_is_healthy(alloc);
         fact_set(world, want->id, takes_down ? (int)want->restart_edition : 0);
         if (!is_for_files)
