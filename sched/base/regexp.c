@@ -10,6 +10,7 @@
 
 #define MATCH_HEAP_MAX_KIB 8192
 #define GROUP_NAME_MAX 128
+#define CODE_MAX 0x10ffff
 
 struct regexp {
     struct regexp_payer payer;
@@ -18,6 +19,7 @@ struct regexp {
     pcre2_match_context *context;
     size_t position;
     size_t step_cost;
+    size_t byte_cost; /* Of passing over the text, beyond one unit. */
 };
 
 static bool pay(const struct regexp *regexp, size_t cost)
@@ -31,9 +33,50 @@ static int step_pay(pcre2_callout_block *step, void *data)
     size_t from = regexp->position;
     size_t to = regexp->position = step->current_position;
 
-    return pay(regexp, regexp->step_cost + (to > from ? to - from : from - to))
+    return pay(regexp,
+               regexp->step_cost + (1 + regexp->byte_cost) * (to > from ? to - from : from - to))
                ? 0
                : PCRE2_ERROR_CALLOUT;
+}
+
+/* What PCRE2 may spend on a pattern with no callout in between. Errs on the high side. */
+struct hidden_costs {
+    size_t n_wide; /* Members of classes that are tried one by one. */
+    size_t longest_repeat; /* {n} is one step, even if it fails at the last character. */
+    size_t n_folded; /* Under (?i), compiling visits every character of a range. */
+};
+
+/* The highest character that a range may end with, if `rest` follows its dash. */
+static size_t range_end(const char *rest)
+{
+    rest += strspn(rest, " \t");
+    if (rest[0] == '\\' && rest[1] && (strchr("oNQE", rest[1]) || strncmp(rest + 1, "x{", 2) == 0))
+        return CODE_MAX;
+
+    unsigned char lead = (unsigned char)rest[rest[0] == '\\'];
+    return lead >= 0xf0 ? CODE_MAX : lead >= 0xe0 ? 0xffff : lead >= 0x80 ? 0x7ff : 0;
+}
+
+static struct hidden_costs hidden_costs_find(struct bytes pattern)
+{
+    struct hidden_costs costs = {0};
+    SCOPED_TEXT copy = {0};
+    bool ignores_case = false;
+
+    text_append(&copy, pattern.data, pattern.length);
+    for (const char *next = copy.data; next < copy.data + copy.length; next++) {
+        size_t count = *next == '{' ? strtoul(next + 1, NULL, 10) : 0;
+
+        if (next[0] == '(' && next[1] == '?')
+            ignores_case |= memchr(next + 2, 'i', strspn(next + 2, "imnsxJU^")) != NULL;
+        if (*next == '-' && ignores_case)
+            costs.n_folded += range_end(next + 1);
+        if (count <= UINT16_MAX && count > costs.longest_repeat)
+            costs.longest_repeat = count;
+        costs.n_wide += (unsigned char)*next >= 0xc0 ||
+                        (*next == '\\' && next[1] && strchr("xopPNhHvV", next[1]));
+    }
+    return costs;
 }
 
 struct regexp *regexp_compile(struct bytes pattern, struct regexp_payer payer)
@@ -48,6 +91,10 @@ struct regexp *regexp_compile(struct bytes pattern, struct regexp_payer payer)
 
     if (!pay(&regexp, 2048 + 64 * pattern.length))
         return NULL;
+
+    struct hidden_costs hidden = hidden_costs_find(pattern);
+    if (!pay(&regexp, 2 * hidden.n_folded))
+        return NULL;
     regexp.code = pcre2_compile((PCRE2_SPTR)(pattern.length > 0 ? pattern.data : ""),
                                 pattern.length, options, &rc, &offset, NULL);
     pcre2_pattern_info(regexp.code, PCRE2_INFO_BACKREFMAX, &n_references);
@@ -60,7 +107,9 @@ struct regexp *regexp_compile(struct bytes pattern, struct regexp_payer payer)
     regexp.context = pcre2_match_context_create(NULL);
     if (!regexp.match || !regexp.context)
         abort();
-    regexp.step_cost = 8 + pcre2_get_ovector_count(regexp.match);
+    regexp.byte_cost = hidden.n_wide / 2;
+    regexp.step_cost = 8 + pcre2_get_ovector_count(regexp.match) +
+                       (1 + regexp.byte_cost) * (hidden.longest_repeat / 2) + regexp.byte_cost;
 
     struct regexp *kept = memcpy(heap_alloc(1, sizeof regexp), &regexp, sizeof regexp);
     pcre2_set_callout(kept->context, step_pay, kept);
@@ -86,7 +135,8 @@ int regexp_next(struct regexp *regexp, struct regexp_search *search)
     while (search->next <= text.length) {
         size_t at = regexp->position = search->next;
 
-        if (!pay(regexp, 64))
+        /* A step is paid for afterwards, so the longest that there can be is paid for ahead. */
+        if (!pay(regexp, 64 + (at == 0 ? regexp->byte_cost * text.length : 0)))
             return -E2BIG;
 
         int rc = pcre2_match(regexp->code, (PCRE2_SPTR)text.data, text.length, at,
