@@ -28,6 +28,7 @@ static const struct pair refusals[] = {
     {" sockaddr ", "asks the node's interfaces; use env \"attr.unique.network.ip-address\""},
     {" toYAML toTOML parseYAML ", "is not in jobfs; toJSON writes what YAML readers take too"},
     {" spew_dump spew_printf spew_sdump spew_sprintf ", "is not in jobfs; use toJSONPretty"},
+    {" executeTemplate ", "is disabled, as in Nomad; use the action template \"NAME\""},
     {" call ", "needs a function as a value, and templates have none; call it by its name"},
 };
 

@@ -75,7 +75,4 @@ double loose_float(struct work *work, struct datum datum);
 struct data pieces_split(struct work *work, struct bytes string, struct bytes separator);
 struct bytes spaces_trim(struct work *work, struct bytes string);
 
-/* executeTemplate */
-struct datum render_named(struct invocation *call);
-
 void session_release(struct session *session);

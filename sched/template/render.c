@@ -12,7 +12,7 @@
 #define FEW_ARGUMENTS 4
 
 struct renderer {
-    struct session session; /* First, so that a function finds its renderer. */
+    struct session session;
     struct work *work;
     const struct program *program;
     bool error_on_missing_key;
@@ -291,18 +291,6 @@ static void named_run(struct renderer *renderer, struct bytes name, struct datum
         definition_run(renderer, &program->definitions[index->integer], dot);
     else
         work_fail(renderer->work, "no template of this name is defined");
-}
-
-struct datum render_named(struct invocation *call)
-{
-    struct renderer *renderer = (struct renderer *)call->session;
-    struct text *outer = renderer->out;
-    SCOPED_TEXT out = {0};
-
-    renderer->out = &out;
-    named_run(renderer, call->args[0].string, call->n_args > 1 ? call->args[1] : NO_DATUM);
-    renderer->out = outer;
-    return datum_text(call->work, &out);
 }
 
 static void value_write(struct renderer *renderer, struct datum value)

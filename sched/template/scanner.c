@@ -122,7 +122,8 @@ struct bytes scanner_word(struct scanner *scanner)
     for (size_t next = start; next < work->source.length; work->at = next) {
         uint32_t code = code_read(work->source, &next);
 
-        if (code < 0x80 ? !isalnum((int)code) && code != '_' : !code_is(code, "alnum"))
+        if (code < 0x80 ? !isalnum((int)code) && code != '_'
+                        : !work_spend(work, CODE_CLASS_COST) || !code_is(code, "alnum"))
             break;
     }
     return bytes_between(work->source, start, work->at);

@@ -85,6 +85,7 @@ void spelling_quote(struct work *work, struct text *out, struct bytes string, ch
         size_t length = utf8_decode(string, at, &code);
         const char *known = length == 1 && code ? strchr(escape_bytes, (int)code) : NULL;
 
+        work_spend(work, length > 1 ? CODE_CLASS_COST : 0);
         if (known || (length == 1 && string.data[at] == quote))
             text_append(
                 out, (char[]){'\\', (char)(known ? escape_letters[known - escape_bytes] : quote)},

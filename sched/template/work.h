@@ -10,6 +10,7 @@
 #define WORK_MEMORY_MAX_BYTES ((size_t)32 << 20)
 #define WORK_BUDGET 80000000 /* A unit of cost is about a nanosecond. */
 #define STEP_COST ((size_t)32)
+#define CODE_CLASS_COST 128 /* Of asking what kind of character one beyond ASCII is. */
 
 struct work {
     struct arena *arena;

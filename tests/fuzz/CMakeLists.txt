@@ -14,3 +14,4 @@ endfunction()
 
 fuzz_target(control sim_world)
 fuzz_target(spec jobfs_spec)
+fuzz_target(template jobfs_template)

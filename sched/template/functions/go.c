@@ -170,6 +170,7 @@ static void js_append(struct work *work, struct text *out, struct bytes text)
         uint32_t code = code_read(text, &at);
         bool is_ascii = code < 0x80;
 
+        work_spend(work, is_ascii ? 0 : CODE_CLASS_COST);
         if (code == '\\' || code == '\'' || code == '"')
             text_append(out, (char[]){'\\', (char)code}, 2);
         else if (is_ascii ? code >= ' ' && !strchr("<>&=", (int)code) : spelling_is_printable(code))
@@ -200,7 +201,6 @@ static struct datum escape_run(struct invocation *call)
 const struct builtin builtins_of_go[] = {
     {"and", "", NULL, false},
     {"eq", "aaa*", eq_run, EQUAL},
-    {"executeTemplate", "sA?", render_named, 0},
     {"ge", "aa", order_run, GREATER | EQUAL},
     {"gt", "aa", order_run, GREATER},
     {"html", "A*", escape_run, FOR_HTML},

@@ -13,10 +13,14 @@ int64_t loose_integer(struct work *work, struct datum datum)
     int64_t integer = 0;
 
     if (datum.kind == DATUM_STRING && work_spend(work, 16 * datum.string.length)) {
-        size_t point = bytes_search(datum.string, 0, bytes_of("."));
+        struct bytes digits = datum.string;
+        size_t end = digits.length;
 
-        return spelling_read_integer(bytes_between(datum.string, 0, point), 0, &integer) ? integer
-                                                                                         : 0;
+        while (end > 0 && digits.data[end - 1] == '0')
+            end--;
+        if (end > 0 && end < digits.length && digits.data[end - 1] == '.')
+            digits.length = end - 1;
+        return spelling_read_integer(digits, 0, &integer) ? integer : 0;
     }
     if (datum.kind == DATUM_FLOAT)
         return truncated(datum.real);

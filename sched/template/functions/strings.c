@@ -73,6 +73,28 @@ static struct datum affix_trim_run(struct invocation *call)
                                                : bytes_between(string, 0, string.length - cut));
 }
 
+/* Raises the first letter of each word. Digits, underscores and one ' . or : do not end a word. */
+static struct datum title_run(struct invocation *call)
+{
+    struct bytes string = call->args[0].string;
+    SCOPED_TEXT out = {0};
+    bool in_word = false;
+    bool was_joiner = false;
+
+    for (size_t at = 0; at < string.length && work_spend(call->work, CODE_CLASS_COST);) {
+        uint32_t code = code_read(string, &at);
+        bool is_joiner = code == '\'' || code == '.' || code == ':' || code == 0x2019;
+        bool is_letter = code < 0x80 ? isalpha((int)code) : code_is(code, "alpha");
+
+        utf8_append(&out, in_word ? code : code_upper(code));
+        in_word =
+            is_letter ||
+            (in_word && (is_joiner ? !was_joiner : code == '_' || (code >= '0' && code <= '9')));
+        was_joiner = is_joiner;
+    }
+    return datum_text(call->work, &out);
+}
+
 static struct datum recase_run(struct invocation *call)
 {
     struct bytes string = call->args[0].string;
@@ -278,7 +300,7 @@ const struct builtin builtins_for_strings[] = {
     {"split", "ss", split_run, OF_CONSUL},
     {"splitToMap", "sss", split_to_map_run, 0},
     {"toLower", "s", recase_run, LOWER},
-    {"toTitle", "s", recase_run, TITLE},
+    {"toTitle", "s", title_run, 0},
     {"toUpper", "s", recase_run, UPPER},
     {"trim", "ss", trim_run, 0},
     {"trimPrefix", "ss", affix_trim_run, PREFIX},
