@@ -52,7 +52,8 @@ static const struct row tasks_rows[] = {
 };
 
 static const struct row alloc_rows[] = {
-    STATUS_ROWS(render_alloc_status, render_alloc_json, "What the alloc is doing: tasks, ports, services, checks."),
+    STATUS_ROWS(render_alloc_status, render_alloc_json,
+                "What the alloc is doing: tasks, ports, services, checks."),
     {.name = "events",
      .kind = ROW_STREAM,
      .stream = &events_stream,

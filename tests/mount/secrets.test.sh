@@ -113,8 +113,8 @@ test_no_mode_opens_a_secret_to_others() {
     mv web/secrets/other web/backup
     local file
     for file in web/secrets/{key,.key.swp} web/backup; do
-        refused EACCES as nobody cat $file
-        refused EACCES as nobody mv $file web/draft
+        refused EACCES as nobody cat "$file"
+        refused EACCES as nobody mv "$file" web/draft
     done
     refused EACCES as nobody tee web/secrets/key web/secrets/new <<<mine
     refused EACCES as nobody rm web/secrets/key

@@ -24,6 +24,39 @@ test_a_mount_point_that_is_no_directory_leaves_no_state() {
     leaves_nothing "$WORK/file/below" '[Nn]ot a directory'
 }
 
+# flag_is_refused STATUS PATTERN FLAG...
+flag_is_refused() {
+    local status=0
+    timeout 20 "$JOBFS" mount "$WORK/second" --state-dir "$WORK/new" "${@:3}" \
+        2>"$WORK/complaint" || status=$?
+    mentions "$WORK/complaint" "$2"
+    test $status -eq "$1"
+}
+
+test_the_address_and_the_host_volumes_are_checked_and_shown() {
+    ln -s "$OUT" "$WORK/link"
+    flag_is_refused 2 'without a port' --address 127.0.0.1:80
+    flag_is_refused 2 'others can reach' --address 0.0.0.0
+    flag_is_refused 2 'absolute path' --host-volume data=out
+    flag_is_refused 2 twice --host-volume "data=$OUT" --host-volume "data=$OUT"
+    flag_is_refused 1 'No such file' --host-volume "data=$WORK/missing"
+    flag_is_refused 1 'inside the mount point' --host-volume "data=$WORK/second/jobs"
+
+    daemon_restart --address 0:0::1 --host-volume "data=$WORK/link"
+    prints "::1 $OUT" jq -r '"\(.address) \(.volumes.data)"' ../nodes/*/status.json
+    mentions ../nodes/*/status "^host volume data: $OUT\$"
+}
+
+test_a_daemon_that_cannot_unmount_says_so() {
+    needs_namespace
+    cd "$WORK" || return
+    mount -t tmpfs cover "$MOUNT" # Unmounting the path takes this away instead.
+    kill -TERM "$(daemon_pid)"
+    daemon_exits 1
+    mentions daemon.log 'could not unmount'
+    not grep 'jobfs: unmounted' daemon.log
+}
+
 test_a_mount_point_in_use_leaves_no_state() {
     leaves_nothing "$MOUNT" 'another jobfs has it mounted'
     mount_is_refused "$MOUNT" "$STATE" 'state folder .* is in use'
