@@ -17,6 +17,7 @@ static const struct verb {
     int (*run)(struct aide *aide);
 } verbs[] = {
     {"fetch", aide_fetch},
+    {"render", aide_render},
 };
 
 static int task_find(struct aide *aide, struct error *err)
