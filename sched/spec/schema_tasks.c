@@ -56,9 +56,9 @@ static const struct field identity_fields[] = {
     {"change_signal", "ChangeSignal", ALWAYS(STRING), WARNING(NO_TOKEN)},
     {"service_name", "ServiceName", ALWAYS(STRING), WARNING(NO_TOKEN)},
     {"ttl", "TTL", ALWAYS(DURATION), WARNING(NO_TOKEN)},
-    {"env", "Env", ALWAYS(BOOL), REFUSED_IF_SET(NO_TOKEN)},
-    {"file", "File", ALWAYS(BOOL), REFUSED_IF_SET(NO_TOKEN)},
-    {"filepath", "Filepath", ALWAYS(STRING), REFUSED_IF_SET(NO_TOKEN)},
+    {"env", "Env", ALWAYS(BOOL), WARNING(NO_TOKEN)},
+    {"file", "File", ALWAYS(BOOL), WARNING(NO_TOKEN)},
+    {"filepath", "Filepath", ALWAYS(STRING), WARNING(NO_TOKEN)},
 };
 
 const struct block identity_block = {identity_fields, COUNT_OF(identity_fields), NULL, NULL};

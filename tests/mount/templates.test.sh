@@ -25,6 +25,12 @@ test_templates_become_files_and_variables() {
     prints 640 stat -c %a "$(own_file local/a/b.txt)"
 }
 
+test_a_template_can_be_the_command() {
+    deploy web '' job.type=batch config.command=local/run.sh \
+        "$(template local/run.sh $'#!/bin/sh\necho {{ "ran" | toUpper }}')"
+    holds web/allocs/main.0/stdout RAN
+}
+
 test_a_task_waits_for_its_secret() {
     submit web 'note "$(cat local/password) $(cat "$NOMAD_SECRETS_DIR/password")"; idle' \
         "$(template local/password "<$PASSWORD>")"

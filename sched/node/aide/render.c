@@ -174,6 +174,17 @@ static struct mishap source_read(const struct aide *aide, size_t index, struct t
     return (struct mishap){0};
 }
 
+/* As in Nomad, the file that is the task's command is executable whatever its perms. */
+static bool place_is_command(const struct aide *aide, const char *place)
+{
+    const char *command = aide->task->command;
+
+    return *command &&
+           (string_equal(place, place_resolve(aide, command)) ||
+            string_equal(place,
+                         place_resolve(aide, arena_printf(aide->arena, "local/%s", command))));
+}
+
 static struct mishap file_render(struct world *world, size_t index, struct file *file)
 {
     const struct aide *aide = world->aide;
@@ -192,6 +203,8 @@ static struct mishap file_render(struct world *world, size_t index, struct file 
     if (!file->place)
         return template_mishap(aide, index, EINVAL,
                                ": its destination is outside the alloc's folders");
+    if (place_is_command(aide, file->place))
+        file->mode |= S_IXUSR;
     switch (template_render(aide->arena, text_bytes(&source), &options, &answers, &file->bytes,
                             &fault)) {
     case TEMPLATE_RENDERED:
