@@ -123,3 +123,37 @@ test_without_cgroups_tasks_run_and_the_node_says_why() {
     deploy big "$USE; use 32" "${ONCE[@]}" resources.memory=16
     health_is big complete
 }
+
+# daemon_start_in FOLDER: in that cgroup, and with no --cgroup-parent.
+daemon_start_in() {
+    printf '#!/bin/sh\necho 0 >"%s/cgroup.procs" && exec "%s" "$@"\n' "$1" "$JOBFS" >"$WORK/within"
+    chmod +x "$WORK/within"
+    JOBFS=$WORK/within CGROUPS='' daemon_start
+}
+
+test_under_version_2_a_daemon_that_is_alone_in_its_group_steps_aside() {
+    needs_cgroups
+    [[ $(cgroups_version) == 2 ]] || skip "this host has version 1; see tests/mount/run-in-vm"
+    local unit=$CGROUPS/unit place
+    daemon_stop
+    mkdir "$unit"
+    sleep 600 &
+    echo $! >"$unit/cgroup.procs"
+    daemon_start_in "$unit"
+    mentions "$MOUNT"/nodes/*/status 'limits are not enforced.*other processes are in'
+    daemon_stop
+    kill $!
+    wait $! || true
+
+    for place in "$unit" "$unit/jobfs.daemon"; do
+        daemon_start_in "$place"
+        mentions "/proc/$(daemon_pid)/cgroup" '/unit/jobfs\.daemon$'
+        deploy web idle
+        mentions "$(cgroup_record web)" "^$unit/jobfs\.[0-9a-f.]+$"
+        rmdir web
+        eventually prints '' state_pids
+        daemon_stop
+    done
+    eventually rmdir "$unit/jobfs.daemon"
+    rmdir "$unit"
+}

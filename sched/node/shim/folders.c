@@ -87,23 +87,31 @@ static bool alloc_admit(int work, int shared, const struct account *account)
     return account->uid == geteuid() || acl_admit(work, account->uid, ACL_EXECUTE);
 }
 
-/* Closes work/ to all but those who may enter alloc/, which can then be open to any user. */
+/* Closes work/ to all but those who may enter alloc/. Only once: a container may change those. */
 static bool gate_move(int work, int shared)
 {
     struct acl admitted = {0};
     struct stat found;
 
-    if (fstat(shared, &found) < 0)
+    if (fstat(work, &found) < 0)
         return false;
+    if (!(found.st_mode & S_IXOTH))
+        return true;
     fgetxattr(shared, ACL_ATTRIBUTE, &admitted, sizeof admitted);
     for (size_t i = 0; i < ACL_MAX_ENTRIES; i++)
         if (le16toh(admitted.entries[i].e_tag) == ACL_USER &&
             !acl_admit(work, le32toh(admitted.entries[i].e_id), ACL_EXECUTE))
             return false;
-    if (found.st_uid != geteuid() && !acl_admit(work, found.st_uid, ACL_EXECUTE))
+    if (fstat(shared, &found) < 0 ||
+        (found.st_uid != geteuid() && !acl_admit(work, found.st_uid, ACL_EXECUTE)))
         return false;
-    return fstat(work, &found) == 0 && fchmod(work, found.st_mode & (S_IRWXU | S_IRWXG)) == 0 &&
-           fchmod(shared, MODE_OPEN) == 0;
+    return fstat(work, &found) == 0 && fchmod(work, found.st_mode & (S_IRWXU | S_IRWXG)) == 0;
+}
+
+/* One that a container has given to a user of its own may not be ours to change. */
+static bool folder_open_up(int folder)
+{
+    return folder >= 0 && (fchmod(folder, MODE_OPEN) == 0 || errno == EPERM);
 }
 
 int folders_grant(const struct launch *launch, const struct account *account, struct error *err)
@@ -155,13 +163,13 @@ int folders_grant_container(const struct launch *launch, struct error *err)
 
     SCOPED_FD work = open("..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     SCOPED_FD shared = folder_make_open(work, LAYOUT_SHARED, MODE_PRIVATE);
-    if (shared < 0 || flock(work, LOCK_EX) < 0 || !gate_move(work, shared))
+    if (shared < 0 || flock(work, LOCK_EX) < 0 || !gate_move(work, shared) ||
+        !folder_open_up(shared))
         return error_from_errno(err, "cannot open up the folder that its alloc shares");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         SCOPED_FD folder = folder_make_open(AT_FDCWD, names[i], MODE_OPEN);
 
-        /* One that the container has given to a user of its own may not be ours to change. */
-        if (folder < 0 || (fchmod(folder, MODE_OPEN) < 0 && errno != EPERM))
+        if (!folder_open_up(folder))
             return error_from_errno(err, "cannot make its folder %s", names[i]);
     }
     return fchdir(before) < 0 ? error_from_errno(err, "cannot return to its attempt's folder") : 0;

@@ -75,6 +75,9 @@ static int piece_fail(struct builder *builder, const struct piece *piece)
         child_fault_concerns(builder->fault, piece->path);
     if (code == ELOOP)
         return error_set(err, code, "cannot mount %s: a symbolic link is in the way", what);
+    if (code == EINVAL && piece->is_volume)
+        return error_set(err, code,
+                         "cannot mount %s: the destination must be beneath /, without ..", what);
     return error_set(err, code, "cannot mount %s: %s", what, strerror(code));
 }
 
