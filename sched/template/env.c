@@ -23,7 +23,8 @@ static int64_t unit_read(struct bytes value, size_t at)
 static size_t escape_append(struct text *out, struct bytes value, size_t at)
 {
     static const char letters[] = "\"\\/bfnrt";
-    const char *known = at + 1 < value.length ? memchr(letters, value.data[at + 1], 8) : NULL;
+    const char *known =
+        at + 1 < value.length && value.data[at + 1] ? strchr(letters, value.data[at + 1]) : NULL;
     int64_t unit = unit_read(value, at);
     int64_t second = unit_read(value, at + 6);
 

@@ -25,7 +25,7 @@ static void string_write(struct writer *writer, struct bytes string)
     for (size_t at = 0; at < string.length && work_has_room(work, out, 0);) {
         size_t start = at;
         uint32_t code = code_read(string, &at);
-        const char *known = code < 0x80 ? memchr(special, (int)code, strlen(special)) : NULL;
+        const char *known = code > 0 && code < 0x80 ? strchr(special, (int)code) : NULL;
         bool is_odd = code < ' ' || code == 0x2028 || code == 0x2029 ||
                       (code == CODE_REPLACEMENT && at == start + 1) ||
                       (escapes_html && (code == '<' || code == '>' || code == '&'));
