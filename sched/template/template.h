@@ -25,11 +25,11 @@ struct template_service {
     const char *node;
     const char *datacenter;
     const char *address;
-    int port;
     const char *const *tags;
     size_t n_tags;
     const struct pair *meta;
     size_t n_meta;
+    int port;
     bool is_healthy;
 };
 

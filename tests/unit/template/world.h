@@ -11,10 +11,10 @@ static const char *const blue_tags[] = {"http", "blue"};
 static const char *const new_tags[] = {"v1.2", "http"};
 static const struct pair web_meta[] = {{"zone", "a/1"}, {"weight", "7"}};
 static const struct template_service world_instances[] = {
-    {"web", "b", "site", "alloc", "n1", "dc1", "127.0.0.1", 8002, new_tags, 2, NULL, 0, true},
-    {"db", "c", "site", "alloc", "n1", "dc1", "127.0.0.1", 5432, NULL, 0, NULL, 0, true},
-    {"web", "a", "site", "alloc", "n2", "dc1", "127.0.0.1", 8001, blue_tags, 2, web_meta, 2, true},
-    {"web", "d", "site", NULL, "n3", "dc2", "10.0.0.3", 8003, blue_tags, 2, NULL, 0, false},
+    {"web", "b", "site", "alloc", "n1", "dc1", "127.0.0.1", new_tags, 2, NULL, 0, 8002, true},
+    {"db", "c", "site", "alloc", "n1", "dc1", "127.0.0.1", NULL, 0, NULL, 0, 5432, true},
+    {"web", "a", "site", "alloc", "n2", "dc1", "127.0.0.1", blue_tags, 2, web_meta, 2, 8001, true},
+    {"web", "d", "site", NULL, "n3", "dc2", "10.0.0.3", blue_tags, 2, NULL, 0, 8003, false},
 };
 
 static const char *world_env(void *context, const char *name)
