@@ -272,7 +272,7 @@ struct group_spec {
     size_t n_meta;
     const struct port_spec *ports; /* Its own and its tasks'. */
     size_t n_ports;
-    bool is_bridged; /* Its one task is a container, which publishes every port. */
+    bool is_bridged; /* Its tasks are containers in one network, with every port published. */
     const struct service_spec *services; /* Its own, and then its tasks'. */
     size_t n_services;
     const char *const *volumes; /* The sources of its host volumes, sorted, each once. */

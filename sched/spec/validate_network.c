@@ -14,17 +14,18 @@ static struct blocks networks_of(const struct surroundings *around)
 static void bridge_validate(struct source *source, const struct surroundings *around,
                             struct blocks network)
 {
-    struct view task = view_item(around->group, "task", 0);
-    bool is_known = view_get(task, "driver") != NULL;
+    bool has_process = false;
 
+    for (struct blocks task = view_blocks(around->group, "task"); blocks_next(&task);)
+        has_process |=
+            view_get(task.view, "driver") && !view_is(task.view, "driver", DRIVER_DOCKER);
     if (view_exists(around->task) || network.n_seen > 1)
         source_fault(source, network.view, "mode",
                      "mode = \"bridge\" belongs in the group's first network block");
-    else if (view_count(around->group, "task") > 1 ||
-             (is_known && !view_is(task, "driver", DRIVER_DOCKER)))
+    else if (has_process)
         source_fault(source, network.view, "mode",
-                     "mode = \"bridge\" is supported by jobfs only in a group whose one task has "
-                     "the docker driver, since tasks cannot share a network namespace; use "
+                     "mode = \"bridge\" is supported by jobfs only in a group whose tasks all have "
+                     "the docker driver, since others run in the node's network; use "
                      "\"host\"");
 }
 
