@@ -52,6 +52,7 @@ void task_machine_configure(struct task_machine *task, const struct task_spec *s
     if (spec->hook == HOOK_POSTSTOP)
         task->restart.mode = RESTART_FAIL; /* Or one that never works would hold a stop for ever. */
     task->shutdown_delay_ms = spec->shutdown_delay_ms;
+    task->is_container = string_equal(spec->driver, DRIVER_DOCKER);
     task->wish.kill_signal = spec->kill_signal;
     task->wish.kill_timeout_ms = spec->kill_timeout_ms;
     task->wish.log_max_files = spec->log_max_files;
@@ -115,6 +116,8 @@ static const char *stop_describe(struct arena *arena, const struct attempt_statu
     };
     const char *reason = reasons[status->stop];
 
+    if (status->started_at_ms == 0 && status->exit_signal == 0)
+        return arena_printf(arena, "was stopped%s before it had started", reason);
     if (status->outcome == OUTCOME_KILLED)
         return arena_printf(arena, "was stopped%s, with SIGKILL after its kill_timeout", reason);
     if (status->exit_signal != 0)
@@ -280,7 +283,8 @@ static void attempt_stop(struct task_machine *task, const struct attempt_status 
     if (task->report.state != TASK_STOPPING && status->stop == REASON_RESTART)
         chronicle_add(context->events, context->now_ms, "task %s is stopping for a restart",
                       task->report.name);
-    else if (task->report.state != TASK_STOPPING && status->outcome == OUTCOME_EXITED)
+    else if (task->report.state != TASK_STOPPING && status->outcome == OUTCOME_EXITED &&
+             !task->is_container)
         chronicle_add(context->events, context->now_ms,
                       "task %s exited and left processes behind, which are being stopped",
                       task->report.name);
@@ -312,6 +316,8 @@ void task_machine_observe(struct task_machine *task, int attempt,
     if (attempt < report->attempt || !attempt_is_live(report))
         return;
 
+    task->is_held_up = *status->note && status->phase != PHASE_ENDED;
+    task_machine_occupy(task, task->is_held_up ? status->note : NULL);
     switch (status->phase) {
     case PHASE_STARTING:
         break;
@@ -410,7 +416,8 @@ static void activity_follow(struct task_machine *task, const struct task_goal *g
                             const struct task_context *context)
 {
     struct task_report *report = &task->report;
-    const char *occupation = task->is_due || task->is_starting ? task->occupation : NULL;
+    const char *occupation =
+        task->is_due || task->is_starting || task->is_held_up ? task->occupation : NULL;
     const char *obstacle = report->state == TASK_PENDING ? goal->obstacle : NULL;
 
     if (!string_replace((char **)&report->activity, occupation ? occupation : obstacle))

@@ -175,11 +175,14 @@ storage: {filesystem: {rootdirectory: $ENGINE/registry}}
 http: {addr: "$REGISTRY"}
 auth: {htpasswd: {realm: tests, path: $ENGINE/htpasswd}}
 END
-    (engine_cgroups_join && exec docker-registry serve "$ENGINE/registry.yml" >"$WORK/registry.log" 2>&1) &
+    (
+        engine_cgroups_join
+        exec docker-registry serve "$ENGINE/registry.yml" >"$WORK/registry.log" 2>&1
+    ) &
     echo $! >"$ENGINE/registry.pid"
     disown
     eventually curl -s "http://$REGISTRY/v2/"
-    api POST "/images/$IMAGE/tag?repo=$REGISTRY/box&tag=1"
+    api POST "/images/$IMAGE/tag?repo=$REGISTRY/box&tag=1" >/dev/null
     api POST "/images/$REGISTRY/box/push?tag=1" >/dev/null \
         -H "X-Registry-Auth: $(printf '{"username":"ann","password":"sesame"}' | base64 -w 0)"
     api DELETE "/images/$REGISTRY/box:1" >/dev/null

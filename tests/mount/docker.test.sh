@@ -88,6 +88,7 @@ test_a_container_gets_its_config_and_tells_all() {
 
     open_gate end
     fails_with all 'exited with code 3'
+    not mentions all/allocs/main.0/events 'left processes'
     cmp "$(log_of all stderr)" <(printf '\0\377no line end')
     cmp "$(log_of all stdout)" <(
         printf '%s\n' '1234 55 77 h0 /local /local 100 from-host' writable read-only 1
@@ -190,11 +191,13 @@ test_no_crash_loses_or_doubles_a_container() {
     daemon_start
     eventually holds "$(log_of web stdout)" one
     engine_kill
+    eventually mentions web/allocs/main.0/status 'waiting for the engine'
     open_gate two
     eventually noted 1 two
     engine_serve
     open_gate three
     eventually holds "$(log_of web stdout)" $'one\ntwo\nthree'
+    eventually not mentions web/allocs/main.0/status 'waiting for the engine'
     prints "$pid" task_pid web main.0
     noted 1 ready
 
@@ -271,18 +274,19 @@ test_images_are_pulled_with_auth() {
     rm "$WORK/home/.docker/config.json"
 
     # A failed pull of `latest` falls back on what is there, unless it is forced.
-    api POST "/images/$IMAGE/tag?repo=$REGISTRY/box&tag=latest"
+    api POST "/images/$IMAGE/tag?repo=$REGISTRY/box&tag=latest" >/dev/null
     contain latest 'note pulled' "${once[@]}" "config.image=$REGISTRY/box"
     contain forced '' "${once[@]}" "config.image=$REGISTRY/box" config.force_pull=true
     settle latest
     fails_with forced 'needs another auth'
 
     # From a file that an earlier task leaves.
-    api POST "/images/$IMAGE/tag?repo=localhost/saved&tag=1"
+    api POST "/images/$IMAGE/tag?repo=localhost/saved&tag=1" >/dev/null
     api GET /images/localhost/saved:1/get >"$OUT/saved.tar"
     api DELETE /images/localhost/saved:1 >/dev/null
     contain loaded 'note pulled' "${once[@]}" config.image=localhost/saved:1 \
-        config.load=../../alloc/saved.tar "group+=$(task_block first 'cp $OUT/saved.tar $NOMAD_ALLOC_DIR' \
+        config.load=../../alloc/saved.tar \
+        "group+=$(task_block first 'cp $OUT/saved.tar $NOMAD_ALLOC_DIR' \
             'task+=lifecycle { hook = "prestart" }' task.user=nobody)"
     settle loaded
     noted 4 pulled
@@ -293,8 +297,10 @@ test_images_are_pulled_with_auth() {
     contain slow '' "$OFFLINE" "config.image=$REGISTRY/box:4" task.shutdown_delay=10m
     fails_with late 'outlasted image_pull_timeout; restart 1'
     eventually mentions slow/allocs/main.0/status 'pulling its image'
+    local events
+    events=$(realpath slow/allocs/main.0/events)
     echo 0 >slow/count
-    settle slow
+    eventually mentions "$events" 'stopped before it had started'
     engine_stop
 }
 

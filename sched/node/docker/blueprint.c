@@ -283,9 +283,11 @@ static int network_add(const struct setup *setup, json_t *blueprint)
     member_set_text(addresses, "IPv6Address", setting_text(setup->settings, "ipv6_address"));
     member_set(endpoint, "IPAMConfig", addresses);
     member_set(endpoint, "Aliases", setting_list(setup->settings, "network_aliases"));
-    if (json_object_size(endpoint) > 0)
+    if (json_object_size(endpoint) > 0) {
+        member_set_text(endpoint, "MacAddress", setting_text(setup->settings, "mac_address"));
         member_set(blueprint, "NetworkingConfig",
                    json_pack("{s{sO}}", "EndpointsConfig", *mode ? mode : "bridge", endpoint));
+    }
     json_decref(endpoint);
     return ports_publish(setup, blueprint);
 }

@@ -105,7 +105,6 @@ static void workload_end(struct workload *workload)
     workload->report.fault = fault_mishap(&workload->fault);
     workload->report.is_preparing = false;
     workload->report.has_exited = true;
-    workload->report.note = NULL;
     call_reset(&workload->exit);
     call_reset(&workload->output.call);
     call_reset(&workload->control.call);
@@ -250,7 +249,7 @@ static void follow_begin(struct workload *workload, bool is_running)
 {
     if (workload->output.call.state != CALL_OPEN && !workload->is_mute) {
         output_resume(&workload->output, &workload->api, workload->id, is_running);
-        workload->has_gap = false;
+        workload->has_gap = is_running; /* An engine may stop following short of the end. */
     }
     if (is_running && workload->exit.state != CALL_OPEN)
         container_call(workload, &workload->exit, "POST", "wait", 0);
@@ -392,8 +391,8 @@ const struct workload_report *workload_observe(struct workload *workload)
     } while (workload->step != before);
     if (is_controllable(workload))
         control_advance(&workload->control, &workload->api, workload->id, now_ms);
-    if (workload->chore.pid != 0)
-        workload->report.note = workload->chore.result->note;
+    if (workload->step == STEP_PREPARE || workload->step == STEP_DISCARD)
+        workload->report.note = workload->chore.pid != 0 ? workload->chore.result->note : NULL;
     return &workload->report;
 }
 

@@ -152,11 +152,10 @@ static void report_take(struct shim *shim, const struct workload_report *report)
     status->pid = report->pid;
     status->pid_start_ticks = report->pid_start_ticks;
     shim->is_preparing = report->is_preparing;
-    if (status->outcome == OUTCOME_NONE) {
+    if (report->fault.code == 0)
         snprintf(status->note, NOTE_BYTES, "%s", report->note ? report->note : "");
-        if (report->fault.code != 0)
-            start_fail(shim, &report->fault);
-    }
+    else if (status->outcome == OUTCOME_NONE)
+        start_fail(shim, &report->fault);
     if (report->has_started && status->started_at_ms == 0) {
         status->started_at_ms = host_wall_ms();
         if (status->phase == PHASE_STARTING)
