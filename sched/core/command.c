@@ -264,7 +264,8 @@ static bool is_count_file(const char *file)
 }
 
 /* A refused spec or count stands until that file is accepted. A verb or a secret stands until
- * anything but a count is, so that an autoscaler does not wipe it away; a slip, until anything is accepted. */
+ * anything but a count is, so that an autoscaler does not wipe it away; a slip, until anything is
+ * accepted. */
 static bool refusal_is_settled(const struct edit *edit, const struct refusal *refusal)
 {
     const char *accepted = command_file_name(edit);

@@ -336,10 +336,10 @@ struct task_report {
     enum task_state state;
     bool failed; /* Dead by its own fault, not because it was stopped or has completed. */
     bool completed; /* It was to run to an end, and exited with 0 by itself. */
-    /* What it is at while it does not run yet: "fetching its artifacts". Else NULL. */
-    const char *activity;
     /* It runs, but with files that have changed since, and waits for an ORDER_RESTART. */
     bool is_stale;
+    /* What it is at while it does not run yet: "fetching its artifacts". Else NULL. */
+    const char *activity;
     int attempt; /* The latest one started, from 1. */
     int pid; /* 0 when no process runs. */
     int64_t started_at_ms; /* Of the latest attempt, */

@@ -1,5 +1,6 @@
 #include "sched/core/service_index.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -107,6 +108,7 @@ static void link_detach(struct model *model, struct service_link *link)
     DL_DELETE(*link_list(link), link);
     if (service->offers || service->declarations)
         return;
+    assert(model->services && (model->services == service) == !service->hh.prev);
     HASH_DEL(model->services, service);
     free(service->name);
     free(service);

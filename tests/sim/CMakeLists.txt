@@ -37,9 +37,9 @@ build_for_speed(simulate)
 add_test(NAME sim/seeds-a COMMAND simulate 1 1050)
 add_test(NAME sim/seeds-b COMMAND simulate 1051 1050)
 
-# planted_fault(NAME FILE TEXT REPLACEMENT EXPECTED): a simulator whose sched/core/FILE has TEXT
+# planted_fault(NAME FILE TEXT REPLACEMENT EXPECTED [FIRST_SEED]): a simulator whose sched/core/FILE has TEXT
 # replaced, and a test that it then fails with a message that matches EXPECTED. The linker takes the
-# altered file ahead of the library's.
+# altered file ahead of the library's. FIRST_SEED only saves time on a fault that few seeds show.
 function(planted_fault name file text replacement expected)
   set(original ${PROJECT_SOURCE_DIR}/sched/core/${file})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
@@ -53,7 +53,9 @@ function(planted_fault name file text replacement expected)
   target_link_libraries(simulate-${name} PRIVATE sim_fast)
   target_compile_options(simulate-${name} PRIVATE -w)
   build_for_speed(simulate-${name})
-  add_test(NAME sim/catches-${name} COMMAND simulate-${name} 1 3000)
+  list(APPEND ARGN 1)
+  list(GET ARGN 0 first_seed)
+  add_test(NAME sim/catches-${name} COMMAND simulate-${name} ${first_seed} 3000)
   set_tests_properties(sim/catches-${name} PROPERTIES
     PASS_REGULAR_EXPRESSION "seed [0-9]+ fails: [^\n]*${expected}")
 endfunction()
@@ -72,7 +74,8 @@ planted_fault(start-while-paused plan/tend.c "if (!intent->paused.exists) {"
 planted_fault(paused-too-soon query.c "&& !is_held" "&& alloc->want->desire == DESIRE_RUN"
               "still executes")
 planted_fault(system-job-late agenda.c "? LINE_SYSTEM :" "? LINE_OTHERS :" "ahead of the system job")
-planted_fault(preempted-canary plan/judge.c "alloc_was_taken_away(alloc)" "false" "a preemption fails")
+planted_fault(preempted-canary plan/judge.c "alloc_was_taken_away(alloc)" "false" "a preemption fails"
+              590)
 planted_fault(port-too-soon plan/planner.c "!ports_are_free(&host->ports, alloc->want)" "false"
               "held twice")
 planted_fault(bad-file-spreads plan/refresh.c "slot_is_down_for_refresh(slot)" "false"
