@@ -113,6 +113,7 @@ static const struct field service_fields[] = {
     {"kind", "Kind", ALWAYS(STRING), REFUSED_IF_SET("it marks a gateway of Consul's mesh")},
     {"connect", "Connect", ONE_OF(connect_block),
      REFUSED_FOR("there is no service mesh; find an upstream's address with a template")},
+    {NULL, "Namespace", .flags = DROPPED}, /* A server's note. */
 };
 
 const struct block service_block = {service_fields, COUNT_OF(service_fields), NULL, NULL};

@@ -6,6 +6,8 @@
 #include "sched/spec/build.h"
 
 /* Each task gets its own copy of what it inherits, so a small text could describe a huge job. */
+/* The core finds a group by walking them all. */
+#define GROUPS_MAX 1000
 #define INHERITED_MAX_BYTES ((size_t)16 * 1024 * 1024)
 
 /* "identity." from `task "t" identity.`, and "" where the path ends in a label. */
@@ -272,6 +274,9 @@ void job_validate(struct source *source, struct view job, const char *job_name)
             source_fault(source, job, "datacenters", "a datacenter's name cannot be empty");
     placement_validate(source, job);
     labels_validate(source, job, "group");
+    if (view_count(job, "group") > GROUPS_MAX)
+        source_fault_as(source, EFBIG, view_item(job, "group", GROUPS_MAX), "",
+                        "a job has at most %d groups; split it into several", GROUPS_MAX);
     for (size_t i = 0; i < view_count(job, "group"); i++)
         group_validate(source, view_item(job, "group", i), job);
     totals_validate(source, job);

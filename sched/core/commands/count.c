@@ -16,13 +16,24 @@ static struct group_intent *group_find(struct edit *edit, const char *name)
     return (struct group_intent *)intent_group(edit->intent, name);
 }
 
-static struct group_intent *group_add(struct edit *edit, const char *name)
+static void groups_reserve(struct edit *edit, size_t n_more)
 {
     struct intent *intent = edit->intent;
+    struct group_intent *groups =
+        arena_alloc(edit->arena, intent->n_groups + n_more, sizeof *groups);
 
-    intent->groups = arena_append(edit->arena, intent->groups, &intent->n_groups,
-                                  &(struct group_intent){.name = name}, sizeof *intent->groups);
-    return &intent->groups[intent->n_groups - 1];
+    for (size_t i = 0; i < intent->n_groups; i++)
+        groups[i] = intent->groups[i];
+    intent->groups = groups;
+}
+
+/* Into room that has been reserved. */
+static struct group_intent *group_add(struct edit *edit, const char *name)
+{
+    struct group_intent *group = &edit->intent->groups[edit->intent->n_groups++];
+
+    group->name = name;
+    return group;
 }
 
 struct group_intent *edit_group(struct edit *edit)
@@ -50,6 +61,7 @@ int job_add_group(struct edit *edit)
                          "a job without a spec takes up to %d groups, with printable names of up "
                          "to %d bytes",
                          EARLY_GROUPS_MAX, NAME_MAX_BYTES);
+    groups_reserve(edit, 1);
     group_add(edit, name);
     edit_save(edit);
     return 0;
@@ -227,6 +239,7 @@ static void group_follow_spec(struct edit *edit, const struct job_spec *previous
 int counts_follow_spec(struct edit *edit, const struct job_spec *previous,
                        const struct job_spec *spec)
 {
+    groups_reserve(edit, spec->n_groups);
     if (!previous)
         early_count_adopt(edit, spec);
     for (size_t i = 0; i < spec->n_groups; i++)

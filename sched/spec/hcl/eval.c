@@ -8,8 +8,9 @@
 #include "sched/spec/hcl/types.h"
 
 #define STEP_COST 64
-/* One expression stays far below this, but locals that lead to later ones add up. */
-#define DEPTH_MAX 1000
+/* One expression stays far below this, but locals that lead to later ones add up. It must fit a
+ * thread's stack of 2 MiB, also under sanitizers. */
+#define DEPTH_MAX 400
 
 const char *hcl_label(struct evaluator *evaluator, const struct hcl_node *label)
 {
@@ -219,8 +220,10 @@ static bool parts_render(struct rendering *rendering, const struct hcl_node *par
 {
     bool is_whole = true;
 
+    rendering->evaluator->depth++;
     for (size_t i = 0; i < parts->n_children && !rendering->evaluator->is_exhausted; i++)
         is_whole &= part_render(rendering, &parts->children[i]);
+    rendering->evaluator->depth--;
     return is_whole;
 }
 
@@ -307,7 +310,7 @@ struct value hcl_evaluate(struct evaluator *evaluator, const struct hcl_node *no
 {
     size_t cost = evaluator->context.scope ? STEP_COST + node->span.end - node->span.at : 0;
 
-    if (evaluator->depth == DEPTH_MAX)
+    if (evaluator->depth >= DEPTH_MAX)
         return evaluator_exhaust(evaluator, node->span.at);
     if (!evaluator_spend(evaluator, node->span.at, cost))
         return value_failed(node->span.at);

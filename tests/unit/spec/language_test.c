@@ -1,5 +1,6 @@
 /* Variables and their sources, JSON as a spec, and the bounds of an evaluation. */
 #include <errno.h>
+#include <pthread.h>
 
 #include "tests/unit/spec/rows.h"
 
@@ -178,18 +179,58 @@ static void explosion_run(void **state)
     assert_int_equal(result.code, EFBIG);
 }
 
+static void *out_judge(void *code)
+{
+    *(int *)code = spec_parse(&arena, text_bytes(&out), NULL).code;
+    return NULL;
+}
+
+/* libuv's threads have 2 MiB if the stack has no limit. */
+static int code_on_a_small_stack(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    int code = -1;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)2 << 20);
+    assert_int_equal(pthread_create(&thread, &attributes, out_judge, &code), 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    return code;
+}
+
+#define EIGHT(text) text text text text text text text text
+
 static void a_chain_of_locals_cannot_overflow_the_stack(void **state)
 {
+    static const char *const links[] = {
+        "a%d = try(upper(\"${local.a%d}\"))\n",
+        "a%d = \"" EIGHT("%%{for i in [1]}") "${local.a%d}" EIGHT("%%{endfor}") "\"\n",
+    };
+
     (void)state;
-    for (int direction = -1; direction <= 1; direction += 2) {
+    for (size_t variant = 0; variant < 2 * COUNT_OF(links); variant++) {
+        int direction = variant % 2 ? 1 : -1;
+
         text_resize(&out, 0);
         text_puts(&out, IN_JOB("") "locals {\na0 = 1\n");
-        for (int i = 1; i < 5000; i++)
-            text_printf(&out, "a%d = local.a%d\n", i, (i + direction) % 5000);
+        for (int i = 1; i < 1000; i++)
+            text_printf(&out, links[variant / 2], i, (i + direction) % 1000);
         text_puts(&out, "}\n");
-        assert_int_equal(spec_parse(&arena, text_bytes(&out), NULL).code,
-                         direction < 0 ? 0 : EFBIG);
+        assert_int_equal(code_on_a_small_stack(), direction < 0 ? 0 : EFBIG);
     }
+}
+
+static void a_job_has_at_most_1000_groups(void **state)
+{
+    const char *job = "job web {\ndynamic task {\nfor_each = range(%d)\nlabels = [task.key]\n"
+                      "content {\ndriver = \"raw_exec\"\nconfig { command = 1 }\n}\n}\n}\n";
+
+    (void)state;
+    assert_int_equal(job_of(arena_printf(&arena, job, 1000))->n_groups, 1000);
+    assert_int_equal(spec_parse(&arena, bytes_of(arena_printf(&arena, job, 1001)), NULL).code,
+                     EFBIG);
 }
 
 int main(void)
@@ -197,6 +238,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(an_undeclared_variable_leaves_a_text_incomplete, teardown),
         cmocka_unit_test_teardown(a_fault_in_a_local_is_told_once, teardown),
+        cmocka_unit_test_teardown(a_job_has_at_most_1000_groups, teardown),
         cmocka_unit_test_teardown(a_chain_of_locals_cannot_overflow_the_stack, teardown),
     };
 
