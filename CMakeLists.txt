@@ -50,6 +50,7 @@ find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
 add_subdirectory(store)
 add_subdirectory(sched/base)
+add_subdirectory(sched/calendar)
 add_subdirectory(sched/template)
 add_subdirectory(sched/spec)
 add_subdirectory(sched/core)

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "fs/fuse/call.h"
+#include "sched/calendar/tzdata.h"
 
 /* What takes this long has freed megabytes, which malloc would keep for that one thread. */
 #define TRIM_AFTER_MS 20
@@ -23,7 +24,8 @@ static void work_run(uv_work_t *request)
     arena_release(&parsing->arena);
     parsing->text.length = command->text.length;
     parsing->text.data = arena_strndup(&parsing->arena, command->text.data, command->text.length);
-    parsing->result = spec_parse(&parsing->arena, parsing->text, command->job);
+    parsing->result =
+        spec_parse_zoned(&parsing->arena, parsing->text, command->job, &tzdata_finder);
     if (steady_now_ms() - start_ms >= TRIM_AFTER_MS)
         malloc_trim(0);
 }

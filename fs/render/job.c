@@ -236,8 +236,8 @@ void render_plan(const struct view *view, struct text *out)
         return;
     }
 
-    struct spec_result result =
-        spec_parse(view->arena, text_bytes(&draft->text), view->job->intent->name);
+    struct spec_result result = spec_parse_zoned(view->arena, text_bytes(&draft->text),
+                                                 view->job->intent->name, &tzdata_finder);
 
     if (result.verdict == SPEC_VALID)
         engine_preview(view->engine, view->job, result.spec, out);

@@ -234,6 +234,7 @@ static struct task_spec task_build(struct builder *builder, struct view task, st
         .log_max_file_bytes = view_int(logs, "max_file_size") * BYTES_PER_MB,
         .hook = (enum hook)(HOOK_PRESTART + view_choice(lifecycle, "hook")),
         .is_leader = view_int(task, "leader"),
+        .payload_file = payload_file_build(builder, task),
     };
 
     if (spec.memory_max_mb == 0)
@@ -325,6 +326,7 @@ const struct job_spec *job_build(struct arena *arena, json_t *file)
         .json = json_canonical(arena, file),
     };
     spec->datacenters = strings_build(&builder, job, "datacenters", &spec->n_datacenters);
+    runs_build(&builder, spec);
     for (size_t i = 0; i < spec->n_groups; i++)
         groups[i] = group_build(&builder, view_item(job, "group", i));
     view_visit_unhonoured(&scratch, job, "", warning_add, &builder);

@@ -5,7 +5,7 @@
 #include "sched/spec/view.h"
 
 /* `file` has the shape that the schema describes. The result lives in `arena`. NULL if it names a
- * signal or an operator that this release does not know. */
+ * signal, an operator or a schedule that this release does not know. */
 const struct job_spec *job_build(struct arena *arena, json_t *file);
 
 /* The parts that validation looks at. */

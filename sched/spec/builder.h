@@ -23,6 +23,10 @@ const struct pair *pairs_build(struct builder *builder, struct view view, const 
 void network_build(struct builder *builder, struct group_spec *spec, struct view group);
 void services_build(struct builder *builder, struct group_spec *spec, struct view group);
 
+/* build_runs.c: the job's periodic, parameterized and depends_on, and a task's dispatch_payload. */
+void runs_build(struct builder *builder, struct job_spec *spec);
+const char *payload_file_build(struct builder *builder, struct view task);
+
 /* build_files.c: the task's artifacts, templates and mounts, and the group's volumes. */
 void files_build(struct builder *builder, struct task_spec *spec, struct view task,
                  struct view group);

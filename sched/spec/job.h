@@ -215,6 +215,34 @@ struct volume_mount {
     bool is_read_only; /* By either block. */
 };
 
+/* ---- Runs and dependencies ---- */
+
+struct cron; /* For sched/calendar/schedule.h. */
+
+struct periodic_spec {
+    const struct cron *const *crons; /* None only if it is not enabled. */
+    size_t n_crons;
+    const char
+        *time_zone; /* "UTC" by default. A stored job may name one that this machine lacks. */
+    bool is_enabled;
+    bool prohibits_overlap;
+    bool catches_up; /* catch_up = "once" */
+};
+
+struct parameterized_spec {
+    enum payload_rule { PAYLOAD_OPTIONAL, PAYLOAD_REQUIRED, PAYLOAD_FORBIDDEN } payload;
+    const char *const *meta_required;
+    size_t n_meta_required;
+    const char *const *meta_optional;
+    size_t n_meta_optional;
+    int max_concurrent; /* 0 for no limit. */
+};
+
+struct dependency {
+    const char *job;
+    enum dependency_condition { DEPENDS_HEALTHY, DEPENDS_COMPLETE } condition;
+};
+
 /* ---- Tasks, groups, the job ---- */
 
 #define DRIVER_RAW_EXEC "raw_exec"
@@ -254,6 +282,7 @@ struct task_spec {
     size_t n_templates;
     const struct volume_mount *mounts;
     size_t n_mounts;
+    const char *payload_file; /* Relative to local/ and without "..", or NULL. */
     /* For exec: pid_mode and ipc_mode are "host". */
     bool shares_pids;
     bool shares_ipc;
@@ -304,6 +333,10 @@ struct job_spec {
     const char *node_pool; /* "all" matches every pool. */
     enum pause_mode { PAUSE_STOP, PAUSE_FREEZE, PAUSE_FINISH } on_pause;
     bool supersedes; /* on_new_version = "supersede" */
+    const struct periodic_spec *periodic; /* At most one of these two is not NULL. */
+    const struct parameterized_spec *parameterized;
+    const struct dependency *dependencies; /* Other jobs, each once. */
+    size_t n_dependencies;
     const struct group_spec *groups; /* At least one, in the order written. */
     size_t n_groups;
     const char *const *warnings; /* One line for each cosmetic field; they quote no values. */

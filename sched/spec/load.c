@@ -130,6 +130,7 @@ int spec_load(struct arena *arena, const char *json, const struct job_spec **spe
     *spec = job_build(arena, file);
     if (!*spec)
         return error_set(err, EINVAL,
-                         "the stored job names a signal or an operator that this release lacks");
+                         "the stored job names a signal or an operator that this release lacks, or "
+                         "has a schedule that it cannot read");
     return 0;
 }

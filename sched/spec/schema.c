@@ -12,6 +12,7 @@
 #define IDLE_IN_BATCH .fate_in = JOBS_BATCH, WARNING("a batch alloc is judged by how it ends")
 #define NO_VAULT REFUSED_FOR("put secrets in the job's secrets/ and read them with nomadVar")
 #define NOT_IN_SYSTEM REFUSED_IN(JOBS_SYSTEM), .why = "its allocs stay on their nodes"
+#define ONLY_IN_BATCH REFUSED_IN(~JOBS_BATCH), .why = "a run must end, so set type = \"batch\""
 #define ONLY_IN_SERVICE REFUSED_IN(~JOBS_SERVICE), .why = "only a service's allocs migrate"
 
 /* A shorthand sets `operator` to its own name. */
@@ -186,7 +187,7 @@ static const struct field task_fields[] = {
      WARNING("it is for an autoscaler to read")},
     {"kind", "Kind", ALWAYS(STRING), REFUSED_IF_SET("it marks a task of Consul's mesh")},
     {"csi_plugin", "CSIPluginConfig", ONE_OF(csi_plugin_block), REFUSED_FOR("use a host volume")},
-    {"dispatch_payload", "DispatchPayload", ONE_OF(dispatch_payload_block), REFUSED},
+    {"dispatch_payload", "DispatchPayload", ONE_OF(dispatch_payload_block), .flags = REPLACES},
     {"schedule", "Schedule", ONE_OF(schedule_block), REFUSED},
     {"secret", "Secrets", MANY_OF(secret_block), NO_VAULT},
     {"vault", "Vault", ONE_OF(vault_block), NO_VAULT},
@@ -253,6 +254,10 @@ static const struct field ui_fields[] = {
     {"link", "Links", MANY(link_fields)},
 };
 
+static const struct field depends_on_fields[] = {
+    {"condition", "Condition", FIELD_STRING, .fallback = "healthy", CHOICES("healthy", "complete")},
+};
+
 static const struct field job_fields[] = {
     {"id", "ID", .type = FIELD_STRING},
     {"name", "Name", .type = FIELD_STRING},
@@ -274,6 +279,9 @@ static const struct field job_fields[] = {
     {"reschedule", "Reschedule", ONE(reschedule_fields), NOT_IN_SYSTEM},
     {"update", "Update", ONE(update_fields)},
     {"migrate", "Migrate", ONE(migrate_fields), ONLY_IN_SERVICE},
+    {"periodic", "Periodic", ONE_OF(periodic_block), ONLY_IN_BATCH},
+    {"parameterized", "ParameterizedJob", ONE_OF(parameterized_block), ONLY_IN_BATCH},
+    {"depends_on", "DependsOn", LABELLED(depends_on_fields, "JobID")},
     {"group", "TaskGroups", FIELD_BLOCKS, .flags = REQUIRED, .block = &group_block},
     {"task", "Tasks", FIELD_BLOCKS, .flags = SHORTHAND, .block = &task_block},
     {"all_at_once", "AllAtOnce", FIELD_BOOL, .fallback = "false",
@@ -281,8 +289,6 @@ static const struct field job_fields[] = {
     {"ui", "UI", ONE(ui_fields), WARNING("jobfs has no web interface")},
     {"consul_token", "ConsulToken", REFUSED},
     {"multiregion", "Multiregion", ONE_OF(multiregion_block), REFUSED},
-    {"parameterized", "ParameterizedJob", ONE_OF(parameterized_block), REFUSED},
-    {"periodic", "Periodic", ONE_OF(periodic_block), REFUSED},
     {"secret", "Secrets", MANY_OF(secret_block), NO_VAULT},
     {"vault", "Vault", ONE_OF(vault_block), NO_VAULT},
     {"vault_token", "VaultToken", REFUSED},

@@ -98,18 +98,23 @@ static const struct field numa_fields[] = {
 const struct block numa_block = {numa_fields, COUNT_OF(numa_fields), NULL, NULL};
 
 static const struct field parameterized_fields[] = {
-    {"payload", "Payload", ALWAYS(STRING)},
+    {"payload", "Payload", BLANK_FOR("optional"), CHOICES("optional", "required", "forbidden")},
     {"meta_required", "MetaRequired", GIVEN(STRINGS)},
     {"meta_optional", "MetaOptional", GIVEN(STRINGS)},
+    {"max_concurrent", "MaxConcurrent", GIVEN(INT)},
 };
 
 const struct block parameterized_block = {parameterized_fields, COUNT_OF(parameterized_fields),
                                           NULL, NULL};
 
 static const struct field periodic_fields[] = {
-    {"enabled", "Enabled", GIVEN(BOOL)},      {"cron", "Spec", GIVEN(STRING)},
-    {"crons", "Specs", GIVEN(STRINGS)},       {"prohibit_overlap", "ProhibitOverlap", GIVEN(BOOL)},
-    {"time_zone", "TimeZone", GIVEN(STRING)}, {NULL, "SpecType", GIVEN(STRING)},
+    {"enabled", "Enabled", FIELD_BOOL, .fallback = "true"},
+    {"cron", "Spec", GIVEN(STRING)},
+    {"crons", "Specs", GIVEN(STRINGS)},
+    {"prohibit_overlap", "ProhibitOverlap", GIVEN(BOOL)},
+    {"time_zone", "TimeZone", FIELD_STRING, .fallback = "UTC"},
+    {"catch_up", "CatchUp", FIELD_STRING, .fallback = "once", CHOICES("once", "skip")},
+    {NULL, "SpecType", GIVEN(STRING)},
 };
 
 const struct block periodic_block = {periodic_fields, COUNT_OF(periodic_fields), NULL,

@@ -2,11 +2,13 @@
  * found in the JSON can point there. */
 #pragma once
 
+#include "sched/calendar/zone.h"
 #include "sched/spec/hcl/eval.h"
 #include "sched/spec/view.h"
 
 struct source {
     struct evaluator evaluator;
+    const struct zone_finder *zones; /* Or NULL. */
     bool is_inspected; /* Read as Nomad's client would, whether or not jobfs can run it. */
     bool is_in_config; /* A driver's config, where Nomad takes a block and an object alike. */
     struct source_place *places;

@@ -282,6 +282,7 @@ static struct spec_result text_read(struct arena *arena, struct bytes text, cons
     SCOPED_ARENA scratch = {0};
     struct faults faults = {.arena = &scratch};
     struct source source = {{&scratch, text, &faults, .host = inputs->host},
+                            .zones = inputs->zones,
                             .is_inspected = is_inspected};
     struct assignments assignments = {0};
     const struct var_file *faulty = inputs_assign(&faults, inputs, &assignments);
@@ -306,7 +307,13 @@ static struct spec_result text_read(struct arena *arena, struct bytes text, cons
 
 struct spec_result spec_parse(struct arena *arena, struct bytes text, const char *job_name)
 {
-    return text_read(arena, text, job_name, &(struct spec_inputs){0}, false);
+    return spec_parse_zoned(arena, text, job_name, NULL);
+}
+
+struct spec_result spec_parse_zoned(struct arena *arena, struct bytes text, const char *job_name,
+                                    const struct zone_finder *zones)
+{
+    return text_read(arena, text, job_name, &(struct spec_inputs){.zones = zones}, false);
 }
 
 struct spec_result spec_validate(struct arena *arena, struct bytes text,

@@ -5,6 +5,7 @@
 #include "sched/base/arena.h"
 #include "sched/base/error.h"
 #include "sched/base/text.h"
+#include "sched/calendar/zone.h"
 #include "sched/spec/hcl/host.h"
 #include "sched/spec/job.h"
 
@@ -34,12 +35,17 @@ struct spec_result {
 };
 
 /* `job_name`, unless NULL, is the label that the job must have. The result lives in `arena` and
- * does not point into `text`. */
+ * does not point into `text`. Any time_zone passes. */
 struct spec_result spec_parse(struct arena *arena, struct bytes text, const char *job_name);
+
+/* The same for a front end: a time_zone must be one that `zones` finds. */
+struct spec_result spec_parse_zoned(struct arena *arena, struct bytes text, const char *job_name,
+                                    const struct zone_finder *zones);
 
 /* What an offline command adds to the text. Of several values for a variable, the last counts. */
 struct spec_inputs {
     const struct hcl_host *host;
+    const struct zone_finder *zones; /* NULL lets any time_zone pass. */
     const struct pair *environment; /* NOMAD_VAR_NAME as NAME. May set what is not declared. */
     size_t n_environment;
     const struct var_file {

@@ -136,6 +136,7 @@ static void task_validate(struct source *source, const struct surroundings *arou
         source_fault(source, task, "kill_signal", "kill_signal must be a name such as \"SIGTERM\"");
     kill_timeout_validate(source, task, update);
     files_validate(source, task, around->group);
+    payload_validate(source, task, around->job);
     networks_validate(source, around);
     config_validate(source, around);
     services_validate(source, around);
@@ -273,6 +274,7 @@ void job_validate(struct source *source, struct view job, const char *job_name)
         if (json_string_length(json_array_get(datacenters, i)) == 0)
             source_fault(source, job, "datacenters", "a datacenter's name cannot be empty");
     placement_validate(source, job);
+    runs_validate(source, job);
     labels_validate(source, job, "group");
     if (view_count(job, "group") > GROUPS_MAX)
         source_fault_as(source, EFBIG, view_item(job, "group", GROUPS_MAX), "",

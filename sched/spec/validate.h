@@ -34,6 +34,10 @@ void networks_validate(struct source *source,
 void networks_forget(const struct surroundings *around); /* Takes their labels out again. */
 void services_validate(struct source *source, const struct surroundings *around);
 
+/* The job's periodic, parameterized and depends_on, and a task's dispatch_payload. */
+void runs_validate(struct source *source, struct view job);
+void payload_validate(struct source *source, struct view task, struct view job);
+
 void volumes_validate(struct source *source, struct view group);
 /* Its artifacts, templates and volume mounts. */
 void files_validate(struct source *source, struct view task, struct view group);

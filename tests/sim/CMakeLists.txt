@@ -20,7 +20,7 @@ function(build_for_speed target)
 endfunction()
 
 set(FAST_SOURCES simulate.c ${WORLD_SOURCES})
-foreach(library jobfs_base jobfs_regexp jobfs_template jobfs_spec jobfs_core)
+foreach(library jobfs_base jobfs_calendar jobfs_regexp jobfs_template jobfs_spec jobfs_core)
   get_target_property(folder ${library} SOURCE_DIR)
   get_target_property(sources ${library} SOURCES)
   list(TRANSFORM sources PREPEND ${folder}/)
