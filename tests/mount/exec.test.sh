@@ -124,29 +124,35 @@ test_the_main_process_behaves_as_under_raw_exec() {
     done
 }
 
-# script_runs_as_its_task SETTING...: the check passes only while it sees what the task saw.
+# check_block NAME TIMEOUT SCRIPT
+check_block() {
+    echo "check {
+        name     = \"$1\"
+        type     = \"script\"
+        command  = \"/bin/sh\"
+        args     = [\"$(script_file "$3")\"]
+        interval = \"1s\"
+        timeout  = \"$2\"
+    }"
+}
+
+# script_runs_as_its_task SETTING...: one check passes only if it sees what the task saw. The other
+# times out, and its orphan must go while the task's stays.
 script_runs_as_its_task() {
     local identity='identity() {
         id; pwd; echo "$NOMAD_TASK_DIR"; grep -E "^(Cap|NoNewPrivs)" /proc/self/status
         readlink /proc/self/ns/mnt /proc/self/ns/pid /proc/self/ns/ipc; cat /proc/self/cgroup
-    }' check pid
-    check=$(script_file "$identity"'
-        identity | cmp - local/identity || exit 2
-        [ -e "$OUT/gate.hang" ] || exit 0
-        (setsid sleep 601 &); rm "$OUT/gate.hang"; idle')
+    }' pid
+    local hang='[ ! -e "$OUT/gate.hang" ] || { (setsid sleep 601 &); note hung; idle; }'
     deploy web "$identity; identity >local/identity; (sleep 602 &); idle" "$@" "task+=service {
         name = \"web\"
-        check {
-            type     = \"script\"
-            command  = \"/bin/sh\"
-            args     = [\"$check\"]
-            interval = \"1s\"
-            timeout  = \"1s\"
-        }
+        $(check_block same 20s "$identity; identity | cmp - local/identity")
+        $(check_block hang 1s "$hang")
     }"
     pid=$(task_pid web main.0)
     open_gate hang
-    eventually test ! -e "$OUT/gate.hang"
+    eventually mentions "$OUT/notes" hung
+    rm "$OUT/gate.hang"
     eventually runs web 2
     prints "$pid" task_pid web main.0
 }
