@@ -4,6 +4,7 @@
 
 #include "fs/render/parts.h"
 #include "fs/table.h"
+#include "sched/calendar/tzdata.h"
 
 #define ITEMS_SHOWN_MAX 20
 
