@@ -40,8 +40,7 @@ static const struct scale {
     [DAY] = {"day-of-month", 1, 31, NULL, "1 to 31", "L, LW, 15W, "},
     [MONTH] = {"month", 1, 12, month_names, "1 to 12, or JAN to DEC", ""},
     [WEEKDAY] = {"day-of-week", 0, 6, weekday_names, "0 to 7, or SUN to SAT", "5L, 5#2, "},
-    [YEAR] = {"year", CRON_FIRST_YEAR, CRON_LAST_YEAR, NULL,
-              "1970 to 2099 (of six fields the last is the year; seconds need seven)", ""},
+    [YEAR] = {"year", CRON_FIRST_YEAR, CRON_LAST_YEAR, NULL, "1970 to 2099", ""},
 };
 
 static const struct pair shorthands[] = {
@@ -99,7 +98,13 @@ static int number_take(struct entry *entry)
     return number;
 }
 
-/* Sunday is 0 or 7, as written. */
+static bool name_is_misspelt(const struct entry *entry)
+{
+    return scales[entry->unit].names && entry->at < entry->end &&
+           isalpha((unsigned char)*entry->at);
+}
+
+/* Sunday is 0, also if it is written as 7. */
 static int value_take(struct entry *entry)
 {
     const struct scale *scale = &scales[entry->unit];
@@ -109,12 +114,11 @@ static int value_take(struct entry *entry)
         if (word_take(entry, scale->names[i], strlen(scale->names[i])) ||
             word_take(entry, scale->names[i], 3))
             value = scale->min + i;
-    if (value < 0 &&
-        !(scale->names && entry->at < entry->end && isalpha((unsigned char)*entry->at)))
+    if (value < 0 && !name_is_misspelt(entry))
         return form_refuse(entry);
     if (value < scale->min || value > scale->max + (entry->unit == WEEKDAY))
         return value_refuse(entry);
-    return value;
+    return entry->unit == WEEKDAY ? value % WEEK_DAYS : value;
 }
 
 static uint64_t bit(int index)
@@ -166,26 +170,26 @@ static int ending_add(struct entry *entry, int value)
     if (entry->unit == DAY && sign_take(entry, 'W')) {
         entry->cron->workdays |= bit(value);
     } else if (entry->unit == WEEKDAY && sign_take(entry, 'L')) {
-        entry->cron->last_weekdays |= bit(value % WEEK_DAYS);
+        entry->cron->last_weekdays |= bit(value);
     } else if (entry->unit == WEEKDAY && sign_take(entry, '#')) {
         int week = number_take(entry);
 
         if (week < 1 || week > (int)COUNT_OF(entry->cron->weekdays))
             return error_set(entry->err, EINVAL, "in the day-of-week field, # takes 1 to 5");
-        entry->cron->weekdays[week - 1] |= bit(value % WEEK_DAYS);
+        entry->cron->weekdays[week - 1] |= bit(value);
     } else if (entry->at == entry->end) {
         value_add(entry->cron, entry->unit, value);
     } else if (*entry->at == '/') {
-        return range_add(entry, entry->unit == WEEKDAY ? value % WEEK_DAYS : value,
-                         scales[entry->unit].max);
+        return range_add(entry, value, scales[entry->unit].max);
     } else if (sign_take(entry, '-')) {
         int last = value_take(entry);
 
-        if (entry->unit == WEEKDAY && last == SUNDAY && value != SUNDAY)
-            last = WEEK_DAYS;
-        else if (entry->unit == WEEKDAY && value == WEEK_DAYS && last != WEEK_DAYS)
-            value = SUNDAY;
-        return last < 0 ? last : range_add(entry, value, last);
+        if (last < 0)
+            return last;
+        /* Sunday begins a range as 0, and ends one as 7. */
+        return range_add(entry, value, entry->unit == WEEKDAY && last == SUNDAY ? WEEK_DAYS : last);
+    } else if (name_is_misspelt(entry)) {
+        return value_refuse(entry);
     }
     return entry->at == entry->end ? 0 : form_refuse(entry);
 }
@@ -229,6 +233,7 @@ static int field_add(struct cron *cron, enum unit unit, struct bytes field, stru
     return has_entry ? is_open : form_refuse(&entry);
 }
 
+/* Returns how many were written. */
 static int fields_split(const char *text, struct bytes *fields, struct error *err)
 {
     struct bytes words[N_UNITS];
@@ -245,7 +250,7 @@ static int fields_split(const char *text, struct bytes *fields, struct error *er
     fields[SECOND] = bytes_of("0");
     fields[YEAR] = bytes_of("*");
     memcpy(fields + (n_words == N_UNITS ? SECOND : MINUTE), words, n_words * sizeof *words);
-    return 0;
+    return (int)n_words;
 }
 
 static int shorthand_expand(const char **text, struct error *err)
@@ -292,19 +297,29 @@ static int possibility_check(const struct cron *cron, struct error *err)
                      "last day");
 }
 
+/* Other dialects put the second first. */
+static int six_fields_explain(struct error *err)
+{
+    struct error cause = *err;
+
+    return error_set(err, EINVAL, "%s (of six fields the last is the year; seconds need seven)",
+                     cause.message);
+}
+
 int cron_parse(struct arena *arena, const char *text, const struct cron **cron, struct error *err)
 {
     struct cron parsed = {0};
     struct bytes fields[N_UNITS];
     bool is_open[N_UNITS];
 
-    if (shorthand_expand(&text, err) < 0 || fields_split(text, fields, err) < 0)
-        return -EINVAL;
+    int n_written = shorthand_expand(&text, err) < 0 ? -EINVAL : fields_split(text, fields, err);
+    if (n_written < 0)
+        return n_written;
     for (enum unit unit = SECOND; unit < N_UNITS; unit++) {
         int rc = field_add(&parsed, unit, fields[unit], err);
 
         if (rc < 0)
-            return rc;
+            return n_written == N_UNITS - 1 ? six_fields_explain(err) : rc;
         is_open[unit] = rc;
     }
     parsed.has_years = !is_open[YEAR];

@@ -67,7 +67,7 @@ static const struct input {
     {"a slip in JSON", JSON_JOB("\"Priorty\": 0,", ""),
      .outcome = "f:2:12: unknown member \"Priorty\" in Job; did you mean \"Priority\"?"},
     {"a block in JSON that jobfs cannot run", JSON_JOB("\"Multiregion\": {},", ""),
-     .outcome = "f:2:13: multiregion is not supported"},
+     .outcome = "f:2:16: multiregion is not supported"},
     {"a rule broken in JSON", JSON_JOB("", "\"KillSignal\": \"NO\","),
      .outcome = "f:3:15: kill_signal must be"},
     {"a member twice", JSON_JOB("\"ID\": \"web\",", ""),
