@@ -26,5 +26,7 @@ temporary_unmount() {
     if kill "$daemon" 2>/dev/null; then
         wait "$daemon" || cat "$temporary_folder/daemon.log" >&2
     fi
+    # Outside the usual temporary folders, root's daemon has made it immutable.
+    chattr -i "$temporary_folder/mount" 2>/dev/null || true
     rm -rf --one-file-system "$temporary_folder"
 }

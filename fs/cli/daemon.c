@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "fs/cli/bare_folder.h"
 #include "fs/cli/cli.h"
 #include "fs/cli/mount_point.h"
 #include "fs/cli/options.h"
@@ -20,6 +21,7 @@ struct daemon {
     struct arena arena;
     struct options options;
     struct mount_config config;
+    struct bare_folder bare_folder;
     uv_loop_t loop;
     uv_signal_t signals[COUNT_OF(stop_signals)];
     struct engine *engine;
@@ -160,6 +162,8 @@ static void on_unmounted(void *context)
     daemon->mount = NULL;
     /* libfuse does not tell whether unmounting worked. */
     daemon->is_left_mounted = mount_point_is_mounted(daemon->config.path);
+    if (!daemon->is_left_mounted)
+        bare_folder_leave(&daemon->bare_folder);
     engine_close(daemon->engine, daemon->options.stops_on_exit, on_engine_closed, daemon);
 }
 
@@ -207,21 +211,16 @@ static void catch_signals(struct daemon *daemon)
 static int open_mount(struct daemon *daemon, struct mount **mount, struct error *err)
 {
     const char *path = daemon->config.path;
-    int rc = mount_point_prepare(path, err);
+    bool was_made;
+    int rc = mount_point_prepare(path, &was_made, err);
 
     if (rc < 0)
         return rc;
-
-    const char *stray = mount_point_stray(&daemon->arena, path);
-
+    daemon->bare_folder = bare_folder_open(&daemon->arena, path, was_made);
     daemon->config.on_stopped = on_unmounted;
     daemon->config.context = daemon;
     rc = mount_open(&daemon->loop, daemon->engine, &daemon->config, mount, err);
-    if (rc == 0 && stray)
-        fprintf(stderr,
-                "jobfs: warning: the mount hides files in %s, such as `%s`; what was written there "
-                "while jobfs was down had no effect\n",
-                path, stray);
+    bare_folder_settle(&daemon->bare_folder, rc == 0);
     return rc;
 }
 

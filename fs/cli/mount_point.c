@@ -1,6 +1,5 @@
 #include "fs/cli/mount_point.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -161,6 +160,13 @@ static int check_mount_is_dead(const char *path, struct error *err)
                      path);
 }
 
+static bool is_own(const char *path)
+{
+    struct stat found;
+
+    return stat(path, &found) == 0 && found.st_uid == geteuid();
+}
+
 int mount_point_check(const char *path, struct error *err)
 {
     if (mount_point_is_mounted(path))
@@ -170,13 +176,13 @@ int mount_point_check(const char *path, struct error *err)
 
     if (rc <= 0)
         return rc < 0 ? rc : check_can_make(path, err);
-    /* fusermount3 insists on it. */
-    if (geteuid() != 0 && access(path, W_OK) != 0)
+    /* fusermount3 insists on it. An owner gets it back for that moment. */
+    if (geteuid() != 0 && !is_own(path) && access(path, W_OK) != 0)
         return error_from_errno(err, "cannot mount on %s", path);
     return 0;
 }
 
-int mount_point_prepare(const char *path, struct error *err)
+int mount_point_prepare(const char *path, bool *was_made, struct error *err)
 {
     int rc = 0;
 
@@ -184,19 +190,6 @@ int mount_point_prepare(const char *path, struct error *err)
         rc = check_mount_is_dead(path, err);
         rc = rc < 0 ? rc : detach(path, err);
     }
+    *was_made = rc == 0 && access(path, F_OK) != 0;
     return rc < 0 ? rc : make_directories(path, err);
-}
-
-const char *mount_point_stray(struct arena *arena, const char *path)
-{
-    DIR *directory = opendir(path);
-    const char *stray = NULL;
-
-    if (!directory)
-        return NULL;
-    for (const struct dirent *entry; !stray && (entry = readdir(directory));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            stray = printable(arena, bytes_of(entry->d_name), NAME_MAX);
-    closedir(directory);
-    return stray;
 }

@@ -24,7 +24,4 @@ bool mount_point_is_mounted(const char *path);
 int mount_point_check(const char *path, struct error *err);
 
 /* Clears what a dead daemon left mounted, refuses a live mount, and makes the directory. */
-int mount_point_prepare(const char *path, struct error *err);
-
-/* The name of something in the directory, or NULL if it is empty. */
-const char *mount_point_stray(struct arena *arena, const char *path);
+int mount_point_prepare(const char *path, bool *was_made, struct error *err);

@@ -1,0 +1,150 @@
+#include "fs/cli/bare_folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fs/cli/mount_point.h"
+
+#define WRITE_BITS ((mode_t)(S_IWUSR | S_IWGRP | S_IWOTH))
+
+static void count_strays(struct arena *arena, struct bare_folder *folder)
+{
+    DIR *directory = opendir(folder->path);
+
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+            folder->n_strays++ == 0)
+            folder->stray = printable(arena, bytes_of(entry->d_name), NAME_MAX);
+    closedir(directory);
+}
+
+static bool is_temporary(struct arena *arena, const char *path)
+{
+    const char *places[] = {"/tmp", "/var/tmp", "/dev/shm", getenv("TMPDIR")};
+
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (places[i] && *places[i] == '/' && path_is_within(path, path_resolve(arena, places[i])))
+            return true;
+    return false;
+}
+
+static bool is_immutable(int fd)
+{
+    int flags = 0;
+
+    return ioctl(fd, FS_IOC_GETFLAGS, &flags) == 0 && (flags & FS_IMMUTABLE_FL);
+}
+
+static int set_immutable(int fd, bool is_on)
+{
+    int flags = 0;
+
+    if (ioctl(fd, FS_IOC_GETFLAGS, &flags) != 0)
+        return -1;
+    flags = is_on ? flags | FS_IMMUTABLE_FL : flags & ~FS_IMMUTABLE_FL;
+    return ioctl(fd, FS_IOC_SETFLAGS, &flags);
+}
+
+static enum protection protect(struct arena *arena, const struct bare_folder *folder)
+{
+    if (folder->n_strays > 0)
+        return PROTECTION_NONE_STRAYS;
+    if (folder->fd < 0)
+        return PROTECTION_NONE_REFUSED;
+    if (folder->was_immutable)
+        return PROTECTION_IMMUTABLE;
+    if (geteuid() != 0)
+        return PROTECTION_READ_ONLY; /* Once it is mounted. */
+    if (is_temporary(arena, folder->path))
+        return PROTECTION_NONE_TEMPORARY;
+    return set_immutable(folder->fd, true) == 0 ? PROTECTION_IMMUTABLE : PROTECTION_NONE_REFUSED;
+}
+
+struct bare_folder bare_folder_open(struct arena *arena, const char *path, bool was_made)
+{
+    struct bare_folder folder = {.path = path, .was_made = was_made};
+    struct stat found;
+
+    count_strays(arena, &folder);
+    folder.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder.fd >= 0 && fstat(folder.fd, &found) == 0) {
+        folder.mode = found.st_mode & 07777;
+        folder.was_immutable = is_immutable(folder.fd);
+        /* fusermount3 insists on it. */
+        if (geteuid() != 0 && !(folder.mode & S_IWUSR))
+            fchmod(folder.fd, folder.mode | S_IWUSR);
+    }
+    folder.protection = protect(arena, &folder);
+    folder.refusal = errno;
+    return folder;
+}
+
+static void describe(const struct bare_folder *folder)
+{
+    const char *path = folder->path;
+
+    switch (folder->protection) {
+    case PROTECTION_IMMUTABLE:
+    case PROTECTION_READ_ONLY:
+        fprintf(stderr,
+                "jobfs: %s refuses writes while jobfs is down; to undo that, run `%s %s` then\n",
+                path, folder->protection == PROTECTION_IMMUTABLE ? "chattr -i" : "chmod u+w", path);
+        break;
+    case PROTECTION_NONE_STRAYS:
+        fprintf(stderr,
+                "jobfs: warning: the mount hides files in %s, such as `%s` (%zu in all); what was "
+                "written there while jobfs was down had no effect. Only an empty folder is closed "
+                "to such writes: stop jobfs and move them away\n",
+                path, folder->stray, folder->n_strays);
+        break;
+    case PROTECTION_NONE_TEMPORARY:
+        fprintf(
+            stderr,
+            "jobfs: %s is in a temporary folder, so it stays deletable, and root's writes there "
+            "are lost while jobfs is down\n",
+            path);
+        break;
+    case PROTECTION_NONE_REFUSED:
+        fprintf(stderr,
+                "jobfs: %s cannot be closed to writes (%s), so they are lost while jobfs is down\n",
+                path, strerror(folder->refusal));
+        break;
+    }
+}
+
+void bare_folder_settle(struct bare_folder *folder, bool is_mounted)
+{
+    if (is_mounted && folder->protection == PROTECTION_READ_ONLY &&
+        fchmod(folder->fd, folder->mode & ~WRITE_BITS) != 0) {
+        folder->protection = PROTECTION_NONE_REFUSED;
+        folder->refusal = errno;
+    }
+    if (is_mounted)
+        describe(folder);
+    else if (folder->protection == PROTECTION_READ_ONLY)
+        fchmod(folder->fd, folder->mode);
+    else if (folder->protection == PROTECTION_IMMUTABLE && !folder->was_immutable)
+        set_immutable(folder->fd, false);
+    if (folder->fd >= 0)
+        close(folder->fd);
+    folder->fd = -1;
+}
+
+void bare_folder_leave(const struct bare_folder *folder)
+{
+    if (folder->protection == PROTECTION_IMMUTABLE || folder->protection == PROTECTION_READ_ONLY)
+        describe(folder);
+    else if (folder->was_made)
+        rmdir(folder->path);
+}
