@@ -7,6 +7,12 @@ add_library(jobfs_fs STATIC
   fuse/call.c fuse/control.c fuse/create.c fuse/handle.c fuse/hold.c fuse/inode.c
   fuse/interrupt.c fuse/leaving.c fuse/locks.c fuse/lookup.c fuse/open.c fuse/parsing.c fuse/remove.c fuse/rename.c
   fuse/session.c fuse/setattr.c fuse/sharing.c fuse/waiters.c fuse/write.c)
+target_sources(jobfs_fs PRIVATE
+  fuse/bell.c fuse/census.c fuse/listeners.c fuse/notify.c fuse/polling.c fuse/topics.c
+  watch/child.c watch/entry.c watch/listing.c watch/reports.c watch/round.c watch/watch.c)
 target_link_libraries(jobfs_fs PUBLIC jobfs_engine PRIVATE PkgConfig::FUSE PkgConfig::JANSSON)
+
+add_subdirectory(watch/helper)
+add_dependencies(jobfs_fs jobfs-watch)
 
 add_subdirectory(cli)

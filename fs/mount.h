@@ -23,6 +23,9 @@ int mount_open(uv_loop_t *loop, struct engine *engine, const struct mount_config
                struct mount **opened, struct error *err);
 void mount_serve(struct mount *mount);
 
+/* What `error` shows from memory. It lasts until `on_stopped`. */
+struct unsaved *mount_unsaved(struct mount *mount);
+
 /* Answers the writes under way, releases those who wait, and unmounts. Calling it again before
  * `on_stopped` does nothing. */
 void mount_stop(struct mount *mount);

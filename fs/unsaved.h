@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+/* Before an owner, for the faults of watched files, which are shown beside its refusal. */
+#define UNSAVED_WATCHED "watched:"
+
 /* Zeroed means empty. */
 struct unsaved {
     struct unsaved_refusal *refusals;

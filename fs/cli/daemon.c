@@ -14,6 +14,7 @@
 #include "fs/cli/mount_point.h"
 #include "fs/cli/options.h"
 #include "fs/mount.h"
+#include "fs/watch/watch.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -26,6 +27,7 @@ struct daemon {
     uv_signal_t signals[COUNT_OF(stop_signals)];
     struct engine *engine;
     struct mount *mount; /* While it serves. */
+    struct watch *watch; /* Or NULL. */
     bool is_told_to_stop;
     bool is_left_mounted;
 };
@@ -100,6 +102,21 @@ static int check_volumes(struct daemon *daemon, struct error *err)
     return 0;
 }
 
+/* Its links stay as they are, since they may be swapped. */
+static int check_watched(struct daemon *daemon, struct error *err)
+{
+    const char **folder = &daemon->options.watched;
+
+    if (!*folder)
+        return 0;
+    *folder = watch_folder_name(&daemon->arena, path_resolve(&daemon->arena, "."), *folder);
+    if (path_is_within(path_resolve(&daemon->arena, *folder), daemon->config.path))
+        return error_set(err, EINVAL,
+                         "--watch: %s is inside the mount point %s; choose an ordinary folder",
+                         *folder, daemon->config.path);
+    return 0;
+}
+
 static int find_shim(struct daemon *daemon, struct error *err)
 {
     char *program = arena_strdup(&daemon->arena, path_resolve(&daemon->arena, "/proc/self/exe"));
@@ -132,6 +149,7 @@ static int configure(struct daemon *daemon, struct error *err)
     rc = rc < 0 ? rc : choose_state_dir(daemon, err);
     rc = rc < 0 ? rc : choose_group(daemon, err);
     rc = rc < 0 ? rc : check_volumes(daemon, err);
+    rc = rc < 0 ? rc : check_watched(daemon, err);
     /* Opening the engine fills the state folder, and a start that fails should leave nothing. But
      * whether a daemon that has the folder is alive or dying is for the engine to find out. */
     if (rc == 0 && !folder_is_locked(daemon->options.engine.state_dir))
@@ -160,6 +178,7 @@ static void on_unmounted(void *context)
     struct daemon *daemon = context;
 
     daemon->mount = NULL;
+    watch_stop(daemon->watch);
     /* libfuse does not tell whether unmounting worked. */
     daemon->is_left_mounted = mount_point_is_mounted(daemon->config.path);
     if (!daemon->is_left_mounted)
@@ -224,6 +243,22 @@ static int open_mount(struct daemon *daemon, struct mount **mount, struct error 
     return rc;
 }
 
+static void start_watch(struct daemon *daemon)
+{
+    const struct mount_config *mount = &daemon->config;
+    struct watch_config config = {
+        .folder = daemon->options.watched,
+        .prunes = daemon->options.prunes,
+        .mount_path = mount->path,
+        .has_group = mount->has_group,
+        .gid = mount->gid,
+        .errors = mount_unsaved(daemon->mount),
+    };
+
+    if (config.folder)
+        daemon->watch = watch_start(&daemon->loop, daemon->engine, &config);
+}
+
 /* The state folder's lock comes first, so that a second daemon leaves the first one's mount be. */
 static int start(struct daemon *daemon, struct error *err)
 {
@@ -241,6 +276,7 @@ static int start(struct daemon *daemon, struct error *err)
     engine_start(daemon->engine);
     daemon->mount = mount;
     mount_serve(mount);
+    start_watch(daemon);
     fprintf(stderr, "jobfs: ready at %s, as node %s, with its state in %s\n", daemon->config.path,
             engine_node_name(daemon->engine), engine_state_dir(daemon->engine));
     if (daemon->is_told_to_stop)

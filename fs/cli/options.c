@@ -52,6 +52,13 @@ static int take_string(struct parser *parser, const char *value)
     return *value ? 0 : refuse_value(parser, value, "a value that is not empty");
 }
 
+static int take_watched(struct parser *parser, const char *value)
+{
+    if (parser->options->watched)
+        return error_set(parser->err, EINVAL, "--watch takes one folder; link other files into it");
+    return take_string(parser, value);
+}
+
 static int take_name(struct parser *parser, const char *value)
 {
     if (!job_name_is_valid(value))
@@ -179,6 +186,9 @@ static const struct flag flags[] = {
      "A folder that jobs may mount. May be repeated."},
     {"--docker-host", "URL", take_text, AT(engine.docker_host),
      "Default: $DOCKER_HOST, else " DOCKER_HOST_DEFAULT "."},
+    {"--watch", "DIR", take_watched, AT(watched),
+     "Register the job files in DIR, and again when they change."},
+    {"--watch-prune", NULL, take_switch, AT(prunes), "Remove a job when its file is deleted."},
     {"--stop-on-exit", NULL, take_switch, AT(stops_on_exit),
      "Stop the tasks when jobfs ends. Default: they keep running."},
 };
@@ -247,5 +257,7 @@ int options_parse(struct arena *arena, char *const *arguments, struct options *o
     }
     if (rc == 0 && (!options->directory || !*options->directory))
         return error_set(err, EINVAL, "mount needs a directory: jobfs mount DIR");
+    if (rc == 0 && options->prunes && !options->watched)
+        return error_set(err, EINVAL, "--watch-prune needs --watch DIR");
     return rc;
 }

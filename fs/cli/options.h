@@ -7,6 +7,8 @@
 struct options {
     const char *directory;
     const char *group; /* Or NULL. */
+    const char *watched; /* Or NULL. */
+    bool prunes;
     bool stops_on_exit;
     struct engine_config engine; /* Without a shim; `state_dir` is NULL unless it was given. */
 };

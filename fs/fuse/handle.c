@@ -5,6 +5,8 @@
 
 #include "fs/fuse/call.h"
 #include "fs/fuse/locks.h"
+#include "fs/fuse/notify.h"
+#include "fs/fuse/polling.h"
 
 struct handle *handle_new(struct inode *inode, enum handle_kind kind, struct fuse_file_info *info)
 {
@@ -57,6 +59,7 @@ struct handle *handle_open(fuse_req_t req, struct inode *inode, const struct pla
     if (handle->is_writer)
         handle->caller = caller_of(req, &handle->arena);
     handle->guard = place->guard;
+    handle->is_followed = place_is_followed(place) && !handle->is_writer;
     if (handle->kind == HANDLE_SCRATCH) {
         open_scratch(mount, handle, place->scratch, truncates);
     } else if (handle->kind == HANDLE_SNAPSHOT || handle->kind == HANDLE_CTL) {
@@ -109,6 +112,7 @@ off_t handle_size(const struct handle *handle, off_t otherwise)
 static void handle_free(struct mount *mount, struct handle *handle)
 {
     DL_DELETE(handle->inode->handles, handle);
+    polling_forget(mount, handle);
     if (handle->snapshot)
         snapshot_drop(handle->snapshot);
     if (handle->scratch)

@@ -28,6 +28,12 @@ struct handle {
     int64_t n_skipped; /* Of a stream: bytes that were dropped before this reader got to them. */
     struct scratch *scratch;
 
+    /* For polling.h. */
+    bool is_followed;
+    bool has_met_end;
+    off_t read_until;
+    struct poller *poller;
+
     struct buffer buffer;
     struct parsing parsing; /* From the write that made a spec whole, for the flush. */
     int refused; /* The errno that every further write and flush gets, or 0. */

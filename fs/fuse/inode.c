@@ -7,6 +7,7 @@
 
 #include "fs/fuse/handle.h"
 #include "fs/fuse/leaving.h"
+#include "fs/fuse/listeners.h"
 
 #define CONSTANT_SECONDS 3600.0
 #define NS_PER_SECOND (SECOND_MS * NS_PER_MS)
@@ -39,6 +40,7 @@ void inodes_open(struct mount *mount)
 
 static void inode_free(struct mount *mount, struct inode *inode)
 {
+    listeners_forget(mount, inode);
     inode_detach(mount, inode);
     inode_show(inode, NULL);
     HASH_DELETE(hh, mount->inodes, inode);

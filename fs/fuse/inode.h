@@ -22,6 +22,7 @@ struct inode {
     struct stat last_stat; /* For those who still have it open when its place has gone. */
     struct snapshot *shown; /* The text that its size and pages must stay with, or NULL. */
     bool is_unsteady; /* It has had a writer or two sizes, so the kernel may believe any. */
+    bool awaits_ring; /* Its watchers are owed an event; see bell.h. */
     struct handle *handles;
     UT_hash_handle hh, key_hh;
 };

@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "fs/fuse/bell.h"
 #include "fs/fuse/handle.h"
+#include "fs/fuse/listeners.h"
 #include "fs/fuse/operations.h"
 #include "fs/fuse/sharing.h"
 
@@ -13,6 +15,8 @@ void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
     pid_t pid = fuse_req_ctx(req)->pid;
     struct place place;
 
+    if (bell_answer_lookup(req, parent, name))
+        return;
     if (inode_child(mount, parent, name, &arena, &place) && place_is_visible(mount, &place, pid)) {
         reply_entry(req, sharing_look_up(mount, &place, pid), &place);
         return;
@@ -31,7 +35,13 @@ void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t n_lookups)
 
 void on_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 {
-    reply_attrs(req, inode_by_id(mount_of(req), id), info);
+    struct mount *mount = mount_of(req);
+    struct fuse_ctx caller = *fuse_req_ctx(req);
+    bool is_visit = !info && !bell_is_caller(req);
+
+    reply_attrs(req, inode_by_id(mount, id), info);
+    if (is_visit)
+        listeners_note_visit(mount, inode_by_id(mount, id), caller.pid, caller.uid);
 }
 
 void on_readlink(fuse_req_t req, fuse_ino_t id)

@@ -6,6 +6,7 @@
 #include "fs/fuse/handle.h"
 #include "fs/fuse/hold.h"
 #include "fs/fuse/operations.h"
+#include "fs/fuse/polling.h"
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/waiters.h"
 
@@ -96,10 +97,22 @@ static void reply_stream(fuse_req_t req, struct handle *handle, size_t size, off
                          ? stream_read(handle, &place, offset, buffer, size)
                          : 0;
 
-    if (length < 0)
+    if (length < 0) {
         fuse_reply_err(req, (int)-length);
-    else
-        fuse_reply_buf(req, buffer, (size_t)length);
+        return;
+    }
+    polling_note_read(handle, offset, size, (size_t)length);
+    fuse_reply_buf(req, buffer, (size_t)length);
+}
+
+static void reply_snapshot(fuse_req_t req, const struct fuse_file_info *info, size_t size,
+                           off_t offset)
+{
+    const struct text *text = polling_text(mount_of(req), handle_of(info), offset, info);
+    size_t n_left = text->length - MIN((size_t)offset, text->length);
+
+    polling_note_read(handle_of(info), offset, size, MIN(size, n_left));
+    reply_slice(req, text, size, offset);
 }
 
 void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *info)
@@ -110,7 +123,7 @@ void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fu
     switch (handle->kind) {
     case HANDLE_SNAPSHOT:
     case HANDLE_CTL:
-        reply_slice(req, &handle->snapshot->text, size, offset);
+        reply_snapshot(req, info, size, offset);
         break;
     case HANDLE_SCRATCH:
         reply_slice(req, &handle->scratch->text, size, offset);

@@ -11,7 +11,9 @@
 #include "fs/fuse/hold.h"
 #include "fs/fuse/leaving.h"
 #include "fs/fuse/locks.h"
+#include "fs/fuse/notify.h"
 #include "fs/fuse/operations.h"
+#include "fs/fuse/polling.h"
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/waiters.h"
 
@@ -70,6 +72,7 @@ static const struct fuse_lowlevel_ops operations = {
     .statfs = on_statfs,
     .create = on_create,
     .flock = on_flock,
+    .poll = on_poll,
 };
 
 /* ---- Serving ---- */
@@ -144,6 +147,11 @@ void mount_serve(struct mount *mount)
     update_polling(mount);
 }
 
+struct unsaved *mount_unsaved(struct mount *mount)
+{
+    return &mount->tree.unsaved;
+}
+
 /* ---- Mounting ---- */
 
 /* libfuse reports through one global function, which takes no context. */
@@ -207,6 +215,7 @@ int mount_open(uv_loop_t *loop, struct engine *engine, const struct mount_config
     mount->poll.data = mount->scratch_timer.data = mount->signal_timer.data = mount;
     mount->n_uv_handles = 3;
     inodes_open(mount);
+    notify_open(mount);
     *opened = mount;
     return 0;
 }
@@ -246,6 +255,7 @@ static void close_when_quiet(struct mount *mount)
     holds_release(mount);
     locks_release(mount);
     sharing_release(mount);
+    notify_close(mount);
     uv_close((uv_handle_t *)&mount->poll, on_handle_closed);
     uv_close((uv_handle_t *)&mount->scratch_timer, on_handle_closed);
     uv_close((uv_handle_t *)&mount->signal_timer, on_handle_closed);

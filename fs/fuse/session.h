@@ -37,6 +37,11 @@ struct mount {
     struct leaving *leaving;
     struct retry *retries; /* Oldest first. */
     struct lock *locks;
+    struct notify *notify;
+    struct poller *pollers;
+    struct listeners *listeners;
+    struct child *bell; /* Or NULL. */
+    int64_t bell_restart_at_ms;
 };
 
 static inline struct mount *mount_of(fuse_req_t req)

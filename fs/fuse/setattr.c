@@ -1,6 +1,7 @@
 /* truncate, chmod, chown and utimes. The kernel has checked who may. */
 #include <errno.h>
 
+#include "fs/fuse/bell.h"
 #include "fs/fuse/call.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/operations.h"
@@ -138,6 +139,9 @@ static void set_generated(struct call *call, const struct place *place, const of
 void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int fields,
                 struct fuse_file_info *info)
 {
+    if (bell_answer_setattr(req, id))
+        return;
+
     struct call *call = call_new(req);
     const off_t *size = fields & FUSE_SET_ATTR_SIZE ? &wanted->st_size : NULL;
     struct place place;

@@ -172,12 +172,17 @@ void render_summary_json(const struct view *view, struct text *out)
 void render_error(const struct view *view, struct text *out)
 {
     const struct refusal *refusal = view->job ? view->job->refusal : view->model->refusal;
-    const char *unsaved = unsaved_get(view->unsaved, view->job ? view->job->id : TOP_KEY);
+    const char *owner = view->job ? view->job->id : TOP_KEY;
+    const char *unsaved = unsaved_get(view->unsaved, owner);
+    const char *watched =
+        unsaved_get(view->unsaved, arena_printf(view->arena, UNSAVED_WATCHED "%s", owner));
 
     if (unsaved)
         text_puts(out, unsaved);
     else if (refusal)
         text_puts(out, refusal->message);
+    if (watched)
+        text_puts(out, watched);
 }
 
 void render_revision(const struct view *view, struct text *out)

@@ -57,6 +57,11 @@ static void jobs_mkdir(struct command *command, const char *name)
     command->job = name;
 }
 
+static const struct row bell_rows[] = {
+    {.name = BELL_BLANK, .kind = ROW_TEXT, .flags = ROW_UNLISTED, .target = ""},
+    {0},
+};
+
 static const struct row top_rows[] = {
     {.name = "README", .kind = ROW_TEXT, .render = render_readme, .help = "This text."},
     {.name = "summary",
@@ -81,11 +86,11 @@ static const struct row top_rows[] = {
     {.name = "allocs", .flags = ROW_CONSTANT, .children = allocs_rows, .help = ""},
     {.name = "nodes", .flags = ROW_CONSTANT, .children = nodes_rows, .help = ""},
     {.name = "services",
-     .flags = ROW_CONSTANT,
      .children = services_rows,
      .no_files = "a service comes from a `service` block in a job's spec",
      .help = ""},
     {.name = "removed", .flags = ROW_CONSTANT, .children = removed_rows, .help = ""},
+    {.name = BELL_FOLDER, .flags = ROW_CONSTANT | ROW_UNLISTED, .children = bell_rows},
     {0},
 };
 

@@ -9,6 +9,10 @@
 
 #define GUARD_NONE (-1)
 
+/* An unlisted directory at the top, and an empty file in it, for fs/fuse/bell.h. */
+#define BELL_FOLDER ".notify"
+#define BELL_BLANK "blank"
+
 struct place;
 
 /* A file that users write and the store keeps. */

@@ -391,6 +391,30 @@ static void refusal_apply(struct model *model, const struct change *change)
     }
 }
 
+static void watched_delete(struct model *model, struct watched *watched)
+{
+    assert((model->watched == watched) == !watched->hh.prev);
+    HASH_DEL(model->watched, watched);
+    free((void *)watched->note);
+    free(watched->job);
+    free(watched);
+}
+
+static void watch_note_apply(struct model *model, const struct change *change)
+{
+    struct watched *watched = NULL;
+
+    HASH_FIND_STR(model->watched, change->key, watched);
+    if (watched)
+        watched_delete(model, watched);
+    if (!change->record)
+        return;
+    watched = heap_alloc(1, sizeof *watched);
+    watched->note = record_clone(change->kind, change->record);
+    watched->job = heap_strdup(change->key);
+    HASH_ADD_KEYPTR(hh, model->watched, watched->job, strlen(watched->job), watched);
+}
+
 static struct job *events_job(const struct model *model, const char *key)
 {
     struct job *job = NULL;
@@ -447,6 +471,9 @@ int model_apply(struct model *model, const struct committed_change *committed, s
         break;
     case RECORD_REFUSAL:
         refusal_apply(model, change);
+        break;
+    case RECORD_WATCH_NOTE:
+        watch_note_apply(model, change);
         break;
     case RECORD_EVENTS:
         events_apply(model, change);
@@ -523,6 +550,7 @@ void model_free(struct model *model)
     struct job *job, *next_job;
     struct node *node, *next_node;
     struct source *source, *next_source;
+    struct watched *watched, *next_watched;
 
     HASH_ITER (hh, model->jobs, job, next_job)
         job_delete(model, job);
@@ -530,6 +558,8 @@ void model_free(struct model *model)
         node_delete(model, node);
     HASH_ITER (hh, model->sources, source, next_source)
         source_delete(model, source);
+    HASH_ITER (hh, model->watched, watched, next_watched)
+        watched_delete(model, watched);
     journal_release(&model->events);
     journal_release(&model->loose_events);
     agenda_free(model->agenda);

@@ -156,6 +156,8 @@ static int edit_open(struct edit *edit)
         return edit_open_node(edit);
     if (command->kind == COMMAND_CREATE || (command->kind == COMMAND_REFUSE && !command->job))
         return 0;
+    if (command->kind == COMMAND_NOTE && !(command->job && model_job(edit->model, command->job)))
+        return 0;
     return edit_open_job(edit);
 }
 
@@ -210,6 +212,7 @@ static const char *command_file_name(const struct edit *edit)
     case COMMAND_REMOVE:
     case COMMAND_HOLD:
     case COMMAND_SET_ATTRS:
+    case COMMAND_NOTE:
         break;
     }
     return ".";
@@ -334,11 +337,27 @@ static int edit_run(struct edit *edit)
         return node_remove(edit);
     case COMMAND_SET_ATTRS:
         return edit->node ? node_set_attrs(edit) : job_set_attrs(edit);
+    case COMMAND_NOTE:
+        return 0;
     case COMMAND_REFUSE:
         break;
     }
     refusal_record(edit, command->refusal.code, command->refusal.message, command->refusal.summary);
     return 0;
+}
+
+static void watch_note_save(struct edit *edit)
+{
+    const struct command *command = edit->command;
+    struct watch_note *note = NULL;
+
+    if (command->watched.note) {
+        note = arena_copy(edit->arena, command->watched.note, 1, sizeof *note);
+        if (command->kind != COMMAND_NOTE)
+            note->job_id = edit->intent->id;
+    }
+    if (note || command->watched.drops_note)
+        changes_put(edit->changes, RECORD_WATCH_NOTE, command->job, note);
 }
 
 int command_decide(const struct model *model, const struct command *command,
@@ -354,14 +373,18 @@ int command_decide(const struct model *model, const struct command *command,
     };
     int rc = edit_open(&edit);
 
+    if (rc == 0 && command->watched.event)
+        edit_event(&edit, "%s", command->watched.event);
     if (rc == 0)
         rc = edit_run(&edit);
+    if (rc == 0)
+        watch_note_save(&edit);
     /* That a name exists, or does not, needs no explaining. */
     if (rc == -ENOENT || rc == -EEXIST)
         changes->n_items = changes->n_guards = 0;
     else if (rc < 0)
         refusal_record_own(&edit);
-    else if (command->kind != COMMAND_REFUSE)
+    else if (command->kind != COMMAND_REFUSE && command->kind != COMMAND_NOTE)
         refusal_clear(&edit);
     return rc;
 }

@@ -46,6 +46,9 @@ enum command_kind {
     /* On whichever `file` says. */
     COMMAND_SET_ATTRS,
 
+    /* Does only what `watched` says. `job` may be NULL, and need not exist. */
+    COMMAND_NOTE,
+
     /* Records that the front end refused a write: in `job`, or at the top if that is NULL. */
     COMMAND_REFUSE,
 };
@@ -92,6 +95,13 @@ struct command {
         const char *message; /* For `error`: whole lines, each beginning with the file's name. */
         const char *summary; /* For `events`: one line that quotes no spec value. */
     } refusal;
+
+    /* For a watched file. All of it is part of the command's commit, unless that is refused. */
+    struct {
+        const struct watch_note *note; /* Or NULL. But for COMMAND_NOTE, it gets the job's id. */
+        bool drops_note;
+        const char *event; /* Follows the caller's name. Or NULL. */
+    } watched;
 };
 
 /* Adds to `changes` what the command means. A refusal returns a negative errno, and `changes` then

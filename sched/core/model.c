@@ -41,6 +41,14 @@ const struct job *model_job_by_id(const struct model *model, const char *id)
     return job;
 }
 
+const struct watch_note *model_watch_note(const struct model *model, const char *job_name)
+{
+    struct watched *watched = NULL;
+
+    HASH_FIND_STR(model->watched, job_name, watched);
+    return watched ? watched->note : NULL;
+}
+
 const struct node *model_node(const struct model *model, const char *name)
 {
     struct node *node = NULL;

@@ -70,6 +70,12 @@ struct job {
     UT_hash_handle hh;
 };
 
+struct watched {
+    const struct watch_note *note;
+    char *job; /* Its name. */
+    UT_hash_handle hh;
+};
+
 /* What the engine knows, and no record can: that records cannot be written. */
 struct outage {
     char *cause; /* NULL while the store works. */
@@ -87,6 +93,7 @@ struct model {
     struct journal events; /* The recent ones of all jobs and nodes. */
     struct journal loose_events; /* Those that concern no job. */
     struct outage outage;
+    struct watched *watched; /* By job name; walk them through `hh.next`. */
     struct namesakes *names;
     struct source *sources;
     struct service *services;
@@ -101,6 +108,7 @@ void model_free(struct model *model);
 const struct job *model_job(const struct model *model, const char *name);
 const struct job *model_removed_job(const struct model *model, const char *name); /* The latest. */
 const struct job *model_job_by_id(const struct model *model, const char *id);
+const struct watch_note *model_watch_note(const struct model *model, const char *job_name);
 const struct node *model_node(const struct model *model, const char *name);
 const struct alloc *model_alloc(const struct model *model, const char *id); /* Whole or short. */
 

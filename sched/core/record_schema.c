@@ -95,6 +95,12 @@ static const struct shape refusal_shape =
     SHAPE(STRING(file), INT(code), STRING(message), STRING(author), INT64(at_ms));
 #undef RECORD
 
+#define RECORD struct watch_note
+static const struct shape watch_note_shape =
+    SHAPE(STRING(folder), STRING(file), INT64(identity), STRING(digest), UINT32(uid), STRING(owner),
+          STRING(job_id), OPTIONAL_STRING(made_for));
+#undef RECORD
+
 #define RECORD struct event_batch
 static const struct shape event_batch_shape = SHAPE(OPTIONAL_STRING(job_id), STRING(lines));
 #undef RECORD
@@ -212,5 +218,6 @@ const struct record_type record_types[N_RECORD_KINDS] = {
     [RECORD_ASSIGNMENT] = {"alloc", &assignment_shape},
     [RECORD_REPORT] = {"report", &report_shape},
     [RECORD_REFUSAL] = {"refusal", &refusal_shape},
+    [RECORD_WATCH_NOTE] = {"watched", &watch_note_shape},
     [RECORD_EVENTS] = {"events", &event_batch_shape},
 };

@@ -2,7 +2,7 @@
  *
  * Each kind of record has one writer, so that writers never have to merge:
  *
- *   commands     intent, name claim, text, spec, refusal, node intent
+ *   commands     intent, name claim, text, spec, refusal, node intent, watch note
  *   the leader   deployment, assignment
  *   a node       report, node facts
  *
@@ -34,6 +34,7 @@ enum record_kind {
     RECORD_ASSIGNMENT, /* By alloc id. */
     RECORD_REPORT, /* By alloc id. */
     RECORD_REFUSAL, /* By job id, or TOP_KEY. */
+    RECORD_WATCH_NOTE, /* By job name. */
     RECORD_EVENTS, /* By a key of its own. */
 };
 
@@ -170,6 +171,18 @@ struct refusal {
     const char *message; /* Whole lines; as private as the spec. */
     const char *author;
     int64_t at_ms;
+};
+
+/* What a watched file last gave the job of that name. It outlasts the job, until the file goes. */
+struct watch_note {
+    const char *folder; /* Both printable. */
+    const char *file;
+    int64_t identity; /* Of the file, whatever its name. */
+    const char *digest; /* Of its bytes; empty while the job is only created, */
+    uint32_t uid;
+    const char *owner;
+    const char *job_id;
+    const char *made_for; /* and then that of the bytes that it was created for; else NULL. */
 };
 
 struct event_batch {

@@ -1,0 +1,32 @@
+/* fs/watch/child.h: a running jobfs-watch, which does for the daemon what might hang it.
+ *
+ * It has a socket to the daemon as its standard input, and does not outlive the daemon. Nothing
+ * here waits for it. helper/helper.h describes its verbs. */
+#pragma once
+
+#include <uv.h>
+
+#include "sched/base/error.h"
+
+#define CHILD_PROGRAM "jobfs-watch"
+
+struct child {
+    uv_process_t process;
+    int socket; /* It does not block. */
+    void (*on_exit)(void *context);
+    void *context;
+};
+
+struct child_config {
+    uv_loop_t *loop;
+    const char *const *args; /* The verb first; ends in NULL. */
+    int socket_type;
+    void (*on_exit)(void *context); /* Must call child_end(). */
+    void *context;
+};
+
+int child_start(const struct child_config *config, struct child **started, struct error *err);
+
+/* Kills it if it still runs, and sets `*child` to NULL; `on_exit` is not called. Takes NULL too.
+ * One that still runs is not reaped, so that is for when the daemon ends. */
+void child_end(struct child **child);
