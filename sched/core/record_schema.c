@@ -186,7 +186,7 @@ static const struct shape tag_shape = SHAPE(STRING(text));
 #define RECORD struct service_report
 static const struct shape service_report_shape =
     SHAPE(STRING(name), STRING(address), INT(port), ARRAY(tags, tag_shape), ARRAY(meta, pair_shape),
-          BOOL(is_up), ARRAY(checks, check_report_shape));
+          BOOL(is_up), BOOL(was_healthy), INT64(away_since_ms), ARRAY(checks, check_report_shape));
 #undef RECORD
 
 #define RECORD struct report

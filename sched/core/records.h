@@ -391,6 +391,8 @@ struct service_report {
     struct pair *meta;
     size_t n_meta;
     bool is_up; /* Its task runs; for a service of the group, every main task does. */
+    bool was_healthy; /* Before `away_since_ms`; false while that is 0. */
+    int64_t away_since_ms; /* When a restart was ordered, until it is as well as before; or 0. */
     struct check_report *checks;
     size_t n_checks;
 };
