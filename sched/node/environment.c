@@ -37,20 +37,25 @@ static struct variable *variable_find(const struct environment *environment, con
     return found ? *found : NULL;
 }
 
-/* Finds or adds it. Like Nomad, this allows dots in a name, and replaces what else is illegal. */
-static struct variable *variable_get(struct environment *environment, const char *wanted)
+/* For a name that is made from a label or a key. Like Nomad, this allows dots. */
+static char *name_clean(struct arena *arena, const char *raw)
 {
-    char *name = arena_strdup(environment->arena, wanted);
+    char *name = arena_strdup(arena, raw);
 
     for (char *at = name; *at; at++)
-        if (!isalpha((unsigned char)*at) && *at != '.' &&
-            (at == name || !isdigit((unsigned char)*at)))
+        if (!isalnum((unsigned char)*at) && *at != '.')
             *at = '_';
+    return name;
+}
 
+/* Finds or adds it. */
+static struct variable *variable_get(struct environment *environment, const char *name)
+{
     struct variable *variable = variable_find(environment, name);
+
     if (!variable) {
         variable = arena_alloc(environment->arena, 1, sizeof *variable);
-        variable->name = name;
+        variable->name = arena_strdup(environment->arena, name);
         tsearch(variable, &environment->index, variable_compare);
         *ARENA_PUSH(environment->arena, environment->variables, environment->n_variables) =
             variable;
@@ -115,10 +120,29 @@ static void standard_add(struct environment *environment, const struct launch *l
              arena_printf(environment->arena, "%s/tmp", is_raw ? folder : ""));
 }
 
+static void variables_add(struct environment *environment, const struct pairs *variables)
+{
+    /* Nomad leaves the label in these as it is written, so they get both spellings. */
+    static const char *const verbatim[] = {"NOMAD_ALLOC_PORT_", "NOMAD_HOST_ADDR_",
+                                           "NOMAD_HOST_IP_"};
+
+    for (size_t i = 0; i < variables->count; i++) {
+        struct pair variable = variables->items[i];
+
+        base_set(environment, name_clean(environment->arena, variable.key), variable.value);
+        for (size_t j = 0; j < COUNT_OF(verbatim); j++)
+            if (strncmp(variable.key, verbatim[j], strlen(verbatim[j])) == 0 &&
+                !strchr(variable.key, '='))
+                base_set(environment, variable.key, variable.value);
+    }
+}
+
 static void meta_add(struct environment *environment, const struct pairs *meta)
 {
     for (size_t i = 0; i < meta->count; i++) {
-        char *name = arena_printf(environment->arena, "NOMAD_META_%s", meta->items[i].key);
+        char *name =
+            name_clean(environment->arena,
+                       arena_printf(environment->arena, "NOMAD_META_%s", meta->items[i].key));
         const char *value = substitute(environment, meta->items[i].value, NULL);
 
         base_set(environment, name, value);
@@ -163,8 +187,7 @@ struct environment *environment_open(struct arena *arena, const struct launch *l
     *environment = (struct environment){.arena = arena, .properties = &launch->properties};
     if (account)
         standard_add(environment, launch, account);
-    for (size_t i = 0; i < launch->variables.count; i++)
-        base_set(environment, launch->variables.items[i].key, launch->variables.items[i].value);
+    variables_add(environment, &launch->variables);
     meta_add(environment, &launch->meta);
     overrides_apply(environment, &launch->overrides); /* So that the `env` block can use them, */
     env_apply(environment, &launch->env);

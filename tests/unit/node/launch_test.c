@@ -51,7 +51,8 @@ static void the_environment_is_clean_and_complete(void **state)
     static const struct pair meta[] = {{"my-key", "in ${node.datacenter}"}};
     static const struct pair env[] = {{"A", "${B}+${NOMAD_META_MY_KEY}"},
                                       {"B", "${NOMAD_ALLOC_INDEX}"},
-                                      {"PATH", "/opt:${PATH}"}};
+                                      {"PATH", "/opt:${PATH}"},
+                                      {"log:max-size", "9"}};
     struct sample *sample = command_add("env", NULL, 0);
     const struct passwd *user = getpwuid(geteuid());
     const char *folder = folder_of(sample, "app");
@@ -71,7 +72,8 @@ static void the_environment_is_clean_and_complete(void **state)
                      "NOMAD_GROUP_NAME=group\nNOMAD_JOB_ID=web\nNOMAD_JOB_NAME=Web\nNOMAD_DC=dc9\n"
                      "NOMAD_REGION=global\nNOMAD_NAMESPACE=default\nNOMAD_CPU_LIMIT=100\n"
                      "NOMAD_CPU_CORES=\nNOMAD_MEMORY_LIMIT=300\n"
-                     "NOMAD_META_my_key=in dc9\nNOMAD_META_MY_KEY=in dc9\nA=2+in dc9\nB=2\n",
+                     "NOMAD_META_my_key=in dc9\nNOMAD_META_MY_KEY=in dc9\nA=2+in dc9\nB=2\n"
+                     "log:max-size=9\n",
                      user->pw_dir, user->pw_name, user->pw_name, folder, folder_of(sample, "alloc"),
                      folder, folder));
 }
