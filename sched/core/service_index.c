@@ -11,12 +11,18 @@
 #define FNV_BASIS 0xcbf29ce484222325U
 #define FNV_PRIME 0x100000001b3U
 
-bool service_is_listed(const struct alloc *alloc, const struct service_report *service)
+bool service_is_member(const struct alloc *alloc, const struct service_report *service)
 {
     enum desire desire = alloc->want->desire;
 
-    return service->is_up && (desire == DESIRE_RUN || desire == DESIRE_FINISH) &&
+    return (service->is_up || service->away_since_ms != 0) &&
+           (desire == DESIRE_RUN || desire == DESIRE_FINISH) &&
            alloc->seen->state <= ALLOC_RUNNING && !alloc_is_unknown(alloc);
+}
+
+bool service_is_listed(const struct alloc *alloc, const struct service_report *service)
+{
+    return service->is_up && service_is_member(alloc, service);
 }
 
 bool service_is_healthy(const struct service_report *service)
@@ -53,8 +59,10 @@ static uint64_t link_digest(const struct service_link *link)
 
     digest_number(&digest, link->job->intent->directory.uid);
     digest_number(&digest, link->since_ms);
-    if (!service || !service_is_listed(link->alloc, service))
+    if (!service || !service_is_member(link->alloc, service))
         return digest;
+    digest_number(&digest, service->is_up);
+    digest_number(&digest, service->was_healthy);
     digest_number(&digest, service_is_healthy(service));
     digest_string(&digest, service->address);
     digest_number(&digest, service->port);

@@ -31,4 +31,5 @@ void service_index_alloc(struct model *model, struct alloc *alloc);
 void service_index_drop(struct model *model, struct service_links *links);
 
 bool service_is_listed(const struct alloc *alloc, const struct service_report *service);
+bool service_is_member(const struct alloc *alloc, const struct service_report *service);
 bool service_is_healthy(const struct service_report *service);

@@ -66,8 +66,10 @@ static int instance_compare(const void *left, const void *right)
     return order != 0 ? order : (a->service > b->service) - (a->service < b->service);
 }
 
-const struct service_instance *service_instances(const struct model *model, struct arena *arena,
-                                                 const char *name, size_t *n_instances)
+static const struct service_instance *
+instances_find(const struct model *model, struct arena *arena, const char *name,
+               bool (*counts)(const struct alloc *, const struct service_report *),
+               size_t *n_instances)
 {
     const struct service *service = service_find(model, name);
     struct service_instance *instances = NULL;
@@ -80,13 +82,25 @@ const struct service_instance *service_instances(const struct model *model, stru
     for (const struct service_link *link = service->offers; link; link = link->next) {
         const struct service_report *report = &link->alloc->seen->services[link->index];
 
-        if (link_owner(link) == owner && service_is_listed(link->alloc, report))
-            *ARENA_PUSH(arena, instances, *n_instances) =
-                (struct service_instance){link->alloc, report, service_is_healthy(report)};
+        if (link_owner(link) == owner && counts(link->alloc, report))
+            *ARENA_PUSH(arena, instances, *n_instances) = (struct service_instance){
+                link->alloc, report, report->is_up && service_is_healthy(report)};
     }
     if (instances)
         qsort(instances, *n_instances, sizeof *instances, instance_compare);
     return instances;
+}
+
+const struct service_instance *service_instances(const struct model *model, struct arena *arena,
+                                                 const char *name, size_t *n_instances)
+{
+    return instances_find(model, arena, name, service_is_listed, n_instances);
+}
+
+const struct service_instance *service_members(const struct model *model, struct arena *arena,
+                                               const char *name, size_t *n_members)
+{
+    return instances_find(model, arena, name, service_is_member, n_members);
 }
 
 static int name_compare(const void *left, const void *right)

@@ -20,6 +20,10 @@ struct service_instance {
 const struct service_instance *service_instances(const struct model *model, struct arena *arena,
                                                  const char *name, size_t *n_instances);
 
+/* The same, with those that are only away for a restart. */
+const struct service_instance *service_members(const struct model *model, struct arena *arena,
+                                               const char *name, size_t *n_members);
+
 /* Sorted; also those that a job declares and no alloc offers. */
 const char **service_names(const struct model *model, struct arena *arena, size_t *n_names);
 bool service_exists(const struct model *model, const char *name); /* Whether it is among those. */
@@ -28,6 +32,6 @@ bool service_exists(const struct model *model, const char *name); /* Whether it 
 const struct job *service_holder(const struct model *model, const char *name,
                                  const struct job *except);
 
-/* Changes when what service_instances() gives for the name does, and seldom otherwise. With NULL:
+/* Changes when what service_members() gives for the name does, and seldom otherwise. With NULL:
  * likewise for any name, and for service_names(). Cheap. 0 for a name that does not exist. */
 uint64_t service_stamp(const struct model *model, const char *name);

@@ -315,7 +315,8 @@ static void services_step(struct step *step)
     if (alloc_is_ending(step))
         offer_withdraw(&machine->offer);
     else
-        offer_step(&machine->offer, step->alloc, &context);
+        step->wake_at_ms =
+            time_min(step->wake_at_ms, offer_step(&machine->offer, step->alloc, &context));
     machine->has_news |= machine->offer.has_news;
     machine->offer.has_news = false;
 }

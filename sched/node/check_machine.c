@@ -94,7 +94,12 @@ bool check_machine_take(struct check_machine *check, const struct check_result *
                        : result->state == CHECK_PASSING ? "it has not passed often enough yet"
                                                         : result->note;
 
-    check_machine_resume(check, state, note, time_min(check->good_since_ms, now_ms));
+    /* A state that it was lent, as by an update in place, proves nothing however long it holds. */
+    bool is_earned =
+        check->n_successes > 0 && check->n_successes >= check->spec.success_before_passing;
+
+    check_machine_resume(check, state, note,
+                         is_earned ? time_min(check->good_since_ms, now_ms) : check->good_since_ms);
     check->next_at_ms = now_ms + pause_after(check, result);
     return restart_is_due(check, now_ms);
 }

@@ -82,7 +82,8 @@ static void check_start(struct alloc_run *run, const struct offered *service,
     DL_APPEND(run->checker, checker);
     check->next_at_ms = TIME_NEVER;
     if (task) {
-        struct script script = {spec->command, spec->args, spec->n_args, spec->timeout_ms};
+        struct script script = {spec->command, spec->args, spec->n_args, spec->timeout_ms,
+                                supply_environment(task->supply)};
 
         checker->errand = task_run_script(task, &script, on_answer, checker);
         return;

@@ -4,7 +4,10 @@
 #include <string.h>
 
 #include "sched/base/times.h"
+#include "sched/core/service_index.h"
 #include "sched/node/offer_resolve.h"
+
+#define ABSENCE_DEFAULT_MS (5 * MINUTE_MS) /* For an alloc without a healthy_deadline. */
 
 /* ---- Following the tasks ---- */
 
@@ -43,6 +46,70 @@ static struct standing standing_of(const struct offered *service,
     return standing;
 }
 
+static bool any_server(const struct offered *service, const struct offer_context *context,
+                       bool (*test)(const struct task_machine *))
+{
+    for (size_t i = 0; i < context->n_tasks; i++)
+        if (task_serves(service, &context->tasks[i]) && test(&context->tasks[i]))
+            return true;
+    return false;
+}
+
+static bool task_leaves_to_restart(const struct task_machine *task)
+{
+    return task_is_leaving(task) && task->wish.stop == REASON_NONE;
+}
+
+static bool task_sits_out_a_failure(const struct task_machine *task)
+{
+    return task->report.state == TASK_RESTARTING &&
+           task->report.restart_at_ms > task->report.exited_at_ms;
+}
+
+static bool task_is_on_duty(const struct task_machine *task)
+{
+    return !task->report.completed && task->hook != HOOK_POSTSTOP;
+}
+
+static bool checks_are_well(const struct offered *service)
+{
+    EACH_CHECK (service, check)
+        if (check->state != CHECK_PASSING && check->state != CHECK_WARNING)
+            return false;
+    return true;
+}
+
+/* Call it while the service is still as it was before the order. */
+static void absence_begin(struct offered *service, const struct offer_context *context)
+{
+    struct service_report *report = &service->report;
+
+    if (!report->is_up || report->away_since_ms != 0 ||
+        !any_server(service, context, task_leaves_to_restart))
+        return;
+    report->away_since_ms = context->now_ms;
+    report->was_healthy = checks_are_well(service);
+}
+
+/* Returns when the absence will have lasted too long, or TIME_NEVER. */
+static int64_t absence_follow(struct offer *offer, struct offered *service, int64_t limit_ms,
+                              const struct offer_context *context)
+{
+    struct service_report *report = &service->report;
+    bool is_back = report->is_up && (!report->was_healthy || checks_are_well(service));
+    int64_t end_ms = report->away_since_ms + (limit_ms > 0 ? limit_ms : ABSENCE_DEFAULT_MS);
+
+    if (report->away_since_ms == 0)
+        return TIME_NEVER;
+    if (!is_back && context->now_ms < end_ms &&
+        !any_server(service, context, task_sits_out_a_failure))
+        return end_ms;
+    report->away_since_ms = 0;
+    report->was_healthy = false;
+    offer->has_news = true;
+    return TIME_NEVER;
+}
+
 /* The checks of a frozen task rest, and keep their states. */
 static void service_follow(struct offer *offer, struct offered *service,
                            const struct offer_context *context)
@@ -50,8 +117,10 @@ static void service_follow(struct offer *offer, struct offered *service,
     struct standing standing = standing_of(service, context);
     bool is_new = standing.epoch != service->epoch;
 
+    absence_begin(service, context);
     offer->has_news |= is_new;
     service->epoch = standing.epoch;
+    service->is_off_duty = !any_server(service, context, task_is_on_duty);
     service->report.is_up = standing.is_up;
     EACH_CHECK (service, check) {
         if (is_new && standing.is_up)
@@ -96,8 +165,11 @@ static void check_inherit(struct check_machine *check, const struct offered *bef
 
     EACH_CHECK (before, old) {
         if (checks_ask_alike(check, old)) {
+            /* A warning may be good from now on; a pass that was only lent still is not. */
             check_machine_resume(check, old->state, old->note,
-                                 time_min(old->good_since_ms, now_ms));
+                                 old->state == CHECK_PASSING
+                                     ? old->good_since_ms
+                                     : time_min(old->good_since_ms, now_ms));
             return;
         }
         was_listed &= old->state == CHECK_PASSING || old->state == CHECK_WARNING;
@@ -122,6 +194,34 @@ static void offer_inherit(struct offer *offer, const struct offer *before, int64
     }
 }
 
+static void absence_inherit(struct offer *offer, const struct service_report *old)
+{
+    for (size_t i = 0; i < offer->n_services && old->away_since_ms != 0; i++) {
+        struct service_report *report = &offer->services[i].report;
+
+        if (old->port == report->port && strcmp(old->name, report->name) == 0) {
+            report->away_since_ms = old->away_since_ms;
+            report->was_healthy = old->was_healthy;
+        }
+    }
+}
+
+/* A daemon may have passed a restart on, and died before it could report that. */
+static void absences_resume(struct offer *offer, const struct alloc *alloc, int64_t now_ms)
+{
+    bool is_unreported = alloc->seen->edition < alloc->want->restart_edition;
+
+    for (size_t i = 0; i < alloc->seen->n_services; i++) {
+        struct service_report known = alloc->seen->services[i];
+
+        if (is_unreported && known.is_up && known.away_since_ms == 0) {
+            known.away_since_ms = now_ms;
+            known.was_healthy = service_is_healthy(&known);
+        }
+        absence_inherit(offer, &known);
+    }
+}
+
 static void offer_remake(struct offer *offer, const struct alloc *alloc,
                          const struct offer_context *context)
 {
@@ -143,16 +243,29 @@ static void offer_remake(struct offer *offer, const struct alloc *alloc,
         offer_inherit(offer, &before, context->now_ms);
     else if (alloc->seen->version == alloc->want->version)
         offer_resume(offer, alloc->seen, context);
+    for (size_t i = 0; i < before.n_services; i++)
+        absence_inherit(offer, &before.services[i].report);
+    if (!before.is_made)
+        absences_resume(offer, alloc, context->now_ms);
     arena_release(&before.arena);
 }
 
-void offer_step(struct offer *offer, const struct alloc *alloc, const struct offer_context *context)
+int64_t offer_step(struct offer *offer, const struct alloc *alloc,
+                   const struct offer_context *context)
 {
+    int64_t wake_at_ms = TIME_NEVER;
+
     if (!offer->is_made || offer->version != alloc->want->version ||
         offer->is_canary != alloc->want->is_canary)
         offer_remake(offer, alloc, context);
-    for (size_t i = 0; i < offer->n_services; i++)
-        service_follow(offer, &offer->services[i], context);
+    for (size_t i = 0; i < offer->n_services; i++) {
+        struct offered *service = &offer->services[i];
+
+        service_follow(offer, service, context);
+        wake_at_ms = time_min(
+            wake_at_ms, absence_follow(offer, service, alloc->want->healthy_deadline_ms, context));
+    }
+    return wake_at_ms;
 }
 
 void offer_withdraw(struct offer *offer)
@@ -219,7 +332,7 @@ int64_t offer_good_since_ms(const struct offer *offer)
 
     for (size_t i = 0; i < offer->n_services; i++)
         EACH_CHECK (&offer->services[i], check)
-            if (check->spec.on_update != ON_UPDATE_IGNORE)
+            if (check->spec.on_update != ON_UPDATE_IGNORE && !offer->services[i].is_off_duty)
                 since_ms = time_max(since_ms, check->good_since_ms);
     return since_ms;
 }

@@ -12,6 +12,7 @@ struct offered {
     const char *task; /* As in its spec. */
     struct check_machine *checks;
     int epoch; /* Changes whenever one of its tasks starts again. */
+    bool is_off_duty; /* Its task is done, or runs only at the end, so no rollout waits for it. */
 };
 
 #define EACH_CHECK(service, check)                        \
@@ -39,9 +40,9 @@ struct offer_context {
 };
 
 /* Makes the services anew if the alloc's version has changed; the first time it picks up from
- * alloc->seen. Follows the tasks. */
-void offer_step(struct offer *offer, const struct alloc *alloc,
-                const struct offer_context *context);
+ * alloc->seen. Follows the tasks. Returns when to call it again, or TIME_NEVER. */
+int64_t offer_step(struct offer *offer, const struct alloc *alloc,
+                   const struct offer_context *context);
 
 /* The alloc is ending. */
 void offer_withdraw(struct offer *offer);

@@ -90,7 +90,7 @@ static struct offered service_resolve(const struct resolver *resolver,
             string_resolve(resolver, is_canary ? spec->canary_tags[i] : spec->tags[i]);
     for (size_t i = 0; i < spec->n_checks; i++)
         checks[i] = check_resolve(resolver, &spec->checks[i], report.address);
-    return (struct offered){report, arena_strdup(resolver->arena, spec->task), checks, 0};
+    return (struct offered){report, arena_strdup(resolver->arena, spec->task), checks, 0, false};
 }
 
 /* A service of the group sees what all its tasks have in common, as a task that says nothing would.

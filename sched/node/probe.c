@@ -62,6 +62,8 @@ static struct check_result probe_judge(struct arena *arena, const struct probe *
         note = "nothing listens on its port";
     else if (code == CURLE_COULDNT_CONNECT && cause != 0)
         note = arena_printf(arena, "cannot connect: %s", strerror((int)cause));
+    else if (code == CURLE_PEER_FAILED_VERIFICATION)
+        note = "its certificate is not trusted; see tls_server_name and tls_skip_verify";
     else if (code == CURLE_UNSUPPORTED_PROTOCOL)
         note = "the answer is not HTTP";
     return (struct check_result){CHECK_CRITICAL, note, cause == ECONNREFUSED, NULL};

@@ -24,11 +24,12 @@ static json_t *instance_encode(struct arena *arena, const struct service_instanc
     for (size_t i = 0; i < service->n_meta; i++)
         json_object_set_new(meta, service->meta[i].key, json_string(service->meta[i].value));
     return json_pack(
-        "{s:s, s:s, s:s, s:s, s:s, s:s, s:i, s:o, s:o, s:b}", "id",
+        "{s:s, s:s, s:s, s:s, s:s, s:s, s:i, s:o, s:o, s:b, s:b, s:b}", "id",
         arena_printf(arena, "%s-%s-%d", alloc->want->id, service->name, service->port), "job",
         alloc->job->intent->name, "alloc", alloc->want->id, "node", alloc->want->node, "datacenter",
         alloc->node ? alloc->node->facts->datacenter : "", "address", service->address, "port",
-        service->port, "tags", tags, "meta", meta, "is_healthy", instance->is_healthy);
+        service->port, "tags", tags, "meta", meta, "is_healthy", instance->is_healthy, "is_away",
+        !service->is_up, "was_healthy", service->was_healthy);
 }
 
 static json_t *services_encode(const struct model *model, const char *const *names, size_t n_names)
@@ -39,7 +40,7 @@ static json_t *services_encode(const struct model *model, const char *const *nam
         SCOPED_ARENA arena = {0};
         size_t n_instances = 0;
         const struct service_instance *instances =
-            service_instances(model, &arena, names[i], &n_instances);
+            service_members(model, &arena, names[i], &n_instances);
         json_t *list = json_array();
 
         for (size_t j = 0; j < n_instances; j++)
@@ -105,6 +106,10 @@ static void fact_take(struct rendering *rendering, struct pair fact)
     if (strncmp(fact.key, FACT_ENV_PREFIX, strlen(FACT_ENV_PREFIX)) == 0)
         pairs_add(arena, &rendering->environment,
                   arena_strdup(arena, fact.key + strlen(FACT_ENV_PREFIX)),
+                  arena_strdup(arena, fact.value));
+    if (strncmp(fact.key, FACT_START_ENV_PREFIX, strlen(FACT_START_ENV_PREFIX)) == 0)
+        pairs_add(arena, &rendering->start_environment,
+                  arena_strdup(arena, fact.key + strlen(FACT_START_ENV_PREFIX)),
                   arena_strdup(arena, fact.value));
 }
 

@@ -6,7 +6,7 @@
  *   is_refresh     the task runs, so templates with `once` are not written
  *   secrets        the job's, by name, in Base64
  *   old_secrets    the names of those that an earlier rendering may have written
- *   services       by name, lists of instances
+ *   services       by name, lists of instances, with those that are away for a restart
  *   has_all        whether those are all services that there are
  *
  * The daemon cannot know which services a template asks for, so it sends those that were asked for
@@ -27,6 +27,7 @@
 #define FACT_READS_SECRETS "reads_secrets"
 #define FACT_DIGEST "digest" /* One for each template in order, and one for the secrets. */
 #define FACT_ENV_PREFIX "env."
+#define FACT_START_ENV_PREFIX "start_env." /* In a refresh: those of the task's latest start. */
 
 /* An answer, as the daemon keeps it. Zeroed, nothing has been rendered or asked for. */
 struct rendering {
@@ -39,6 +40,7 @@ struct rendering {
     bool reads_secrets;
     struct digest *digests; /* As in the ledger; NULL if there is a fault. */
     struct pairs environment;
+    struct pairs start_environment;
 };
 
 /* `last` is the latest rendering for the same task. */

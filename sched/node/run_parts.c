@@ -5,7 +5,6 @@
 
 #include "sched/base/times.h"
 #include "sched/node/layout.h"
-#include "sched/node/supply.h"
 #include "sched/node/task_launch.h"
 
 #define SCRIPT_LEEWAY_MS (5 * SECOND_MS) /* The errand times its script; this is for itself. */
@@ -69,7 +68,7 @@ struct errand *task_run_script(const struct task_run *task, const struct script 
         .context = context,
     };
 
-    launch.overrides = supply_environment(task->supply);
+    launch.overrides = script->overrides;
     launch.timeout_ms = script->timeout_ms;
     launch.command = script->command;
     launch.args = (struct pairs){0};

@@ -32,6 +32,7 @@ struct script {
     const char *const *args;
     size_t n_args;
     int64_t timeout_ms;
+    struct pairs overrides; /* The variables from templates. */
 };
 
 const char *run_folder(struct arena *arena, const struct alloc_run *run);

@@ -31,6 +31,8 @@ struct supply {
     struct edition rendered; /* What that was made from, */
     bool is_current; /* unless that was overtaken, or there is none. */
     bool has_rendered;
+    struct arena start_arena;
+    struct pairs start_environment; /* What the running attempt got from its templates. */
 
     enum chore chore; /* Due, or with `errand` under way. */
     struct errand *errand;
@@ -68,6 +70,17 @@ static void ledger_save(const struct supply *supply)
     SCOPED_ARENA arena = {0};
 
     ledger_store(&supply->ledger, task_run_records(&arena, supply->task));
+}
+
+static void start_environment_set(struct supply *supply, struct pairs variables)
+{
+    struct arena *arena = &supply->start_arena;
+
+    arena_release(arena);
+    supply->start_environment = (struct pairs){0};
+    for (size_t i = 0; i < variables.count; i++)
+        pairs_add(arena, &supply->start_environment, arena_strdup(arena, variables.items[i].key),
+                  arena_strdup(arena, variables.items[i].value));
 }
 
 /* ---- Answers ---- */
@@ -111,6 +124,8 @@ static void render_finish(struct supply *supply, const struct answer *answer)
     bool was_overtaken = !editions_equal(supply->rendered, edition_now(supply));
 
     rendering_take(&supply->rendering, answer, supply->ledger.n_told);
+    if (supply->start_environment.count == 0)
+        start_environment_set(supply, supply->rendering.start_environment);
     supply->rendered = edition_now(supply);
     supply->is_current = !was_overtaken && !supply->rendering.needs_all;
     if (supply->rendering.needs_all)
@@ -313,6 +328,7 @@ void supply_close(struct supply **supply)
         tidings_rest(&(*supply)->tidings);
         ledger_release(&(*supply)->ledger);
         arena_release(&(*supply)->rendering.arena);
+        arena_release(&(*supply)->start_arena);
     }
     free(*supply);
     *supply = NULL;
@@ -333,6 +349,7 @@ void supply_hand_over(struct supply *supply, struct launch *launch)
     const struct rendering *rendering = &supply->rendering;
     supply->is_prepared = false;
     launch->overrides = rendering->environment;
+    start_environment_set(supply, rendering->environment);
     if (rendering->fault.code == 0) {
         memcpy(supply->ledger.told, rendering->digests,
                supply->ledger.n_told * sizeof *rendering->digests);
@@ -347,7 +364,7 @@ void supply_hand_over(struct supply *supply, struct launch *launch)
 
 struct pairs supply_environment(const struct supply *supply)
 {
-    return supply ? supply->rendering.environment : (struct pairs){0};
+    return supply ? supply->start_environment : (struct pairs){0};
 }
 
 bool supply_is_catching_up(const struct supply *supply)

@@ -26,7 +26,8 @@ bool supply_is_ready(const struct supply *supply);
 /* Completes the launch of that attempt. It then points into the supply. */
 void supply_hand_over(struct supply *supply, struct launch *launch);
 
-/* What the templates with `env = true` gave, unless a new daemon is still finding that out. */
+/* What the templates with `env = true` gave the running attempt, whatever they give now; unless a
+ * new daemon is still finding that out. */
 struct pairs supply_environment(const struct supply *supply);
 bool supply_is_catching_up(const struct supply *supply);
 

@@ -67,12 +67,13 @@ static void on_script_done(void *context, const struct answer *answer)
 }
 
 static void script_start(struct tidings *tidings, size_t index, const struct change_script *spec,
-                         struct digest digest)
+                         const struct rendering *rendering)
 {
-    struct script script = {spec->command, spec->args, spec->n_args, spec->timeout_ms};
+    struct script script = {spec->command, spec->args, spec->n_args, spec->timeout_ms,
+                            rendering->environment};
 
     tidings->script_index = index;
-    tidings->script_digest = digest;
+    tidings->script_digest = rendering->digests[index];
     tidings->script = task_run_script(tidings->task, &script, on_script_done, tidings);
 }
 
@@ -116,7 +117,7 @@ static void tidings_tell(struct tidings *tidings, const struct rendering *render
         if (reaction.change_mode == CHANGE_RESTART)
             stale_set(tidings, true);
         if (reaction.change_mode == CHANGE_SCRIPT && !tidings->script)
-            script_start(tidings, i, &reaction.script, rendering->digests[i]);
+            script_start(tidings, i, &reaction.script, rendering);
     }
     tidings->due_at_ms = 0;
 }

@@ -77,12 +77,25 @@ test_a_version_whose_check_fails_is_reverted() {
 
     # A check that changes in place has to prove itself too.
     eventually prints_lines 2 cat ../services/web
-    submit web "$HTTPD" "$(offering web 'type = "http"' 'path = "/missing"')" "${update[@]}"
+    submit web "$HTTPD" "$(offering web 'type = "http"' 'path = "/missing"' \
+        'failures_before_critical = 2')" "${update[@]}"
     refused ECANCELED cat web/versions/2/wait
     eventually prints_lines 2 cat ../services/web
 
     deploy web idle "$(offering web 'type = "tcp"')" update.health_check=task_states
     holds ../services/web ''
+}
+
+test_no_rollout_waits_for_the_check_of_a_hook_that_is_done() {
+    local hook tasks=()
+    for hook in prestart poststop; do
+        tasks+=("group+=$(task_block $hook true "task+=lifecycle { hook = \"$hook\" }" \
+            'task+=service {' "task+=name = \"$hook\"" 'task+=check {' 'task+=type = "script"' \
+            'task+=command = "false"' 'task+=interval = "1s"' 'task+=timeout = "1s"' \
+            'task+=}' 'task+=}')")
+    done
+    deploy web idle "${tasks[@]}"
+    health_is web healthy
 }
 
 test_an_http_check_sends_what_it_is_told_to() {

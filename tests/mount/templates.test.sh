@@ -25,6 +25,13 @@ test_templates_become_files_and_variables() {
     prints 640 stat -c %a "$(own_file local/a/b.txt)"
 }
 
+test_a_label_with_a_dash_is_spelled_as_in_nomad() {
+    local text='{{ env "NOMAD_ADDR_a_b" }} {{ env "NOMAD_HOST_ADDR_a-b" }} {{ env "my-name" }}'
+    deploy web 'cat local/a' job.type=batch env.my-name=kept "$(template local/a "$text")" \
+        $'group+=network {\nport "a-b" {}\n}'
+    mentions web/allocs/main.0/stdout '^([0-9.]+:[0-9]+) \1 kept$'
+}
+
 test_a_template_can_be_the_command() {
     deploy web '' job.type=batch config.command=local/run.sh \
         "$(template local/run.sh $'#!/bin/sh\necho {{ "ran" | toUpper }}')"
@@ -80,6 +87,76 @@ test_restarts_for_a_change_keep_within_max_parallel() {
     settle web
     throughout 300 noted 8 up
     holds web/version 0
+}
+
+# checked_by SCRIPT: a setting that gives the group the service "web", with that check.
+checked_by() {
+    printf '%s\n' 'group+=network {' 'port "http" {}' '}' 'service {' 'name = "web"' 'port = "http"' \
+        'check {' 'type = "script"' 'task = "app"' 'interval = "1s"' 'timeout = "60s"' \
+        'command = "/bin/sh"' "args = [\"$(script_file "$1")\"]" '}' '}'
+}
+
+test_tasks_that_list_each_other_come_to_rest() {
+    local peers='{{ len (nomadService "web") }}'
+    open_gate check
+    submit web 'trap "gate stop; exit 0" INT; note "sees $PEERS"; serve' group.count=2 \
+        update.max_parallel=2 task.kill_timeout=30s "$(checked_by 'gate check')" \
+        "$(template secrets/env "PEERS=$peers" 'env = true')" \
+        "$(template local/serving "$peers" 'change_mode = "noop"')"
+    open_gate stop
+    eventually noted 2 'sees 2'
+    settle web
+    eventually holds "$(own_file local/serving)" 2
+
+    # While one restarts, only a template that restarts nothing misses it, under any daemon.
+    local starts
+    starts=$(notes | wc -l)
+    rm "$OUT"/gate.{stop,check}
+    echo restart >web/allocs/main.1/ctl
+    eventually holds "$(own_file local/serving)" 1
+    daemon_kill
+    daemon_start
+    open_gate stop
+    eventually noted 3 'sees 2'
+    open_gate check
+    eventually holds "$(own_file local/serving)" 2
+    settle web
+
+    # So it is if the daemon had no time to report the restart.
+    rm "$OUT/gate.stop"
+    echo restart >web/allocs/main.1/ctl
+    daemon_kill
+    daemon_start
+    eventually holds "$(own_file local/serving)" 1
+    open_gate stop
+    eventually noted 4 'sees 2'
+    settle web
+    throughout 300 noted $((starts + 2)) sees
+
+    # One that fails is missed.
+    rm "$OUT/gate.check"
+    kill -KILL "$(task_pid web main.1)"
+    eventually holds "$(own_file secrets/env)" PEERS=1
+}
+
+test_a_check_keeps_the_variables_that_its_task_started_with() {
+    mkdir web
+    echo one >web/secrets/password
+    deploy web idle "$(checked_by 'note "checked $PASSWORD"')" \
+        "$(template secrets/env "PASSWORD=$PASSWORD" 'env = true' 'change_mode = "noop"')"
+    echo two >web/secrets/password
+    eventually holds "$(own_file secrets/env)" PASSWORD=two
+    : >"$OUT/notes"
+    eventually mentions "$OUT/notes" checked
+    daemon_kill
+    noted 0 'checked (two)?$'
+    : >"$OUT/notes"
+    daemon_start
+    eventually mentions "$OUT/notes" checked
+    noted 0 'checked (two)?$'
+
+    echo restart >web/ctl
+    eventually mentions "$OUT/notes" 'checked two'
 }
 
 test_a_change_signals_runs_a_script_or_does_nothing() {

@@ -13,6 +13,7 @@
 #include "sched/node/rendering.h"
 
 #define TEMPORARY_NAME ".jobfs-new"
+#define START_ENV_NAME ".jobfs-env" /* In secrets/, so that it goes when they do. */
 #define MODE_SECRET 0600
 #define MODE_CONTAINER_SECRET 0644 /* Its user is the image's; the host's cannot enter TASK/. */
 
@@ -137,6 +138,63 @@ static struct mishap secrets_write(const struct world *world)
     return (struct mishap){0};
 }
 
+/* ---- The variables of a start ---- */
+
+/* They are kept for the checks of a later daemon, by when a template may give others, or none.
+ * Each name and each value ends in a NUL. */
+static struct mishap start_env_write(const struct aide *aide, const struct pairs *facts)
+{
+    SCOPED_TEXT list = {0};
+
+    for (size_t i = 0; i < facts->count; i++)
+        if (strncmp(facts->items[i].key, FACT_ENV_PREFIX, strlen(FACT_ENV_PREFIX)) == 0) {
+            const char *name = facts->items[i].key + strlen(FACT_ENV_PREFIX);
+
+            text_append(&list, name, strlen(name) + 1);
+            text_append(&list, facts->items[i].value, strlen(facts->items[i].value) + 1);
+        }
+
+    struct file file = {arena_printf(aide->arena, "%s/secrets/" START_ENV_NAME, aide->task->name),
+                        {text_string(&list), list.length},
+                        MODE_SECRET,
+                        -1,
+                        -1};
+    int rc = file_write(aide, &file);
+    if (rc < 0)
+        return (struct mishap){
+            -rc, arena_printf(aide->arena, "cannot write to secrets/: %s", place_strerror(-rc)),
+            ""};
+    return (struct mishap){0};
+}
+
+static void start_env_read(const struct aide *aide, struct pairs *facts)
+{
+    SCOPED_FD folder =
+        place_open_folder(aide, arena_printf(aide->arena, "%s/secrets", aide->task->name), false);
+    SCOPED_TEXT list = {0};
+    struct stat found;
+
+    if (folder < 0 || file_read(folder, START_ENV_NAME, &found, &list) < 0)
+        return;
+
+    const char *name = arena_strndup(aide->arena, text_string(&list), list.length);
+    for (const char *end = name + list.length; name < end && name + strlen(name) < end;) {
+        const char *value = name + strlen(name) + 1;
+
+        pairs_add(aide->arena, facts, arena_printf(aide->arena, FACT_START_ENV_PREFIX "%s", name),
+                  value);
+        name = value + strlen(value) + 1;
+    }
+}
+
+static bool task_has_env_template(const struct task_spec *task)
+{
+    for (size_t i = 0; i < task->n_templates; i++)
+        if (task->templates[i].is_env)
+            return true;
+    return false;
+}
+
 /* ---- Templates ---- */
 
 __attribute__((format(printf, 4, 5))) static struct mishap
@@ -203,6 +261,7 @@ static struct mishap file_render(struct world *world, size_t index, struct file 
     if (!file->place)
         return template_mishap(aide, index, EINVAL,
                                ": its destination is outside the alloc's folders");
+    world->overlooks_restarts = spec->change_mode == CHANGE_RESTART;
     if (place_is_command(aide, file->place))
         file->mode |= S_IXUSR;
     switch (template_render(aide->arena, text_bytes(&source), &options, &answers, &file->bytes,
@@ -234,12 +293,11 @@ static struct mishap env_add(const struct aide *aide, size_t index, struct bytes
     return (struct mishap){0};
 }
 
-static struct mishap templates_write(struct world *world, struct pairs *facts)
+static struct mishap templates_write(struct world *world, bool is_refresh, struct pairs *facts)
 {
     const struct aide *aide = world->aide;
     const struct task_spec *task = aide->task;
     struct file *files = arena_alloc(aide->arena, task->n_templates, sizeof *files);
-    bool is_refresh = json_is_true(json_object_get(world->request, "is_refresh"));
     struct mishap mishap = {0};
 
     for (size_t i = 0; i < task->n_templates && mishap.code == 0; i++) {
@@ -271,9 +329,14 @@ int aide_render(struct aide *aide)
             &(struct answer){.fault = {EPROTO, "jobfs-aide does not understand this daemon", ""}});
 
     struct world world = world_of(aide, request);
+    bool is_refresh = json_is_true(json_object_get(request, "is_refresh"));
     struct answer answer = {.fault = secrets_write(&world)};
     if (answer.fault.code == 0)
-        answer.fault = templates_write(&world, &answer.facts);
+        answer.fault = templates_write(&world, is_refresh, &answer.facts);
+    if (is_refresh)
+        start_env_read(aide, &answer.facts);
+    else if (answer.fault.code == 0 && !world.needs_all && task_has_env_template(aide->task))
+        answer.fault = start_env_write(aide, &answer.facts);
     pairs_add(aide->arena, &answer.facts, FACT_DIGEST, secrets_digest(&world));
     for (size_t i = 0; i < world.asked.count; i++)
         pairs_add(aide->arena, &answer.facts, world.asked.items[i].key, world.asked.items[i].value);

@@ -54,8 +54,13 @@ static const char *member(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
-static struct template_service instance_read(struct arena *arena, const char *name,
-                                             const json_t *instance)
+static bool flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static struct template_service instance_read(const struct world *world, struct arena *arena,
+                                             const char *name, const json_t *instance)
 {
     const json_t *tags = json_object_get(instance, "tags");
     const char **words = arena_alloc(arena, json_array_size(tags), sizeof *words);
@@ -80,7 +85,8 @@ static struct template_service instance_read(struct arena *arena, const char *na
         .n_tags = json_array_size(tags),
         .meta = meta.items,
         .n_meta = meta.count,
-        .is_healthy = json_is_true(json_object_get(instance, "is_healthy")),
+        .is_healthy = flag(instance, "is_healthy") ||
+                      (world->overlooks_restarts && flag(instance, "was_healthy")),
     };
 }
 
@@ -95,13 +101,14 @@ static size_t services_answer(void *context, struct arena *arena, const char *wa
     json_t *instances = NULL;
 
     asked_note(world, wanted ? FACT_SERVICE : FACT_ALL_SERVICES, wanted ? wanted : "");
-    if (!json_is_true(json_object_get(world->request, "has_all")))
+    if (!flag(world->request, "has_all"))
         world->needs_all |= !wanted || !json_object_get(known, wanted);
     json_object_foreach (known, name, instances)
         for (size_t i = 0; (!wanted || strcmp(name, wanted) == 0) && i < json_array_size(instances);
              i++)
-            *ARENA_PUSH(arena, found, n_found) =
-                instance_read(arena, name, json_array_get(instances, i));
+            if (world->overlooks_restarts || !flag(json_array_get(instances, i), "is_away"))
+                *ARENA_PUSH(arena, found, n_found) =
+                    instance_read(world, arena, name, json_array_get(instances, i));
     *services = found;
     return n_found;
 }

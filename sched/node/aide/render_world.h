@@ -19,6 +19,10 @@ struct world {
     size_t n_secrets;
     struct pairs asked; /* As facts for the answer. */
     bool needs_all;
+
+    /* For a template that restarts its task, an instance that is away for a restart stays as it
+     * was. Otherwise tasks that list themselves, or each other, would restart without end. */
+    bool overlooks_restarts;
 };
 
 /* Borrows `request`. */
