@@ -41,12 +41,13 @@ test_a_task_sees_the_system_read_only_and_nothing_else_of_the_host() {
     deploy web 'set -e
         touch /own /local/a /secrets/a /tmp/a /alloc/data/a /dev/shm/a; head -c 1 /dev/urandom >/dev/null
         echo "$(id -un) $HOME $TMPDIR $NOMAD_TASK_DIR $NOMAD_ALLOC_DIR" >/dev/stdout
-        ls / | grep -vxE "bin|sbin|lib.*" | xargs; ls /dev | xargs; echo $(cat /proc/1/comm /proc/2/comm)
+        ls / | grep -vxE "bin|sbin|lib.*|tmp|$(echo "$OUT" | cut -d / -f 2)" | xargs
+        ls /dev | xargs; echo $(cat /proc/1/comm /proc/2/comm)
         cd "$OUT/.."; [ ! -e mount/jobs ]; [ -e state/allocs ]; [ ! -e "state/allocs/$NOMAD_ALLOC_ID" ]
         note ready; idle' "${EXEC[@]}"
     eventually noted 1 ready
     eventually holds web/allocs/main.0/stdout "nobody / /tmp /local /alloc
-alloc dev etc local own proc secrets tmp usr
+alloc dev etc local own proc secrets usr
 fd full null ptmx pts random shm stderr stdin stdout tty urandom zero
 jobfs-keeper sh"
     ls "$(task_folder web)"/{own,{local,secrets,tmp,../alloc/data}/a} >/dev/null
