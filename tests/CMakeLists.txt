@@ -10,6 +10,7 @@ function(unit_test name)
 endfunction()
 
 add_subdirectory(unit/base)
+add_subdirectory(unit/calendar)
 add_subdirectory(unit/store)
 add_subdirectory(unit/spec)
 add_subdirectory(unit/template)

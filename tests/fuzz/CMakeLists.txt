@@ -13,5 +13,6 @@ function(fuzz_target name)
 endfunction()
 
 fuzz_target(control sim_world)
+fuzz_target(cron jobfs_calendar)
 fuzz_target(spec jobfs_spec)
 fuzz_target(template jobfs_template)

@@ -1,4 +1,4 @@
-foreach(name constraint diff faults hcl job language stream)
+foreach(name constraint diff faults hcl job language runs stream)
   unit_test(spec_${name} SOURCES ${name}_test.c LIBRARIES jobfs_spec)
 endforeach()
 
