@@ -82,7 +82,9 @@ engine_confine() {
                 umount -l "$point"
                 mount -t "$type" -o "$options" cgroup "$point"
             done <"$0/hierarchies"
+            cd "$WORK"
             for folder in /run /dev/shm /var/lib; do mount -t tmpfs engine $folder; done
+            [ -d "$WORK" ] || mount --mkdir --no-canonicalize --rbind . "$WORK"
             echo $$ >"$0/keeper.pid"
             exec sleep 600' "$ENGINE"
     ) &

@@ -28,6 +28,8 @@ static size_t on_header(char *data, size_t size, size_t count, void *context)
 {
     struct call *call = context;
 
+    if (call->head.length < BODY_MAX_BYTES)
+        text_append(&call->head, data, size * count);
     if (count > 0 && (*data == '\r' || *data == '\n'))
         curl_easy_getinfo(call->easy, CURLINFO_RESPONSE_CODE, &call->status);
     return size * count;
@@ -127,6 +129,7 @@ static void call_disconnect(struct call *call)
 void call_reset(struct call *call)
 {
     call_disconnect(call);
+    text_release(&call->head);
     text_release(&call->body);
     *call = (struct call){0};
 }
@@ -249,48 +252,69 @@ static bool address_parse(const char *host, struct api_address *address)
     return true;
 }
 
-static long minor_of(const json_t *about, const char *key)
+static long minor_of(const char *version)
 {
-    const char *minor = prefix_skip(member_text(about, key), "1.");
+    const char *minor = prefix_skip(version, "1.");
 
     return minor ? strtol(minor, NULL, 10) : 0;
 }
 
+/* "" if the answer has none. */
+static const char *header_find(struct arena *arena, const struct call *call, const char *name)
+{
+    const char *start = arena_printf(arena, "\n%s: ", name);
+    const char *line = strcasestr(text_string(&call->head), start);
+    const char *value = line ? line + strlen(start) : "";
+
+    return arena_strndup(arena, value, strcspn(value, "\r\n"));
+}
+
+static int engine_ask(struct api *api, struct call *call, const char *host,
+                      const struct request *request, struct error *err)
+{
+    if (call_run(call, api, request))
+        return 0;
+    if (call->broken)
+        return error_set(err, EAGAIN, "no engine answers at %s: %s", host, strerror(call->broken));
+    return error_set(err, EAGAIN, "what answers at %s is no working engine: HTTP status %ld", host,
+                     call->status);
+}
+
 int api_open(struct api *api, const char *host, int64_t timeout_ms, struct error *err)
 {
-    const struct request version = {"GET", "/version", .timeout_ms = timeout_ms};
+    struct request request = {"GET", "/_ping", .timeout_ms = timeout_ms};
+    SCOPED_ARENA arena = {0};
     SCOPED_CALL call = {0};
 
     *api = (struct api){0};
     if (!host || !address_parse(host, &api->address))
         return error_set(err, EINVAL, "--docker-host must be unix:///PATH or tcp://HOST:PORT");
-    if (!call_run(&call, api, &version) && call.broken)
-        return error_set(err, EAGAIN, "no engine answers at %s: %s", host, strerror(call.broken));
+    if (engine_ask(api, &call, host, &request, err) < 0)
+        return -err->code;
 
-    api->about = call_json(&call);
-    long newest = minor_of(api->about, "ApiVersion");
+    long newest = minor_of(header_find(&arena, &call, "Api-Version"));
+    const char *release = header_find(&arena, &call, "Libpod-Api-Version");
     if (newest == 0)
-        return error_set(err, EAGAIN, "what answers at %s is no working engine: HTTP status %ld",
-                         host, call.status);
+        return error_set(err, EAGAIN, "what answers at %s is no container engine", host);
 
+    /* Podman would search the package database for this, which can take seconds. */
+    api->is_podman = *release != '\0';
+    request.path = "/version";
+    if (!api->is_podman && engine_ask(api, &call, host, &request, err) < 0)
+        return -err->code;
+
+    SCOPED_JSON *about = call_json(&call);
+    int64_t oldest = minor_of(member_text(about, "MinAPIVersion"));
     char *url = api->address.url;
-    snprintf(
-        url + strlen(url), sizeof api->address.url - strlen(url), "/v1.%d",
-        (int)time_max(minor_of(api->about, "MinAPIVersion"), time_min(newest, MINOR_PREFERRED)));
+    snprintf(api->release, sizeof api->release, "%s",
+             api->is_podman ? release : member_text(about, "Version"));
+    snprintf(url + strlen(url), sizeof api->address.url - strlen(url), "/v1.%d",
+             (int)time_max(oldest, time_min(newest, MINOR_PREFERRED)));
     return 0;
-}
-
-bool api_is_podman(const struct api *api)
-{
-    const json_t *first = json_array_get(json_object_get(api->about, "Components"), 0);
-
-    return strcasestr(member_text(first, "Name"), "podman") != NULL;
 }
 
 void api_close(struct api *api)
 {
     curl_multi_cleanup(api->multi);
-    json_decref(api->about);
     api->multi = NULL;
-    api->about = NULL;
 }

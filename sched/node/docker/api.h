@@ -31,7 +31,8 @@ struct api_address {
 struct api {
     struct api_address address;
     CURLM *multi; /* NULL until the first call. */
-    json_t *about; /* The answer to /version, after api_open(). */
+    bool is_podman; /* These two are set by api_open(). */
+    char release[64];
 };
 
 struct request {
@@ -52,6 +53,7 @@ struct call {
     long status; /* 0 until the head of the answer has come. */
     int broken; /* Once done: 0 if the whole answer came, else an errno. */
     bool is_unsent; /* Once done: the engine provably has not seen it. */
+    struct text head;
     struct text body;
 
     struct api *api;
@@ -65,7 +67,6 @@ struct call {
  * if none answers. */
 int api_open(struct api *api, const char *host, int64_t timeout_ms, struct error *err);
 void api_close(struct api *api); /* After its calls. */
-bool api_is_podman(const struct api *api);
 
 #define SCOPED_API __attribute__((cleanup(api_close))) struct api
 

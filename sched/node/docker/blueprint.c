@@ -132,7 +132,7 @@ static int security_add(const struct setup *setup, json_t *host)
 {
     SCOPED_JSON *options = setting_list(setup->settings, "security_opt");
 
-    for (size_t i = 0; !api_is_podman(setup->api) && i < json_array_size(options); i++) {
+    for (size_t i = 0; !setup->api->is_podman && i < json_array_size(options); i++) {
         const char *option = json_string_value(json_array_get(options, i));
         json_error_t error;
 

@@ -17,9 +17,9 @@ int command_probe(const struct launch *launch)
 
     const struct pair facts[] = {
         {"driver.docker", "1"},
-        {"driver.docker.version", member_text(api.about, "Version")},
-        {"driver.docker.os_type", member_text(api.about, "Os")},
-        {"driver.docker.engine", api_is_podman(&api) ? "podman" : "docker"},
+        {"driver.docker.version", api.release},
+        {"driver.docker.os_type", "linux"},
+        {"driver.docker.engine", api.is_podman ? "podman" : "docker"},
         /* Nomad's clients must opt in to these, so jobs ask for them. */
         {"driver.docker.privileged.enabled", "true"},
         {"driver.docker.volumes.enabled", "true"},
