@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 
 #include "fs/cli/cli.h"
 #include "fs/cli/options.h"
+#include "sched/calendar/tzdata.h"
 
 #define ENVIRONMENT_PREFIX "NOMAD_VAR_"
 
@@ -67,11 +67,10 @@ static void randomize(unsigned char *bytes, size_t n_bytes)
         exit(complain(EXIT_FAILURE, "the kernel gives no random bytes"));
 }
 
-static struct hcl_host host_of(struct arena *arena, const char *path)
+static struct hcl_host host_of(struct arena *arena)
 {
     char *working_dir = getcwd(NULL, 0);
     struct hcl_host host = {
-        .base_dir = dirname(arena_strdup(arena, path)),
         .working_dir = working_dir ? arena_strdup(arena, working_dir) : "/",
         .home_dir = getenv("HOME"),
         .read = path_read,
@@ -200,9 +199,12 @@ int job_file_main(const char *command, char **arguments, job_reader *read,
             0)
             return complain(EXIT_FAILURE, err.message);
 
-    struct hcl_host host = host_of(&arena, invocation.path);
-    struct spec_inputs inputs = {&host, .var_files = invocation.var_files,
-                                 .n_var_files = invocation.n_var_files, .vars = invocation.vars,
+    struct hcl_host host = host_of(&arena);
+    struct spec_inputs inputs = {&host,
+                                 &tzdata_finder,
+                                 .var_files = invocation.var_files,
+                                 .n_var_files = invocation.n_var_files,
+                                 .vars = invocation.vars,
                                  .n_vars = invocation.n_vars};
     inputs.environment = environment_read(&arena, &inputs.n_environment);
 

@@ -15,7 +15,7 @@ put_lines() {
 }
 
 test_every_spelling_of_a_job_is_one_version() {
-    local file writer before web=$PWD/web
+    local file writer web=$PWD/web
     local declarations=$'variable "n" {\ndefault = "é"\n}\nlocals { n = "${var.n}!" }'
     mkdir web "$WORK/as"
     cd "$WORK/as" || return
@@ -26,10 +26,9 @@ test_every_spelling_of_a_job_is_one_version() {
     sed 's/"é"/"other"/' declared-after | "$JOBFS" inspect --var n=é - >json
     for file in *; do
         for writer in cp put_lines; do
-            before=$(<"$web/revision")
             put "$web/spec" "$(<plain) # in between"
             "$writer" "$file" "$web/spec"
-            holds "$web/revision" $((before + 2))
+            holds "$web/spec" "$(<"$file")"
             holds "$web/version" 0
         done
     done
@@ -66,4 +65,20 @@ test_an_explosion_is_refused_while_other_specs_are_taken() {
     deploy other idle
     wait $!
     health_is web empty
+}
+
+test_inspect_takes_files_and_variables_from_where_it_runs() {
+    local web=$PWD/web
+    mkdir web "$WORK/below"
+    cd "$WORK" || return
+    echo -n here >name
+    echo -n beside >below/name
+    echo 'b = "file"' >values
+    {
+        echo $'variable "a" {}\nvariable "b" {}'
+        job_named '"${file("name")} ${join("", fileset(".", "b*/name"))} ${var.a} ${var.b}"'
+    } >below/web.hcl
+    NOMAD_VAR_a=environment NOMAD_VAR_b=beaten "$JOBFS" inspect --var-file values below/web.hcl \
+        >"$web/spec"
+    prints 'here below/name environment file' jq -r .Job.Name "$web/spec"
 }

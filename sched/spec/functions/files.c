@@ -87,9 +87,7 @@ static const char *path_resolve(struct call *call)
 {
     const char *path = pathexpand_run(call).text;
 
-    return path && call_spend(call, PATH_COST)
-               ? path_join(call->arena, call->evaluator->host->base_dir, path)
-               : NULL;
+    return path && call_spend(call, PATH_COST) ? path_clean(call->arena, path) : NULL;
 }
 
 static struct value file_run(struct call *call)

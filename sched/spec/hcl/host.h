@@ -10,8 +10,7 @@
 enum path_kind { PATH_MISSING, PATH_FILE, PATH_OTHER };
 
 struct hcl_host {
-    const char *base_dir; /* Where a relative path starts: the job file's folder. */
-    const char *working_dir; /* Absolute. */
+    const char *working_dir; /* Absolute. Relative paths start here, not at the job file. */
     const char *home_dir; /* Or NULL. */
     /* Stops once it has more than `limit` bytes. */
     int (*read)(const char *path, size_t limit, struct text *text, struct error *err);
