@@ -117,7 +117,7 @@ static json_t *string_convert(struct faults *faults, const struct field *field,
                       field->name, value_type_name(value->type));
     if (!value->text)
         return reject_type(faults, field, value, "a string");
-    if (!field_allows(field, value->text))
+    if (field->choices && !field_allows(field, value->text))
         return reject_choice(faults, field, value);
     if (field->flags & REQUIRED && !*value->text)
         return reject(faults, EINVAL, value, "%s cannot be empty", field->name);

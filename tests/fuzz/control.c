@@ -1,5 +1,6 @@
 /* Any bytes written to each control file, on a small simulated cluster. A refusal changes nothing
- * but `error` and `events`, every record can be stored, and what is accepted breaks no invariant. */
+ * but `error` and `events`, every record can be stored, and what is accepted breaks no invariant.
+ */
 #include <string.h>
 
 #include "sched/core/record.h"

@@ -1,4 +1,5 @@
-/* tests/fuzz/fuzz.h: what a libFuzzer target is written with. tests/fuzz/run says how to run one. */
+/* tests/fuzz/fuzz.h: what a libFuzzer target is written with. tests/fuzz/run says how to run one.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -87,7 +87,7 @@ struct type type_read(struct evaluator *evaluator, const struct hcl_node *node)
 static struct type type_join(struct arena *arena, const struct type *a, const struct type *b);
 
 static struct type types_join(struct arena *arena, struct type common, const struct type *types,
-                               size_t n_types)
+                              size_t n_types)
 {
     for (size_t i = 0; i < n_types; i++)
         common = type_join(arena, &common, &types[i]);
