@@ -53,9 +53,10 @@ bool name_is_temporary(const char *name)
            (strlen(name) == strlen("sedXXXXXX") && strncmp(name, "sed", 3) == 0);
 }
 
-bool name_is_never_secret(const char *name)
+bool name_is_never_key(const char *name)
 {
-    return is_marked_temporary(name) || name_ends_in(name, ".tmp") || strcmp(name, "4913") == 0;
+    return is_marked_temporary(name) || name_ends_in(name, ".tmp") || name_ends_in(name, ".bak") ||
+           name_ends_in(name, ".puppet-bak") || strcmp(name, "4913") == 0;
 }
 
 static bool is_job_file_name(const char *name)

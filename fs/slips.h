@@ -21,8 +21,9 @@ extern const struct slip no_slips[];
 /* Whether only a tool would choose it: `.spec.swp`, `spec~`, `#spec#`, `sedAb3xQz`. */
 bool name_is_temporary(const char *name);
 
-/* Likewise in secrets/: `.key.swp`, `key~`, `#key#`, `key.tmp`, and vim's `4913`. */
-bool name_is_never_secret(const char *name);
+/* Likewise in secrets/ and meta/: `.key.swp`, `key~`, `#key#`, `key.tmp`, the backups `key.bak` and
+ * `key.puppet-bak`, and vim's `4913`. */
+bool name_is_never_key(const char *name);
 bool name_ends_in(const char *name, const char *ending);
 
 /* What to do instead, or NULL if `name` may be a scratch file in a directory that has the names

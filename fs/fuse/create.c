@@ -142,11 +142,16 @@ static void create_control(struct call *call, const struct place *place, mode_t 
     reply_created(call, place, true);
 }
 
-/* A secret may have almost any name, and so may a temporary file. But mkstemp() and its kin ask for
- * a new file to read and write, while those who copy to a final name only write. */
-static bool is_temporary_secret(const struct place *place, int flags)
+static bool is_meta(const struct place *place)
 {
-    return place_is_secret(place) && !place_exists(place) && (flags & O_EXCL) &&
+    return place->row->control && place->row->control->file == NODE_FILE_META;
+}
+
+/* A key may have almost any name, and so may a temporary file. But mkstemp() and its kin ask for
+ * a new file to read and write, while those who copy to a final name only write. */
+static bool is_temporary_key(const struct place *place, int flags)
+{
+    return (place_is_secret(place) || is_meta(place)) && !place_exists(place) && (flags & O_EXCL) &&
            (flags & O_ACCMODE) == O_RDWR;
 }
 
@@ -159,7 +164,7 @@ void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
     if (!call || !name_admit(call, &place))
         return;
     call->info = *info;
-    if (place.row->kind == ROW_SCRATCH || is_temporary_secret(&place, info->flags)) {
+    if (place.row->kind == ROW_SCRATCH || is_temporary_key(&place, info->flags)) {
         struct scratch *scratch = scratch_make(call, &place, false, mode);
 
         if (!scratch)
@@ -198,8 +203,7 @@ static bool may_be_scratch(const struct place *place)
 {
     if (place->row->control && place_is_secret(place))
         return name_ends_in(place->name, ".lock") && !place_exists(place);
-    return place->row->kind == ROW_SCRATCH ||
-           (place->row->control && place->row->control->file == NODE_FILE_META);
+    return place->row->kind == ROW_SCRATCH || is_meta(place);
 }
 
 void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)

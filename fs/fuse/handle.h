@@ -40,6 +40,7 @@ struct handle {
     int incomplete; /* The errno of the last flush, if nothing was written since; else 0. */
     unsigned n_flushes;
     uint64_t holder; /* The lock owner of the first process that wrote or flushed it, else 0. */
+    uint64_t last_writer; /* That of the latest to write. */
     bool has_created; /* It made the file, which has not been altered since. */
     bool has_mtime; /* One was set between a write and its commit. */
     int64_t mtime_ns;

@@ -26,14 +26,7 @@ static void take_attrs(struct call *call, const struct stat *wanted, int fields)
 
 static void apply_attrs(const struct command *command, struct file_attrs *attrs)
 {
-    if (command->attrs_mask & ATTRS_MODE)
-        attrs->mode = command->attrs.mode;
-    if (command->attrs_mask & ATTRS_UID)
-        attrs->uid = command->attrs.uid;
-    if (command->attrs_mask & ATTRS_GID)
-        attrs->gid = command->attrs.gid;
-    if (command->attrs_mask & ATTRS_MTIME)
-        attrs->mtime_ns = command->attrs.mtime_ns;
+    attrs_overlay(attrs, command->attrs, command->attrs_mask);
 }
 
 static void on_set(struct call *call, int code)
@@ -118,15 +111,65 @@ static void set_control(struct call *call, const off_t *size, bool is_now)
     submit_attrs(call);
 }
 
-/* `rsync -a` and `cp -a` set the times of groups/ and its directories, and modes that they have. */
-static void set_generated(struct call *call, const struct place *place, const off_t *size)
+/* Which of the attributes that the request sets are not the place's already. */
+static unsigned altered_attrs(const struct command *command, const struct place *place)
 {
     struct file_attrs attrs = place_attrs(place);
-    struct file_attrs wanted = attrs;
+    const struct file_attrs *wanted = &command->attrs;
+
+    return command->attrs_mask & ((wanted->mode != attrs.mode ? ATTRS_MODE : 0U) |
+                                  (wanted->uid != attrs.uid ? ATTRS_UID : 0U) |
+                                  (wanted->gid != attrs.gid ? ATTRS_GID : 0U) |
+                                  (wanted->mtime_ns != attrs.mtime_ns ? ATTRS_MTIME : 0U));
+}
+
+/* What is set to the value that it has goes on following the job's directory. */
+static void set_folder(struct call *call, const struct place *place)
+{
+    call->command.file = place->row->folder;
+    call->command.attrs_mask = altered_attrs(&call->command, place);
+    submit_attrs(call);
+}
+
+/* `rsync -a` gives jobs/ the attributes of its source. Without a group nobody else gets as far, so
+ * they mean nothing; with one, they would shut its members out. */
+static void set_jobs_folder(struct call *call, const struct place *place)
+{
+    struct tree *tree = &call->mount->tree;
+
+    if (tree->is_shared && (altered_attrs(&call->command, place) & ~(unsigned)ATTRS_MTIME)) {
+        call_refuse(call, call_reply, EPERM,
+                    "its mode and owner follow from --group; for rsync, use -rt in place of -a");
+        return;
+    }
+    apply_attrs(&call->command, &tree->jobs_folder.own);
+    tree->jobs_folder.own_mask |= call->command.attrs_mask;
+    on_set(call, 0);
+}
+
+static bool has_owner(const struct command *command, const struct file_attrs *attrs)
+{
+    return (!(command->attrs_mask & ATTRS_UID) || command->attrs.uid == attrs->uid) &&
+           (!(command->attrs_mask & ATTRS_GID) || command->attrs.gid == attrs->gid);
+}
+
+/* A recursive chown has passed the job's directory or `spec` when it comes to a generated file, and
+ * ends with both, which the file then follows. An empty job gives no such sign. */
+static bool is_part_of_recursion(const struct command *command, const struct place *place)
+{
+    const struct intent *intent = place->job_path ? place->view.job->intent : NULL;
+
+    return intent && (!intent->text_key || has_owner(command, &intent->directory) ||
+                      has_owner(command, &intent->spec_attrs));
+}
+
+static void set_generated(struct call *call, const struct place *place, const off_t *size)
+{
+    unsigned altered = altered_attrs(&call->command, place);
     bool is_lenient = place->row->kind == ROW_CTL || place->row->kind == ROW_DIRECTORY;
 
-    apply_attrs(&call->command, &wanted);
-    if (wanted.mode != attrs.mode || wanted.uid != attrs.uid || wanted.gid != attrs.gid)
+    if ((altered & ATTRS_MODE) ||
+        ((altered & (ATTRS_UID | ATTRS_GID)) && !is_part_of_recursion(&call->command, place)))
         call_refuse(call, call_reply, EPERM, "its mode and owner follow from %s",
                     place->view.job ? "those of the job's directory and spec"
                                     : "the daemon's user and --group");
@@ -163,6 +206,10 @@ void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int fields,
         set_control(call, size, fields & FUSE_SET_ATTR_MTIME_NOW);
     else if (place.row->flags & ROW_JOB)
         submit_attrs(call);
+    else if (place.row->folder)
+        set_folder(call, &place);
+    else if (place.row->flags & ROW_SHARED)
+        set_jobs_folder(call, &place);
     else
         set_generated(call, &place, size);
 }

@@ -8,6 +8,7 @@
 
 #include "fs/fuse/control.h"
 #include "fs/fuse/handle.h"
+#include "fs/fuse/interrupt.h"
 #include "fs/fuse/operations.h"
 
 /* ---- Taking turns ---- */
@@ -258,6 +259,7 @@ void on_write(fuse_req_t req, fuse_ino_t id, const char *data, size_t size, off_
     (void)id;
     if (!handle->holder)
         handle->holder = info->lock_owner;
+    handle->last_writer = info->lock_owner;
     call->data = (struct bytes){arena_copy(&call->arena, data, size, 1), size};
     if (handle->kind == HANDLE_CTL) {
         enqueue(call, handle, write_verbs);
@@ -310,6 +312,27 @@ static void on_result_parsed(struct call *call, int code)
             result);
 }
 
+/* Half a secret, or a spec without its last comment, looks like a whole one. A process that merely
+ * inherited the descriptor says nothing about the text, either way. If so, the turn has ended. */
+static bool flush_is_of_the_killed(struct call *call)
+{
+    const struct handle *handle = call->handle;
+    uint64_t owner = call->info.lock_owner;
+    int signal =
+        handle->buffer.is_dirty || is_left_empty(handle) ? interrupt_fatal_signal(call->pid) : 0;
+
+    if (signal == 0)
+        return false;
+    if (owner == handle->holder || owner == handle->last_writer)
+        call_refuse(call, end_turn_for_good, ECANCELED,
+                    "the writer was killed by signal %d, so its text may not be whole; write it "
+                    "again",
+                    signal);
+    else
+        end_turn(call, 0);
+    return true;
+}
+
 static void flush_buffer(struct call *call, int code)
 {
     struct handle *handle = call->handle;
@@ -322,6 +345,8 @@ static void flush_buffer(struct call *call, int code)
         end_turn(call, is_moot ? 0 : code ? code : handle->incomplete);
         return;
     }
+    if (flush_is_of_the_killed(call))
+        return;
     call_place(call, &place);
     if (!flush_commits(call, place.row->control->rule)) {
         end_turn(call, 0);

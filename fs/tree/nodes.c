@@ -33,7 +33,7 @@ static const struct control drain_control = {NODE_FILE_DRAIN, COMMAND_NODE_WRITE
 /* Any name is a key, but for those of tools' files and folders. */
 static bool meta_match(struct place *place, const char *name)
 {
-    if (name_is_temporary(name) ||
+    if (name_is_never_key(name) ||
         scratch_find(place->view.scratch, place_area(place), place->path))
         return false;
     place->view.word = name;

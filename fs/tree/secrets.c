@@ -24,7 +24,7 @@ static const struct control secret_control = {JOB_FILE_SECRET, COMMAND_SECRET_WR
 
 static bool secret_match(struct place *place, const char *name)
 {
-    if (name_is_never_secret(name) ||
+    if (name_is_never_key(name) ||
         scratch_find(place->view.scratch, place_area(place), place->path))
         return false;
     place->view.word = name;

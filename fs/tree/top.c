@@ -81,7 +81,8 @@ static const struct row top_rows[] = {
      .flags = ROW_CONSTANT | ROW_SHARED,
      .children = jobs_rows,
      .mkdir = jobs_mkdir,
-     .no_files = "a job is a directory: `mkdir NAME`, then copy the job file to NAME/spec",
+     .no_files = "a job is a directory: `mkdir NAME`, then copy the job file to NAME/spec; "
+                 "tell rsync to --exclude any other file",
      .help = ""},
     {.name = "allocs", .flags = ROW_CONSTANT, .children = allocs_rows, .help = ""},
     {.name = "nodes", .flags = ROW_CONSTANT, .children = nodes_rows, .help = ""},

@@ -231,14 +231,40 @@ static struct file_attrs generated_attrs(const struct place *place, struct file_
     return attrs;
 }
 
+void attrs_overlay(struct file_attrs *attrs, struct file_attrs others, unsigned mask)
+{
+    if (mask & ATTRS_MODE)
+        attrs->mode = others.mode;
+    if (mask & ATTRS_UID)
+        attrs->uid = others.uid;
+    if (mask & ATTRS_GID)
+        attrs->gid = others.gid;
+    if (mask & ATTRS_MTIME)
+        attrs->mtime_ns = others.mtime_ns;
+}
+
+static struct folder_attrs folder_of(const struct place *place)
+{
+    const struct view *view = &place->view;
+
+    if (place->row->folder == JOB_FOLDER_SECRETS)
+        return view->job->intent->secrets_folder;
+    if (place->row->folder == JOB_FOLDER_GROUPS)
+        return view->group ? view->group->folder : view->job->intent->groups_folder;
+    return place->row->flags & ROW_SHARED ? place->tree->jobs_folder : (struct folder_attrs){0};
+}
+
 static struct file_attrs directory_attrs(const struct place *place, struct file_attrs home)
 {
+    struct folder_attrs folder = folder_of(place);
+
     if (place->row == &top_row)
         home.mode = place->tree->is_shared ? 0750 : 0700;
     else if ((place->row->flags & ROW_SHARED) && place->tree->is_shared)
         home.mode = S_ISVTX | 0775;
     else if (!place->job_path)
         home.mode = 0755;
+    attrs_overlay(&home, folder.own, folder.own_mask);
     return home;
 }
 

@@ -90,6 +90,7 @@ struct row {
 
     /* Directories. */
     const struct row *children;
+    enum control_name folder; /* A JOB_FOLDER_, if the store keeps attributes for it. */
     const struct slip *slips; /* Set where other names may be scratch files. */
     const char *no_files; /* Elsewhere, optionally, what to say to someone who tries. */
     void (*mkdir)(struct command *command, const char *name); /* Completes it, for a child. */
@@ -111,6 +112,7 @@ struct tree {
     uint32_t gid;
     bool is_shared; /* Whether `gid` may use the mount. */
     int64_t mounted_at_ms;
+    struct folder_attrs jobs_folder; /* Lasts as long as the mount. */
     struct scratch_space scratch;
     struct unsaved unsaved;
     struct slot_cache *slots;
@@ -173,6 +175,9 @@ const char *place_slip(const struct place *child);
 
 /* Changes whenever its text may have, but for the time. */
 uint64_t place_stamp(const struct place *place);
+
+/* Replaces those of `attrs` that the mask names. */
+void attrs_overlay(struct file_attrs *attrs, struct file_attrs others, unsigned mask);
 
 /* The mtime is 0 where it is the text's. */
 struct file_attrs place_attrs(const struct place *place);

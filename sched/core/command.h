@@ -59,6 +59,8 @@ enum control_name {
     JOB_FILE_COUNT, /* Of `group`, or `count` if that is NULL. */
     JOB_FILE_PAUSED,
     JOB_FILE_SECRET, /* The one called `key`. */
+    JOB_FOLDER_GROUPS, /* That of `group`, or groups/ itself if that is NULL. */
+    JOB_FOLDER_SECRETS,
     NODE_FILE_META,
     NODE_FILE_CORDONED,
     NODE_FILE_DRAIN,

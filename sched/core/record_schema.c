@@ -35,6 +35,11 @@ static const struct shape file_attrs_shape =
     SHAPE(UINT32(mode), UINT32(uid), UINT32(gid), INT64(mtime_ns));
 #undef RECORD
 
+#define RECORD struct folder_attrs
+static const struct shape folder_attrs_shape =
+    SHAPE(UINT32(own_mask), STRUCT(own, file_attrs_shape));
+#undef RECORD
+
 #define RECORD struct control_file
 static const struct shape control_file_shape =
     SHAPE(BOOL(exists), BYTES(text), STRUCT(attrs, file_attrs_shape));
@@ -59,7 +64,8 @@ static const struct shape version_shape =
 
 #define RECORD struct group_intent
 static const struct shape group_intent_shape =
-    SHAPE(STRING(name), INT(count), STRUCT(file, control_file_shape), INT64(scaled_at_revision));
+    SHAPE(STRING(name), INT(count), STRUCT(file, control_file_shape), INT64(scaled_at_revision),
+          STRUCT(folder, folder_attrs_shape));
 #undef RECORD
 
 #define RECORD struct goal
@@ -87,7 +93,8 @@ static const struct shape intent_shape = SHAPE(
     STRUCT(early_count, control_file_shape), ARRAY(secrets, secret_file_shape),
     INT64(secrets_revision), STRUCT(paused, control_file_shape), INT64(paused_at_ms),
     INT64(paused_total_ms), INT64(held_until_ms), ARRAY(requests, request_shape),
-    INT64(last_request), INT64(restart_round), INT64(removed_at_ms));
+    INT64(last_request), INT64(restart_round), INT64(removed_at_ms),
+    STRUCT(groups_folder, folder_attrs_shape), STRUCT(secrets_folder, folder_attrs_shape));
 #undef RECORD
 
 #define RECORD struct refusal

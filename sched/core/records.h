@@ -54,6 +54,13 @@ struct file_attrs {
     int64_t mtime_ns;
 };
 
+/* Of a folder inside a job's directory, which has that one's attributes until it is given others.
+ */
+struct folder_attrs {
+    uint32_t own_mask; /* Of enum attrs_mask. */
+    struct file_attrs own;
+};
+
 struct control_file {
     bool exists;
     struct bytes text;
@@ -92,6 +99,7 @@ struct group_intent {
      * count. */
     struct control_file file;
     int64_t scaled_at_revision; /* When `count` was last written; 0 if it came from a spec. */
+    struct folder_attrs folder;
 };
 
 /* Where the job should get to. Each new version, revert, retry and rerun sets a new goal. */
@@ -133,6 +141,8 @@ struct intent {
     const char *name;
     struct file_attrs directory; /* Its uid is the job's owner. */
     const char *owner; /* That user's name. */
+    struct folder_attrs groups_folder;
+    struct folder_attrs secrets_folder;
 
     int64_t revision; /* Grows with each change of a control file. */
     int64_t spec_revision; /* The revision at which `spec` last changed, or the job was made. */

@@ -165,6 +165,8 @@ static int job_change_owner(struct edit *edit)
         return error_set(edit->err, EPERM, "only root may give a job to another user");
     intent->owner = edit->command->owner ? edit->command->owner
                                          : arena_printf(edit->arena, "%u", intent->directory.uid);
+    /* Otherwise the new owner might be shut out of its own secrets. */
+    intent->secrets_folder.own_mask &= ~(unsigned)ATTRS_UID;
 
     int rc = job_check_rights(edit);
     if (rc == 0)
@@ -195,6 +197,8 @@ static struct file_attrs *job_file_attrs(struct edit *edit, const char **name)
     case JOB_FILE_SECRET:
         *name = arena_printf(edit->arena, "the secret %s", edit->command->key);
         return edit_secret(edit) ? &edit_secret(edit)->attrs : NULL;
+    case JOB_FOLDER_GROUPS:
+    case JOB_FOLDER_SECRETS:
     case NODE_FILE_META:
     case NODE_FILE_CORDONED:
     case NODE_FILE_DRAIN:
@@ -203,8 +207,45 @@ static struct file_attrs *job_file_attrs(struct edit *edit, const char **name)
     return NULL;
 }
 
+static struct folder_attrs *job_folder(struct edit *edit, const char **name)
+{
+    const char *group = edit->command->group;
+
+    if (edit->command->file == JOB_FOLDER_SECRETS) {
+        *name = "secrets/";
+        return &edit->intent->secrets_folder;
+    }
+    *name = arena_printf(edit->arena, "groups/%s", group ? group : "");
+    if (!group)
+        return &edit->intent->groups_folder;
+    return edit_group(edit) ? &edit_group(edit)->folder : NULL;
+}
+
+static int folder_set_attrs(struct edit *edit)
+{
+    const struct command *command = edit->command;
+    const char *name = NULL;
+    struct folder_attrs *folder = job_folder(edit, &name);
+
+    if (!folder)
+        return error_set(edit->err, ENOENT, "there is no such group");
+    folder->own = edit_attrs(edit, folder->own);
+    folder->own_mask |= command->attrs_mask;
+    edit_save(edit);
+    if (command->attrs_mask & ATTRS_MODE)
+        edit_event(edit, "set %s to mode %04o", name, folder->own.mode);
+    if (command->attrs_mask & ATTRS_UID)
+        edit_event(edit, "gave %s to user %u", name, folder->own.uid);
+    if (command->attrs_mask & ATTRS_GID)
+        edit_event(edit, "gave %s to group %u", name, folder->own.gid);
+    return 0;
+}
+
 int job_set_attrs(struct edit *edit)
 {
+    if (edit->command->file == JOB_FOLDER_GROUPS || edit->command->file == JOB_FOLDER_SECRETS)
+        return folder_set_attrs(edit);
+
     const char *name = NULL;
     struct file_attrs *attrs = job_file_attrs(edit, &name);
 
