@@ -55,8 +55,7 @@ jobfs-keeper sh"
     local pid
     pid=$(task_pid web main.0)
     prints "$pid" job_pids web
-    mentions "/proc/$pid/mounts" ' /usr [^ ]+ ro,nosuid' ' /usr/local tmpfs ro,nosuid' \
-        ' /etc [^ ]+ ro,nosuid' ' / [^ ]+ rw,nosuid,nodev'
+    mentions "/proc/$pid/mountinfo" ' /'{usr,usr/local,etc}' ro,nosuid' ' / rw,nosuid,nodev'
     not mentions "/proc/$pid/mounts" fuse
     for kind in mnt pid ipc; do
         not shares web $kind
