@@ -20,11 +20,11 @@ struct checker {
     struct checker *prev, *next;
 };
 
-static void checker_free(struct checker *checker)
+static void checker_free(struct alloc_run *run, struct checker *checker)
 {
     probe_cancel(&checker->probe);
     errand_cancel(&checker->errand);
-    DL_DELETE(checker->run->checker, checker);
+    DL_DELETE(run->checker, checker);
     free(checker);
 }
 
@@ -36,7 +36,7 @@ static void on_result(void *context, const struct check_result *result)
     checker->probe = NULL;
     checker->errand = NULL;
     alloc_machine_checked(&run->machine, checker->service, checker->check, result, host_wall_ms());
-    checker_free(checker);
+    checker_free(run, checker);
     alloc_run_step(run, run->alloc);
 }
 
@@ -103,7 +103,7 @@ int64_t checker_step(struct alloc_run *run, int64_t now_ms)
     DL_FOREACH_SAFE (run->checker, checker, next)
         if (checker->generation != offer->generation || checker->epoch != checker->service->epoch ||
             !checker->check->is_active)
-            checker_free(checker);
+            checker_free(run, checker);
     for (size_t i = 0; i < offer->n_services; i++) {
         EACH_CHECK (&offer->services[i], check) {
             if (check->next_at_ms <= now_ms)
@@ -121,5 +121,5 @@ void checker_close(struct alloc_run *run)
     struct checker *next = NULL;
 
     DL_FOREACH_SAFE (run->checker, checker, next)
-        checker_free(checker);
+        checker_free(run, checker);
 }

@@ -15,8 +15,8 @@ struct offered {
     bool is_off_duty; /* Its task is done, or runs only at the end, so no rollout waits for it. */
 };
 
-#define EACH_CHECK(service, check)                        \
-    for (struct check_machine *check = (service)->checks; \
+#define EACH_CHECK(service, check)                           \
+    for (struct check_machine * (check) = (service)->checks; \
          (check) < (service)->checks + (service)->report.n_checks; (check)++)
 
 /* Zeroed, it offers nothing. */
