@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <sys/param.h>
 
 #include "sched/base/times.h"
@@ -36,6 +37,7 @@ static int month_weekday(struct month month, int day)
 /* It stays within the month. */
 static int month_nearest_workday(struct month month, int day)
 {
+    assert(month.n_days >= 28);
     if (month_weekday(month, day) == SATURDAY)
         return day == 1 ? 3 : day - 1;
     if (month_weekday(month, day) == SUNDAY)
