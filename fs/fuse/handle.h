@@ -42,10 +42,10 @@ struct handle {
     uint64_t holder; /* The lock owner of the first process that wrote or flushed it, else 0. */
     uint64_t last_writer; /* That of the latest to write. */
     bool has_created; /* It made the file, which has not been altered since. */
+    bool has_committed;
     bool has_mtime; /* One was set between a write and its commit. */
     int64_t mtime_ns;
     int64_t guard; /* Moves on with this handle's own commits. */
-    bool has_committed;
     struct call *calls; /* Writes and flushes, in turn; the first is under way. */
 };
 

@@ -247,9 +247,9 @@ static struct folder_attrs folder_of(const struct place *place)
 {
     const struct view *view = &place->view;
 
-    if (place->row->folder == JOB_FOLDER_SECRETS)
+    if (view->job && place->row->folder == JOB_FOLDER_SECRETS)
         return view->job->intent->secrets_folder;
-    if (place->row->folder == JOB_FOLDER_GROUPS)
+    if (view->job && place->row->folder == JOB_FOLDER_GROUPS)
         return view->group ? view->group->folder : view->job->intent->groups_folder;
     return place->row->flags & ROW_SHARED ? place->tree->jobs_folder : (struct folder_attrs){0};
 }

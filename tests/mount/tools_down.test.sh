@@ -26,7 +26,7 @@ test_root_makes_it_immutable_but_only_while_it_is_empty() {
     chattr -i "$MOUNT"
     touch "$MOUNT"/{mine,yours}
     daemon_start
-    mentions "$WORK/daemon.log" 'warning: .* such as `(mine|yours)` \(2 in all\).* no effect'
+    mentions "$WORK/daemon.log" 'warning: .* such as .(mine|yours). \(2 in all\).* no effect'
     daemon_stop
     rm -r "$MOUNT"
 }
@@ -62,13 +62,13 @@ test_another_user_takes_the_write_permission_away() {
     umount -l "$WORK/dev"
 
     user_mounts
-    kill -KILL $daemon
-    wait $daemon 2>/dev/null || true
+    kill -KILL "$daemon"
+    wait "$daemon" 2>/dev/null || true
     as nobody fusermount3 -uz "$home/mount"
     refused EACCES as nobody mkdir -p "$home/mount/jobs/web"
     user_mounts
-    kill -TERM $daemon
-    wait $daemon
+    kill -TERM "$daemon"
+    wait "$daemon"
     refused EACCES as nobody mkdir -p "$home/mount/jobs/web"
     mentions "$WORK/daemon.log" "run .chmod u\+w $home/mount."
     as nobody rmdir "$home/mount"
