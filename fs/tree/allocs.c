@@ -76,7 +76,7 @@ static bool alloc_match(struct place *place, const char *name)
 {
     place->view.alloc = model_alloc(place->view.model, name);
     if (place->view.alloc)
-        place->view.job = place->view.alloc->job;
+        place->view.job = job_root(place->view.alloc->job);
     return place->view.alloc != NULL;
 }
 

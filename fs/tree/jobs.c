@@ -366,9 +366,8 @@ static enum verdict removed_judge(const struct view *view, struct wait_memory *m
                                   struct text *out)
 {
     (void)memory;
-    for (const struct alloc *alloc = view->job->allocs; alloc; alloc = alloc->job_next)
-        if (alloc_is_present(alloc))
-            return VERDICT_PENDING;
+    if (job_has_present_allocs(view->job))
+        return VERDICT_PENDING;
     text_printf(out, "stopped\nno process of job %s is left\n", view->job->intent->name);
     return VERDICT_REACHED;
 }

@@ -1,10 +1,10 @@
 add_library(jobfs_core STATIC
-  agenda.c apply.c changes.c command.c control.c feasible.c health.c health_text.c hindrance.c
-  journal.c model.c observe.c ports.c preview.c query.c reconcile.c record_clone.c record_decode.c
-  record_encode.c record_equal.c record_schema.c reschedule.c rollout.c roster.c service_index.c
-  services.c slot.c
-  commands/count.c commands/job.c commands/node.c commands/rights.c commands/secret.c
-  commands/spec.c commands/verb.c
-  plan/collect.c plan/converge.c plan/fill.c plan/judge.c plan/migrate.c plan/place.c
-  plan/planner.c plan/preempt.c plan/refresh.c plan/roll.c plan/tend.c plan/trim.c)
+  agenda.c apply.c changes.c command.c control.c control_run.c dependency.c feasible.c health.c
+  health_text.c hindrance.c journal.c launcher_health.c model.c observe.c ports.c preview.c query.c
+  reconcile.c record_clone.c record_decode.c record_encode.c record_equal.c record_schema.c
+  reschedule.c rollout.c roster.c run_edit.c run_index.c runs.c service_index.c services.c slot.c
+  commands/count.c commands/cycle.c commands/job.c commands/node.c commands/rights.c commands/run.c
+  commands/secret.c commands/spec.c commands/verb.c
+  plan/collect.c plan/converge.c plan/fill.c plan/judge.c plan/launch.c plan/migrate.c plan/place.c
+  plan/planner.c plan/preempt.c plan/refresh.c plan/roll.c plan/run.c plan/tend.c plan/trim.c)
 target_link_libraries(jobfs_core PUBLIC jobfs_base jobfs_spec PRIVATE PkgConfig::JANSSON m)

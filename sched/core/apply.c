@@ -7,10 +7,12 @@
 #include <utlist.h>
 
 #include "sched/core/agenda.h"
+#include "sched/core/dependency.h"
 #include "sched/core/journal.h"
 #include "sched/core/model_tables.h"
 #include "sched/core/query.h"
 #include "sched/core/record.h"
+#include "sched/core/run_index.h"
 #include "sched/core/service_index.h"
 #include "sched/spec/spec.h"
 
@@ -31,10 +33,18 @@ static const void *record_replace(const void *old, const struct change *change,
     return fresh;
 }
 
-static void job_touch(struct model *model, struct job *job)
+static void job_stamp(const struct model *model, struct job *job)
 {
     job->stamp = model->stamp;
+    if (job->run)
+        job->run->job->stamp = model->stamp;
+}
+
+static void job_touch(struct model *model, struct job *job)
+{
+    job_stamp(model, job);
     agenda_mark(model->agenda, job);
+    dependents_wake(model, job->intent->name);
 }
 
 /* ---- Allocs ---- */
@@ -138,6 +148,8 @@ static int assignment_apply(struct model *model, const struct change *change, st
     if (!alloc)
         return want ? alloc_add(model, change, err) : 0;
     job_touch(model, alloc->job);
+    if (!want && alloc->job->run) /* Its launcher may be putting the run away. */
+        job_touch(model, alloc->job->run->job);
     if (!alloc_is_gone(alloc) && (!want || want->stop_cause != alloc->want->stop_cause))
         agenda_room_changed(model->agenda);
     if (!want) {
@@ -164,6 +176,8 @@ static void report_apply(struct model *model, const struct change *change)
     job_touch(model, alloc->job);
     if (alloc_is_gone(alloc))
         agenda_room_changed(model->agenda);
+    if (alloc->job->run && run_has_ended(alloc->job->run->record)) /* It had been lost. */
+        job_touch(model, alloc->job->run->job);
 }
 
 /* ---- Nodes ---- */
@@ -219,8 +233,11 @@ static void node_apply(struct model *model, const struct change *change, int64_t
         return;
     node->stamp = model->stamp;
     agenda_node_changed(model->agenda, node);
-    for (struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
-        alloc->stamp = alloc->job->stamp = model->stamp;
+    for (struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next) {
+        alloc->stamp = model->stamp;
+        job_stamp(model, alloc->job);
+        dependents_wake(model, alloc->job->intent->name);
+    }
     if (change->kind == RECORD_NODE_INTENT) {
         node->intent = record_replace(node->intent, change, &no_node_intent);
         node->intent_revision = change->record ? revision : 0;
@@ -268,6 +285,119 @@ static int source_apply(struct model *model, const struct change *change, struct
     return 0;
 }
 
+/* ---- Runs ---- */
+
+/* What a job and the work of a run have in common. */
+static void job_free(struct model *model, struct job *job)
+{
+    struct alloc *alloc, *next;
+
+    DL_FOREACH_SAFE2 (job->allocs, alloc, next, job_next)
+        alloc_delete(model, alloc);
+    agenda_remove(model->agenda, job);
+    record_replace(job->deployment, &(struct change){0}, &no_deployment);
+    free((void *)job->intent);
+    free(job->id);
+    free(job);
+}
+
+static void job_link_allocs(struct model *model, struct job *job, bool has_new_owner)
+{
+    for (struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next) {
+        alloc_link_spec(alloc);
+        if (has_new_owner)
+            service_index_alloc(model, alloc);
+    }
+}
+
+static void work_delete(struct model *model, struct run *run)
+{
+    if (!run->work)
+        return;
+    HASH_DEL(model->works, run->work);
+    job_free(model, run->work);
+    run->work = NULL;
+}
+
+/* After the run's record or its launcher's intent was replaced. */
+static void work_derive(struct model *model, struct run *run, bool has_new_owner)
+{
+    struct job *work = run->work;
+
+    if (!work) {
+        work = run->work = heap_alloc(1, sizeof *work);
+        *work = (struct job){
+            .deployment = &no_deployment, .run = run, .id = heap_strdup(run->record->id)};
+        HASH_ADD_KEYPTR(hh, model->works, work->id, strlen(work->id), work);
+    }
+    free((void *)work->intent);
+    work->intent = run_derive_intent(run);
+    if (!work->agenda)
+        agenda_add(model->agenda, work);
+    job_link_allocs(model, work, has_new_owner);
+    job_stamp(model, work);
+    if (run->record->state == RUN_BEGUN)
+        agenda_mark(model->agenda, work);
+}
+
+static void works_derive(struct model *model, const struct job *job, bool has_new_owner)
+{
+    for (enum run_stage stage = RUNS_BEGUN; stage <= RUNS_ENDED; stage++)
+        for (struct run *run = job_runs(job, stage).first; run; run = run->next)
+            if (run->work)
+                work_derive(model, run, has_new_owner);
+}
+
+static void runs_delete(struct model *model, struct job *job)
+{
+    for (enum run_stage stage = 0; stage < N_RUN_STAGES; stage++) {
+        for (struct run *run; (run = job_runs(job, stage).first);) {
+            work_delete(model, run);
+            run_index_delete(run);
+        }
+    }
+    free(job->runs);
+}
+
+/* Keys of several kinds begin with a job's id and a dot. */
+static struct job *key_job(const struct model *model, const char *key)
+{
+    struct job *job = NULL;
+
+    HASH_FIND(hh, model->jobs, key, strcspn(key, "."), job);
+    return job;
+}
+
+static bool run_fits(const struct job *job, const struct run_record *record)
+{
+    const struct version *version = intent_version(job->intent, record->version);
+
+    return spec_launches(job_spec(job)) &&
+           (record->state != RUN_BEGUN || (version && !record->is_archived));
+}
+
+static int run_apply(struct model *model, const struct committed_change *committed,
+                     struct error *err)
+{
+    const struct run_record *record = committed->change.record;
+    struct job *job = key_job(model, committed->change.key);
+    struct run *run = job ? run_index_find(job, committed->change.key) : NULL;
+
+    if (record && (!job || !run_fits(job, record)))
+        return error_set(err, EINVAL, "it names no job that has runs, or its version is missing");
+    if (run && (!record || record->is_archived))
+        work_delete(model, run);
+    if (run && !record)
+        run_index_delete(run);
+    if (record)
+        run = run_index_put(job, committed);
+    if (record && record->version != VERSION_NONE && !record->is_archived)
+        work_derive(model, run, false);
+    if (job)
+        job_touch(model, job);
+    return 0;
+}
+
 /* ---- Jobs ---- */
 
 static struct job *job_add(struct model *model, const struct intent *intent)
@@ -292,11 +422,9 @@ static struct job *job_add(struct model *model, const struct intent *intent)
 
 static void job_delete(struct model *model, struct job *job)
 {
-    struct alloc *alloc, *next;
     struct namesakes *namesakes = NULL;
 
-    DL_FOREACH_SAFE2 (job->allocs, alloc, next, job_next)
-        alloc_delete(model, alloc);
+    runs_delete(model, job);
     HASH_FIND_STR(model->names, job->intent->name, namesakes);
     assert(namesakes);
     LL_DELETE2(namesakes->jobs, job, namesake_next);
@@ -306,14 +434,11 @@ static void job_delete(struct model *model, struct job *job)
         free(namesakes);
     }
     service_index_drop(model, &job->services);
-    agenda_remove(model->agenda, job);
+    dependents_drop(model, job);
     HASH_DEL(model->jobs, job);
     journal_release(&job->events);
-    record_replace(job->deployment, &(struct change){0}, &no_deployment);
     free((void *)job->refusal);
-    free((void *)job->intent);
-    free(job->id);
-    free(job);
+    job_free(model, job);
 }
 
 static bool intent_link_specs(const struct model *model, struct intent *intent)
@@ -353,12 +478,10 @@ static int intent_apply(struct model *model, const struct change *change, int64_
         job = job_add(model, intent);
     job->intent = intent;
     job->intent_revision = revision;
-    for (struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next) {
-        alloc_link_spec(alloc);
-        if (has_new_owner)
-            service_index_alloc(model, alloc);
-    }
+    job_link_allocs(model, job, has_new_owner);
+    works_derive(model, job, has_new_owner);
     service_index_job(model, job);
+    dependents_index(model, job);
     /* A removal decides the fate of older removed jobs of the name. */
     for (const struct job *other = model_namesakes(model, intent->name); other;
          other = other->namesake_next)
@@ -375,7 +498,10 @@ static void deployment_apply(struct model *model, const struct change *change, i
         return;
     job->deployment = record_replace(job->deployment, change, &no_deployment);
     job->deployment_revision = change->record ? revision : 0;
-    service_index_job(model, job);
+    if (job->run) /* The next run may be waiting for this one to find room. */
+        job_touch(model, job->run->job);
+    else
+        service_index_job(model, job);
     job_touch(model, job);
 }
 
@@ -415,19 +541,11 @@ static void watch_note_apply(struct model *model, const struct change *change)
     HASH_ADD_KEYPTR(hh, model->watched, watched->job, strlen(watched->job), watched);
 }
 
-static struct job *events_job(const struct model *model, const char *key)
-{
-    struct job *job = NULL;
-
-    HASH_FIND(hh, model->jobs, key, strcspn(key, "."), job);
-    return job;
-}
-
 /* Events that outlived their job join the loose ones, and expire with them. */
 static void events_apply(struct model *model, const struct change *change)
 {
     const struct event_batch *batch = change->record;
-    struct job *job = events_job(model, change->key);
+    struct job *job = key_job(model, change->key);
     struct journal *journal = job ? &job->events : &model->loose_events;
 
     if (batch) {
@@ -461,6 +579,8 @@ int model_apply(struct model *model, const struct committed_change *committed, s
         break;
     case RECORD_INTENT:
         return intent_apply(model, change, committed->revision, err);
+    case RECORD_RUN:
+        return run_apply(model, committed, err);
     case RECORD_DEPLOYMENT:
         deployment_apply(model, change, committed->revision);
         break;
@@ -513,17 +633,19 @@ const char *change_job_id(struct arena *arena, const struct model *model,
 
     if (change->kind == RECORD_INTENT)
         return arena_strdup(arena, change->key);
-    if (change->kind == RECORD_ASSIGNMENT && change->record)
-        return arena_strdup(arena, ((const struct assignment *)change->record)->job_id);
-    if (change->kind == RECORD_DEPLOYMENT || change->kind == RECORD_REFUSAL ||
+    if (change->kind == RECORD_RUN || change->kind == RECORD_REFUSAL ||
         change->kind == RECORD_EVENTS)
-        job = events_job(model, change->key);
-    if (change->kind == RECORD_ASSIGNMENT || change->kind == RECORD_REPORT) {
+        job = key_job(model, change->key);
+    if (change->kind == RECORD_DEPLOYMENT)
+        job = model_job_by_id(model, change->key);
+    if (change->kind == RECORD_ASSIGNMENT && change->record) {
+        job = model_job_by_id(model, ((const struct assignment *)change->record)->job_id);
+    } else if (change->kind == RECORD_ASSIGNMENT || change->kind == RECORD_REPORT) {
         const struct alloc *alloc = model_alloc(model, change->key);
 
         job = alloc ? alloc->job : NULL;
     }
-    return job ? arena_strdup(arena, job->id) : NULL;
+    return job ? arena_strdup(arena, job_root(job)->id) : NULL;
 }
 
 bool model_note_outage(struct model *model, const char *cause, bool is_behind)

@@ -19,6 +19,7 @@ int model_apply(struct model *model, const struct committed_change *committed, s
 /* Sets model->outage; true if that changes it. */
 bool model_note_outage(struct model *model, const char *cause, bool is_behind);
 
-/* The id of the job that the change belongs to, in `arena`; else NULL. Ask before applying it. */
+/* The id of the job that the change belongs to, in `arena`; else NULL. For a run that is its
+ * launcher. Ask just before applying it. */
 const char *change_job_id(struct arena *arena, const struct model *model,
                           const struct change *change);

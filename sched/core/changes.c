@@ -4,6 +4,7 @@
 
 #include "sched/base/times.h"
 #include "sched/core/journal.h"
+#include "sched/core/runs.h"
 
 static struct change *change_find(const struct changes *changes, enum record_kind kind,
                                   const char *key)
@@ -77,11 +78,15 @@ batch_append(struct changes *changes, struct event_batch *batch, const char *sub
 
 void changes_event(struct changes *changes, const struct job *job, const char *format, ...)
 {
+    const struct job *root = job_root(job);
+    const char *subject = job->run ? arena_printf(changes->arena, "%s: run %s", job->intent->name,
+                                                  job->run->record->name)
+                                   : job->intent->name;
     va_list arguments;
 
     va_start(arguments, format);
-    batch_append(changes, batch_of(changes, &job->events, job->intent->id), job->intent->name,
-                 format, arguments);
+    batch_append(changes, batch_of(changes, &root->events, root->intent->id), subject, format,
+                 arguments);
     va_end(arguments);
 }
 

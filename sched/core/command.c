@@ -8,6 +8,7 @@
 
 #include "sched/base/times.h"
 #include "sched/core/commands/edit.h"
+#include "sched/core/runs.h"
 
 #define PATH_MAX_BYTES 512
 
@@ -128,8 +129,10 @@ static int edit_open_job(struct edit *edit)
     const struct job *job = command->kind == COMMAND_REMOVED_VERB
                                 ? model_removed_job(edit->model, command->job)
                                 : model_job(edit->model, command->job);
+    const struct job *pinned =
+        command->job_id ? model_job_by_id(edit->model, command->job_id) : job;
 
-    if (!job || (command->job_id && strcmp(command->job_id, job->id) != 0))
+    if (!job || !pinned || job_root(pinned) != job)
         return error_set(edit->err, ENOENT, "there is no such job");
 
     struct intent *intent = arena_copy(edit->arena, job->intent, 1, sizeof *intent);
@@ -197,6 +200,8 @@ static const char *command_file_name(const struct edit *edit)
         return "ctl";
     case COMMAND_ALLOC_VERB:
         return arena_printf(edit->arena, "allocs/%.8s/ctl", command->alloc);
+    case COMMAND_RUN_VERB:
+        return arena_printf(edit->arena, "runs/%s/ctl", command->run);
     case COMMAND_SECRET_WRITE:
     case COMMAND_SECRET_UNLINK:
         return arena_printf(edit->arena, "secrets/%s", command->key);
@@ -323,6 +328,7 @@ static int edit_run(struct edit *edit)
         return job_hold(edit);
     case COMMAND_JOB_VERB:
     case COMMAND_ALLOC_VERB:
+    case COMMAND_RUN_VERB:
     case COMMAND_REMOVED_VERB:
         return verb_run(edit);
     case COMMAND_SECRET_WRITE:

@@ -9,6 +9,7 @@
 #include "sched/core/model.h"
 
 #define CONTROL_FILE_MAX_BYTES 4096
+#define PAYLOAD_MAX_BYTES ((size_t)256 * 1024)
 #define SECRET_MAX_BYTES ((size_t)256 * 1024)
 #define SECRETS_MAX 256 /* Of one job. */
 
@@ -30,6 +31,7 @@ enum command_kind {
     COMMAND_HOLD, /* Moves the end of a resume's hold to `hold_ms` from now. */
     COMMAND_JOB_VERB, /* `text` is one line of the job's ctl. */
     COMMAND_ALLOC_VERB, /* `text` is one line of the ctl of its alloc `alloc`. */
+    COMMAND_RUN_VERB, /* `text` is one line of the ctl of its run `run`. */
     /* `text` into secrets/KEY, which is new with mode 0600. Both only for the job's owner or root
      * (EACCES). EPERM for a key that a secret cannot have, EFBIG past either limit. */
     COMMAND_SECRET_WRITE,
@@ -72,15 +74,19 @@ struct command {
     enum command_kind kind;
     struct caller caller;
     const char *job;
-    const char *job_id; /* If not NULL: ENOENT once the name has passed to another job. */
+    const char *job_id; /* If not NULL: ENOENT once the name has passed to another job. A run's id
+                           will do. */
     const char *group;
     const char *alloc;
+    const char *run;
     const char *node;
     const char *key;
     enum control_name file;
 
     struct bytes text;
     const struct job_spec *spec;
+    bool has_payload; /* The front end has found the file that command_payload_file() names, */
+    struct bytes payload; /* and it holds this. */
     bool is_guarded; /* spec@REV or count@REV */
     int64_t guard_revision;
     int64_t hold_ms;
@@ -113,3 +119,6 @@ int command_decide(const struct model *model, const struct command *command,
 
 /* What reading a `ctl` file gives: its verbs as # comments. `kind` is one of the *_VERB kinds. */
 void command_list_verbs(struct text *out, enum command_kind kind);
+
+/* The FILE of `dispatch ... --payload FILE`, if that is the line; else NULL. */
+const char *command_payload_file(struct arena *arena, struct bytes line);

@@ -21,5 +21,17 @@ struct words {
 /* Splits at blanks. Unprintable bytes are escaped, so that they match nothing and can be quoted. */
 struct words words_split(struct arena *arena, struct bytes line);
 
+/* A line with launch or dispatch: VERB [RUN] [KEY=VALUE...] [--payload FILE]. As in a shell, quotes
+ * keep blanks in a word, and within double ones a backslash escapes a quote or itself. */
+struct run_order {
+    const char *name; /* These two may be NULL. */
+    const char *payload_file;
+    struct pair *meta;
+    size_t n_meta;
+};
+
+int run_order_parse(struct arena *arena, struct bytes line, struct run_order *order,
+                    struct error *err);
+
 /* A number without sign that fits an int. */
 bool number_parse(struct bytes digits, int *number);

@@ -3,8 +3,11 @@
 
 #include <string.h>
 
+#include "sched/core/dependency.h"
 #include "sched/core/health_text.h"
+#include "sched/core/launcher_health.h"
 #include "sched/core/rollout.h"
+#include "sched/core/runs.h"
 
 static const char *const health_words[] = {
     [HEALTH_EMPTY] = "empty",
@@ -121,7 +124,7 @@ static enum health_word survey_word(const struct survey *survey, const struct ta
     if (intent->paused.exists)
         return survey->n_executing > 0 ? HEALTH_PAUSING : HEALTH_PAUSED;
     if (deployment->goal != intent->goal.number || survey->predecessor ||
-        roster_has_older_run(roster))
+        job_is_gated(roster->job) || roster_has_older_run(roster))
         return HEALTH_WAITING;
     if (deployment->version != intent_newest(intent)->number)
         return HEALTH_REVERTED;
@@ -160,7 +163,10 @@ struct health job_health(struct arena *arena, const struct model *model, const s
     struct survey survey = {
         .roster = {.arena = arena, .job = job}, .model = model, .now_ms = now_ms};
 
-    if (job_spec(job)) {
+    if (job_is_launcher(job)) {
+        health = launcher_health(arena, model, job, now_ms, &survey.n_executing);
+        survey.roster.spec = job_aimed_spec(job);
+    } else if (job_spec(job)) {
         survey.roster = roster_build(arena, model, job, rollout_open(arena, job, NULL).deployment);
         survey.predecessor = job_predecessor(model, job);
         survey.is_auto_promoted = roster_promotes_itself(&survey.roster);
@@ -172,7 +178,7 @@ struct health job_health(struct arena *arena, const struct model *model, const s
         health.job_word = survey_job_word(&survey, &health);
     }
     health_explain(&health, &survey);
-    if (model->outage.is_behind && job->n_allocs > 0)
+    if (model->outage.is_behind && (job->n_allocs > 0 || job_runs(job, RUNS_BEGUN).count > 0))
         health.word = HEALTH_UNKNOWN;
     return health;
 }
@@ -245,4 +251,12 @@ enum verdict version_wait_verdict(struct arena *arena, const struct job *job, in
         return VERDICT_PENDING;
     *detail = job->intent->removed_at_ms ? "the job was removed" : "the job is paused";
     return VERDICT_CANCELED;
+}
+
+enum verdict run_wait_verdict(const struct run *run)
+{
+    if (run->record->state == RUN_COMPLETE)
+        return VERDICT_REACHED;
+    return run_has_ended(run->record) || run->job->intent->removed_at_ms ? VERDICT_CANCELED
+                                                                         : VERDICT_PENDING;
 }

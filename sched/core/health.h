@@ -65,6 +65,14 @@ struct problem {
     const char *line; /* "web.2: task app exited with code 1; restart 2 of 2 in 12s" */
 };
 
+/* Of a periodic or parameterized job. An instant is 0 if there is none. */
+struct launch_tally {
+    size_t n_queued;
+    size_t n_begun; /* And not ended. */
+    int64_t last_success_at_ms;
+    int64_t next_launch_at_ms;
+};
+
 #define HEALTH_PROBLEMS_MAX 10
 
 struct health {
@@ -73,6 +81,7 @@ struct health {
     int version; /* Being run, or VERSION_NONE. */
     int stable_version;
     struct tally total;
+    const struct launch_tally *launches; /* Instead of `total` and `groups`; else NULL. */
     const char *headline; /* "version 0: 3 of 5 healthy, 2 starting; deadline in 9m48s" */
     const struct group_health *groups;
     size_t n_groups;
@@ -84,8 +93,8 @@ struct health {
     size_t n_hints;
 };
 
-/* For a job that is not removed. Takes time linear in its allocs. The result lives in `arena` and
- * points into the model. */
+/* For a job that is not removed, or the work of a run that has a spec still. Takes time linear in
+ * its allocs. The result lives in `arena` and points into the model. */
 struct health job_health(struct arena *arena, const struct model *model, const struct job *job,
                          int64_t now_ms);
 
@@ -106,3 +115,6 @@ enum verdict job_wait_verdict(const struct job *job, const struct health *health
 /* For `versions/N/wait`. `*detail` says in a line what has happened. */
 enum verdict version_wait_verdict(struct arena *arena, const struct job *job, int number,
                                   const char **detail);
+
+/* For `runs/RUN/wait`. A pause does not end it. */
+enum verdict run_wait_verdict(const struct run *run);

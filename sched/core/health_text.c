@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sched/base/times.h"
+#include "sched/core/dependency.h"
 #include "sched/core/hindrance.h"
 
 #define REASON_MAX_BYTES 200
@@ -46,9 +47,14 @@ lines_add(struct writer *writer, struct lines *lines, const char *format, ...)
     va_end(arguments);
 }
 
+const char *hint_format(struct arena *arena, const char *command, const char *purpose)
+{
+    return arena_printf(arena, "%-32s # %s", command, purpose);
+}
+
 static void hint(struct writer *writer, const char *command, const char *purpose)
 {
-    lines_add(writer, &writer->hints, "%-32s # %s", command, purpose);
+    lines_add(writer, &writer->hints, "%s", hint_format(writer->arena, command, purpose));
 }
 
 /* Whole seconds, so that the text changes no more often than once a second. */
@@ -367,7 +373,11 @@ static void waiting_describe(struct writer *writer)
     const struct deployment *deployment = writer->roster->deployment;
     int aimed = writer->intent->goal.version;
 
-    if (deployment->goal != writer->intent->goal.number) {
+    if (job_is_gated(writer->roster->job)) {
+        lines_add(writer, &writer->notes, "version %d waits for %s", aimed,
+                  deployment->awaited ? deployment->awaited : "its dependencies to be looked at");
+        hint(writer, "cat ../../summary", "how the other jobs are doing");
+    } else if (deployment->goal != writer->intent->goal.number) {
         lines_add(writer, &writer->notes, "version %d starts when the run of version %d has ended",
                   aimed, deployment->version);
         hint(writer, "echo supersede > ctl", "stop the older run instead");
@@ -386,6 +396,8 @@ static void failure_describe(struct writer *writer)
     const struct deployment *deployment = writer->roster->deployment;
     int stable = deployment->stable_version;
 
+    if (writer->roster->job->run)
+        return;
     if (writer->roster->is_batch) {
         hint(writer, "echo retry > ctl", "go on from the slots that failed");
         return;
@@ -561,7 +573,12 @@ void health_explain(struct health *health, const struct survey *survey)
 
     if (survey->model->outage.cause)
         lines_add(&writer, &writer.notes, "%s", outage_line(writer.arena, &survey->model->outage));
-    if (job_spec(job)) {
+    if (health->launches) {
+        for (size_t i = 0; i < health->n_notes; i++)
+            lines_add(&writer, &writer.notes, "%s", health->notes[i]);
+        for (size_t i = 0; i < health->n_hints; i++)
+            lines_add(&writer, &writer.hints, "%s", health->hints[i]);
+    } else if (job_spec(job)) {
         if (survey->roster.deployment->failure)
             lines_add(&writer, &writer.notes, "%s", survey->roster.deployment->failure);
         groups_describe(&writer);

@@ -21,5 +21,7 @@ struct survey {
     int n_reserved;
 };
 
-/* Fills in the headline, groups, notes, problems and hints. */
+/* Fills in the headline, groups, notes, problems and hints. For a launcher it only adds to them. */
 void health_explain(struct health *health, const struct survey *survey);
+
+const char *hint_format(struct arena *arena, const char *command, const char *purpose);

@@ -38,7 +38,14 @@ const struct job *model_job_by_id(const struct model *model, const char *id)
     struct job *job = NULL;
 
     HASH_FIND_STR(model->jobs, id, job);
+    if (!job)
+        HASH_FIND_STR(model->works, id, job);
     return job;
+}
+
+struct run_line job_runs(const struct job *job, enum run_stage stage)
+{
+    return job->runs ? job->runs->lines[stage] : (struct run_line){0};
 }
 
 const struct watch_note *model_watch_note(const struct model *model, const char *job_name)

@@ -53,6 +53,21 @@ struct alloc {
     UT_hash_handle hh;
 };
 
+enum run_stage { RUNS_QUEUED, RUNS_BEGUN, RUNS_ENDED, RUNS_ARCHIVED, N_RUN_STAGES };
+
+/* Through `next` and `prev`: in the order that they were made, or once ended, that they ended. */
+struct run_line {
+    struct run *first, *last;
+    size_t count;
+};
+
+struct runs {
+    struct run *by_key;
+    struct run_line lines[N_RUN_STAGES];
+    int64_t last_serial;
+    int64_t payload_bytes;
+};
+
 struct job {
     const struct intent *intent;
     const struct deployment *deployment; /* Never NULL: goal 0 until the leader has made one. */
@@ -62,7 +77,10 @@ struct job {
     struct alloc *allocs; /* Through `job_next`, in no particular order. */
     size_t n_allocs;
     struct journal events;
-    uint64_t stamp; /* Changes with any of the above. */
+    struct runs *runs; /* NULL until it has had one; see runs.h, also for the next. */
+    struct run *run; /* Set if this is not a job of a user's, but the work of that run. */
+    uint64_t stamp; /* Changes with any of the above, and with the work of its runs. */
+    struct dependent *dependencies;
     struct service_links services;
     struct agenda_entry *agenda;
     char *id;
@@ -87,6 +105,7 @@ struct model {
     int64_t revision; /* The store's. */
     uint64_t stamp; /* Changes with everything. Every other stamp is a past value of this one. */
     struct job *jobs; /* By id, removed jobs too; walk them through `hh.next`. */
+    struct job *works; /* Those of runs, likewise. Only model_job_by_id() finds them. */
     struct node *nodes; /* By name; walk them with model_nodes(). */
     struct alloc *allocs; /* By short id; walk them through `hh.next`. */
     const struct refusal *refusal; /* Of what concerns no job, or NULL. */
@@ -98,7 +117,10 @@ struct model {
     struct source *sources;
     struct service *services;
     uint64_t services_stamp;
+    struct dependents *dependents;
     struct agenda *agenda;
+    /* The rules of a time zone, or NULL. For whoever makes the model to set. */
+    const struct zone *(*find_zone)(const char *name);
 };
 
 struct model *model_new(void);
@@ -114,6 +136,8 @@ const struct alloc *model_alloc(const struct model *model, const char *id); /* W
 
 /* Every job that has or had the name, through `namesake_next`. */
 const struct job *model_namesakes(const struct model *model, const char *name);
+
+struct run_line job_runs(const struct job *job, enum run_stage stage);
 
 /* Sorted by name. */
 const struct node **model_nodes(const struct model *model, struct arena *arena, size_t *n_nodes);

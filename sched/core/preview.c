@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "sched/core/command.h"
+#include "sched/core/dependency.h"
 #include "sched/core/rollout.h"
+#include "sched/core/runs.h"
 #include "sched/core/slot.h"
 #include "sched/spec/diff.h"
 
@@ -96,6 +98,14 @@ static void outcome_preview(struct text *out, const struct model *model, const s
     after.deployment = planned ? planned : job->deployment;
 
     struct deployment *deployment = rollout_open(changes->arena, &after, NULL).deployment;
+    if (deployment->awaited) {
+        text_printf(out, "it would wait for %s\n", deployment->awaited);
+        return;
+    }
+    if (deployment->goal != after.intent->goal.number && job_is_gated(&after)) {
+        text_puts(out, "nothing would start until the job is resumed\n");
+        return;
+    }
     if (deployment->goal != after.intent->goal.number) {
         text_printf(out, "it would run when the run of version %d has ended\n",
                     deployment->version);
@@ -137,6 +147,10 @@ void job_preview(struct text *out, const struct model *model, const struct job *
     text_printf(out, "the draft would become version %d\n", newest ? newest->number + 1 : 0);
     spec_diff(out, newest ? newest->spec : NULL, spec);
     text_puts(out, "\n");
+    if (spec_launches(spec)) {
+        text_puts(out, "it would apply to the runs that have not begun\n");
+        return;
+    }
     wider.max_changes = STEPS_MAX;
     job_reconcile(model, job, &wider, &changes);
     outcome_preview(out, model, job, &changes);

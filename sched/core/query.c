@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/core/runs.h"
+
 const struct version *intent_version(const struct intent *intent, int number)
 {
     for (size_t i = intent->n_versions; i-- > 0;)
@@ -60,19 +62,18 @@ bool job_may_run_version(const struct job *job, int number)
         if (deployment->groups[i].canaries == CANARIES_RUNNING &&
             deployment->groups[i].base_version == number)
             return true;
-    return number == intent_newest(job->intent)->number || number == job->intent->goal.version ||
-           number == deployment->version || number == deployment->stable_version;
+    return job_has_run_of(job, number) || number == intent_newest(job->intent)->number ||
+           number == job->intent->goal.version || number == deployment->version ||
+           number == deployment->stable_version;
 }
 
 const struct job *job_predecessor(const struct model *model, const struct job *job)
 {
     for (const struct job *other = model_namesakes(model, job->intent->name); other;
          other = other->namesake_next) {
-        if (!other->intent->removed_at_ms || strcmp(other->id, job->intent->id) == 0)
-            continue;
-        for (const struct alloc *alloc = other->allocs; alloc; alloc = alloc->job_next)
-            if (alloc_is_present(alloc))
-                return other;
+        if (other->intent->removed_at_ms && strcmp(other->id, job_root(job)->intent->id) != 0 &&
+            job_has_present_allocs(other))
+            return other;
     }
     return NULL;
 }

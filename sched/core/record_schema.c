@@ -122,6 +122,20 @@ static const struct shape node_intent_shape =
           STRUCT(drain, control_file_shape), INT64(drain_deadline_at_ms));
 #undef RECORD
 
+#define RECORD struct run_count
+static const struct shape run_count_shape = SHAPE(STRING(group), INT(count));
+#undef RECORD
+
+#define RECORD struct run_record
+static const struct shape run_record_shape =
+    SHAPE(STRING(id), STRING(name), INT64(serial), INT64(created_at_ms), OPTIONAL_STRING(author),
+          INT64(tick_at_ms), BOOL(is_named), ARRAY(meta, pair_shape), OPTIONAL_STRING(payload_key),
+          INT64(payload_bytes), BOOL(is_canceled),
+          ENUM(state, "queued", "begun", "complete", "failed", "canceled"), INT(version),
+          ARRAY(counts, run_count_shape), INT64(began_at_ms), INT64(ended_at_ms),
+          OPTIONAL_STRING(failure), INT(exit_code), BOOL(is_archived));
+#undef RECORD
+
 #define RECORD struct group_progress
 static const struct shape group_progress_shape =
     SHAPE(STRING(name), INT(count), ENUM(canaries, "unused", "running", "promoted"),
@@ -138,7 +152,9 @@ static const struct shape outcome_shape =
 static const struct shape deployment_shape =
     SHAPE(INT64(goal), INT(version), INT64(run), ENUM(state, "running", "succeeded", "failed"),
           BOOL(is_revert), BOOL(failed_by_hand), OPTIONAL_STRING(failure), INT(stable_version),
-          INT64(last_request), ARRAY(groups, group_progress_shape), ARRAY(outcomes, outcome_shape));
+          INT64(last_request), ARRAY(groups, group_progress_shape), ARRAY(outcomes, outcome_shape),
+          INT64(cleared_goal), OPTIONAL_STRING(awaited), INT64(n_begun), INT64(ticked_until_ms),
+          BOOL(was_paused), INT64(skipped_at_ms), OPTIONAL_STRING(skip_reason));
 #undef RECORD
 
 #define RECORD struct order
@@ -221,6 +237,7 @@ const struct record_type record_types[N_RECORD_KINDS] = {
     [RECORD_SPEC] = {"spec", &spec_record_shape},
     [RECORD_NAME_CLAIM] = {"name", &name_claim_shape},
     [RECORD_INTENT] = {"job", &intent_shape},
+    [RECORD_RUN] = {"run", &run_record_shape},
     [RECORD_DEPLOYMENT] = {"deployment", &deployment_shape},
     [RECORD_ASSIGNMENT] = {"alloc", &assignment_shape},
     [RECORD_REPORT] = {"report", &report_shape},

@@ -6,9 +6,10 @@
  *   the leader   deployment, assignment
  *   a node       report, node facts
  *
- * Events are only added and expired, by anyone. A record in the model is immutable: a writer copies
- * the struct, alters the copy and adds it to its changes. Unless a field says otherwise, strings
- * are not NULL. record_schema.c gives each field its stored name. */
+ * A run is made and canceled by commands, and otherwise the leader's; each guards against the
+ * other. Events are only added and expired, by anyone. A record in the model is immutable: a writer
+ * copies the struct, alters the copy and adds it to its changes. Unless a field says otherwise,
+ * strings are not NULL. record_schema.c gives each field its stored name. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,7 +31,8 @@ enum record_kind {
     RECORD_SPEC, /* By the key of the text that it was evaluated from. */
     RECORD_NAME_CLAIM, /* By job name. */
     RECORD_INTENT, /* By job id. */
-    RECORD_DEPLOYMENT, /* By job id. */
+    RECORD_RUN, /* By "JOB_ID.NAME". */
+    RECORD_DEPLOYMENT, /* By job id, or a run's id. */
     RECORD_ASSIGNMENT, /* By alloc id. */
     RECORD_REPORT, /* By alloc id. */
     RECORD_REFUSAL, /* By job id, or TOP_KEY. */
@@ -213,6 +215,39 @@ struct node_intent {
     int64_t drain_deadline_at_ms; /* 0 for none. */
 };
 
+#define EXIT_CODE_NONE (-1)
+
+struct run_count {
+    const char *group;
+    int count;
+};
+
+/* A launch of a periodic job, or a dispatch of a parameterized one. */
+struct run_record {
+    const char *id; /* Stands for a job's id in its deployment and its assignments. */
+    const char *name;
+    int64_t serial; /* Higher is newer, within the job. */
+    int64_t created_at_ms;
+    const char *author; /* NULL for a tick of the schedule, */
+    int64_t tick_at_ms; /* which was due then. */
+    bool is_named; /* By its author, so the name is remembered for longer than the rest. */
+    struct pair *meta;
+    size_t n_meta;
+    const char *payload_key; /* Of a text record; NULL if there is none, or the run has ended. */
+    int64_t payload_bytes;
+    bool is_canceled; /* Someone has asked for that. */
+
+    enum run_state { RUN_QUEUED, RUN_BEGUN, RUN_COMPLETE, RUN_FAILED, RUN_CANCELED } state;
+    int version; /* These are the job's as the run began; VERSION_NONE and none before. */
+    struct run_count *counts;
+    size_t n_counts;
+    int64_t began_at_ms;
+    int64_t ended_at_ms;
+    const char *failure; /* Why it failed or was canceled; else NULL. */
+    int exit_code; /* 0 if complete; of the task that failed, or 128 and its signal; or none. */
+    bool is_archived; /* Its allocs and logs are gone. */
+};
+
 /* ---- What the leader decides ---- */
 
 struct group_progress {
@@ -248,6 +283,16 @@ struct deployment {
     size_t n_groups;
     struct outcome *outcomes; /* For the versions that are kept, once they have one. */
     size_t n_outcomes;
+
+    int64_t cleared_goal; /* The latest that its dependencies let pass; 0 if the job must start. */
+    const char *awaited; /* The dependencies that hold something back, in words; or NULL. */
+
+    /* Of periodic and parameterized jobs. */
+    int64_t n_begun; /* Runs, ever. */
+    int64_t ticked_until_ms; /* Every tick up to then has been launched or skipped. */
+    bool was_paused; /* Since ticks were last looked at. */
+    int64_t skipped_at_ms; /* When a tick was last skipped, */
+    const char *skip_reason; /* and why; or NULL. */
 };
 
 /* Something for a node to do once. */

@@ -2,7 +2,9 @@
 
 #include <sys/param.h>
 
+#include "sched/core/dependency.h"
 #include "sched/core/query.h"
+#include "sched/core/runs.h"
 
 __attribute__((format(printf, 2, 3))) static void rollout_event(struct rollout *rollout,
                                                                 const char *format, ...)
@@ -93,6 +95,9 @@ static bool goal_must_wait(const struct rollout *rollout)
 {
     const struct goal *goal = &rollout->job->intent->goal;
 
+    /* A job that has yet to start takes the goal up, and the planner holds it back. */
+    if (job_is_gated(rollout->job) && rollout->deployment->cleared_goal != 0)
+        return true;
     return rollout_is_batch(rollout) && rollout->deployment->goal != 0 &&
            rollout->deployment->run != goal->run &&
            !rollout_spec(rollout, goal->version)->supersedes &&
@@ -105,7 +110,9 @@ static void goal_take_up(struct rollout *rollout)
     struct deployment *deployment = rollout->deployment;
     bool is_same_run = rollout_is_batch(rollout) && deployment->run == goal->run;
 
-    if (rollout_is_batch(rollout) && !is_same_run)
+    if (rollout->job->run)
+        rollout_event(rollout, "it begins, with version %d", goal->version);
+    else if (rollout_is_batch(rollout) && !is_same_run && !job_is_launcher(rollout->job))
         rollout_event(rollout, "the run of version %d begins", goal->version);
     deployment->goal = goal->number;
     deployment->run = goal->run;

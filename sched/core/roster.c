@@ -74,7 +74,8 @@ bool roster_lacks_nodes(const struct roster *roster)
     return false;
 }
 
-/* While a new version waits, the count is that version's. Only writing 0 reaches the older run. */
+/* While a new version of a batch job waits, the count is that version's. Only writing 0 reaches the
+ * older run. */
 static int crew_count(const struct roster *roster, const struct crew *crew)
 {
     const struct intent *intent = roster->job->intent;
@@ -82,7 +83,7 @@ static int crew_count(const struct roster *roster, const struct crew *crew)
 
     if (!group)
         return 0;
-    if (roster->deployment->goal == intent->goal.number)
+    if (roster->deployment->goal == intent->goal.number || !roster->is_batch)
         return group->count;
     if (group->count == 0 && group->scaled_at_revision > intent->goal.revision)
         return 0;

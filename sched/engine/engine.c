@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "sched/base/times.h"
+#include "sched/calendar/tzdata.h"
 #include "sched/core/preview.h"
 #include "sched/engine/internal.h"
 #include "sched/node/cgroup_parent.h"
@@ -98,6 +99,8 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
     if (rc < 0)
         return rc;
 
+    engine->model->find_zone = tzdata_find;
+
     struct runner_config runner = {
         engine->state_dir,
         config->shim_path,
@@ -106,6 +109,11 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
         {.cgroup_parent = cgroups.folders, .docker_host = config->docker_host},
         engine->model};
     return runner_open(engine->loop, &runner, &engine->runner, err);
+}
+
+static void clock_has_jumped(void *context)
+{
+    engine_wake(context);
 }
 
 int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engine **opened,
@@ -129,6 +137,7 @@ int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engi
     uv_timer_init(loop, &engine->scout.timer);
     engine->timer.data = engine->idle.data = engine->scout.timer.data = engine;
     engine->n_open_handles = 3;
+    engine->clock_watch = clock_watch_open(loop, clock_has_jumped, engine);
     *opened = engine;
     return 0;
 }
@@ -175,6 +184,7 @@ static void handle_closed(uv_handle_t *handle)
 void engine_finish_closing(struct engine *engine)
 {
     engine->phase = PHASE_CLOSED;
+    clock_watch_close(engine->clock_watch);
     uv_close((uv_handle_t *)&engine->timer, handle_closed);
     uv_close((uv_handle_t *)&engine->idle, handle_closed);
     uv_close((uv_handle_t *)&engine->scout.timer, handle_closed);

@@ -11,6 +11,7 @@
 #include "sched/core/health.h"
 #include "sched/core/model.h"
 #include "sched/core/query.h"
+#include "sched/core/runs.h"
 #include "sched/node/logs.h"
 #include "sched/spec/diff.h"
 #include "sched/spec/spec.h"

@@ -5,6 +5,7 @@
 
 #include "sched/core/apply.h"
 #include "sched/core/record.h"
+#include "sched/core/runs.h"
 #include "sched/core/services.h"
 #include "sched/engine/internal.h"
 
@@ -96,6 +97,15 @@ static bool change_has_new_secrets(const struct engine *engine, const struct cha
     return job && intent && intent->secrets_revision != job->intent->secrets_revision;
 }
 
+static void job_sync(struct engine *engine, const struct job *job)
+{
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc_is_local(engine, alloc))
+            runner_sync(engine->runner, alloc);
+    for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next)
+        job_sync(engine, run->work);
+}
+
 /* `has_new_secrets` goes with `changes`. */
 static void runner_tell(struct engine *engine, const struct committed_change *changes,
                         const bool *has_new_secrets, size_t n_changes)
@@ -110,9 +120,8 @@ static void runner_tell(struct engine *engine, const struct committed_change *ch
             scout_notice(engine, change);
         if (alloc)
             runner_sync(engine->runner, alloc);
-        for (alloc = job ? job->allocs : NULL; alloc; alloc = alloc->job_next)
-            if (alloc_is_local(engine, alloc))
-                runner_sync(engine->runner, alloc);
+        if (job)
+            job_sync(engine, job);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/core/reconcile.h"
+#include "sched/engine/clock_watch.h"
 #include "sched/engine/engine.h"
 #include "sched/node/runner.h"
 #include "store/store.h"
@@ -70,6 +71,7 @@ struct engine {
     bool has_reports; /* The runner may have some. */
     bool has_node_news; /* `node` may differ from its record. */
     struct scout scout;
+    struct clock_watch *clock_watch;
     uv_timer_t timer;
     uv_idle_t idle;
     int n_open_handles;

@@ -137,20 +137,30 @@ static void variables_add(struct environment *environment, const struct pairs *v
     }
 }
 
-static void meta_add(struct environment *environment, const struct pairs *meta)
+static void meta_set(struct environment *environment, const char *key, const char *value)
 {
-    for (size_t i = 0; i < meta->count; i++) {
-        char *name =
-            name_clean(environment->arena,
-                       arena_printf(environment->arena, "NOMAD_META_%s", meta->items[i].key));
-        const char *value = substitute(environment, meta->items[i].value, NULL);
+    char *name =
+        name_clean(environment->arena, arena_printf(environment->arena, "NOMAD_META_%s", key));
 
+    base_set(environment, name, value);
+    for (char *at = name; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    /* A key that was written in capitals has the better right to that name. */
+    if (!variable_get(environment, name)->value)
         base_set(environment, name, value);
-        for (char *at = name; *at; at++)
-            *at = (char)toupper((unsigned char)*at);
-        /* A key that was written in capitals has the better right to that name. */
-        if (!variable_get(environment, name)->value)
-            base_set(environment, name, value);
+}
+
+static void meta_add(struct environment *environment, const struct launch *launch)
+{
+    const struct pairs *given = &launch->run_meta;
+
+    for (size_t i = 0; i < given->count; i++)
+        meta_set(environment, given->items[i].key, given->items[i].value);
+    for (size_t i = 0; i < launch->meta.count; i++) {
+        const struct pair *meta = &launch->meta.items[i];
+
+        if (!pairs_find(given->items, given->count, meta->key))
+            meta_set(environment, meta->key, substitute(environment, meta->value, NULL));
     }
 }
 
@@ -188,7 +198,7 @@ struct environment *environment_open(struct arena *arena, const struct launch *l
     if (account)
         standard_add(environment, launch, account);
     variables_add(environment, &launch->variables);
-    meta_add(environment, &launch->meta);
+    meta_add(environment, launch);
     overrides_apply(environment, &launch->overrides); /* So that the `env` block can use them, */
     env_apply(environment, &launch->env);
     overrides_apply(environment, &launch->overrides); /* but not replace them. */

@@ -31,6 +31,7 @@ static const struct entry {
     {"arg.", ENTRY_PAIRS, offsetof(struct launch, args)},
     {"variable.", ENTRY_PAIRS, offsetof(struct launch, variables)},
     {"meta.", ENTRY_PAIRS, offsetof(struct launch, meta)},
+    {"run_meta.", ENTRY_PAIRS, offsetof(struct launch, run_meta)},
     {"env.", ENTRY_PAIRS, offsetof(struct launch, env)},
     {"property.", ENTRY_PAIRS, offsetof(struct launch, properties)},
     {"max_open_files", ENTRY_NUMBER, offsetof(struct launch, max_open_files)},

@@ -33,6 +33,7 @@ struct launch {
     struct pairs args; /* Their keys are empty. */
     struct pairs variables; /* NOMAD_*, final as they are. */
     struct pairs meta;
+    struct pairs run_meta; /* A dispatch's, which goes before `meta`; final as it is. */
     struct pairs env;
     struct pairs overrides; /* From templates with `env = true`; final as they are. */
     struct pairs properties; /* Of the node. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "sched/base/encoding.h"
+#include "sched/core/runs.h"
 #include "sched/core/services.h"
 
 #define STAMP_MIXER UINT64_C(0x9e3779b97f4a7c15)
@@ -50,16 +51,21 @@ static json_t *services_encode(const struct model *model, const char *const *nam
     return services;
 }
 
+static json_t *text_encode(const struct model *model, const char *key)
+{
+    SCOPED_TEXT encoded = {0};
+
+    base64_append(&encoded, model_text(model, key), BASE64_STANDARD);
+    return json_string(text_string(&encoded));
+}
+
 static json_t *secrets_encode(const struct model *model, const struct intent *intent)
 {
     json_t *secrets = json_object();
 
-    for (size_t i = 0; i < intent->n_secrets; i++) {
-        SCOPED_TEXT encoded = {0};
-
-        base64_append(&encoded, model_text(model, intent->secrets[i].text_key), BASE64_STANDARD);
-        json_object_set_new(secrets, intent->secrets[i].name, json_string(text_string(&encoded)));
-    }
+    for (size_t i = 0; i < intent->n_secrets; i++)
+        json_object_set_new(secrets, intent->secrets[i].name,
+                            text_encode(model, intent->secrets[i].text_key));
     return secrets;
 }
 
@@ -84,6 +90,10 @@ const char *rendering_request(struct arena *arena, const struct model *model, co
                   "is_refresh", is_refresh, "secrets", secrets_encode(model, job->intent),
                   "old_secrets", lines_encode(text_string(&ledger->secrets)), "services",
                   services_encode(model, names, n_names), "has_all", has_all);
+
+    if (job->run && job->run->record->payload_key && !is_refresh)
+        json_object_set_new(request, "payload", text_encode(model, job->run->record->payload_key));
+
     char *encoded = json_dumps(request, JSON_COMPACT);
     const char *copy = arena_strdup(arena, encoded);
 

@@ -6,6 +6,7 @@
  *   is_refresh     the task runs, so templates with `once` are not written
  *   secrets        the job's, by name, in Base64
  *   old_secrets    the names of those that an earlier rendering may have written
+ *   payload        a run's, if it has one, in Base64
  *   services       by name, lists of instances, with those that are away for a restart
  *   has_all        whether those are all services that there are
  *

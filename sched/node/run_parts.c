@@ -36,7 +36,8 @@ bool task_run_renders(const struct task_run *task, const struct task_spec *spec)
 {
     const struct job *job = task->run->alloc->job;
 
-    return spec->n_templates > 0 || (job && job->intent->secrets_revision != 0);
+    return spec->n_templates > 0 || spec->payload_file ||
+           (job && job->intent->secrets_revision != 0);
 }
 
 struct launch task_run_launch(struct arena *arena, const struct task_run *task)

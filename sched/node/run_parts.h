@@ -43,7 +43,7 @@ const char *task_run_records(struct arena *arena, const struct task_run *task);
 /* NULL if the group no longer has the task, or its name cannot be that of a folder. */
 const struct task_spec *task_run_spec(const struct task_run *task);
 
-/* Whether it has templates, or its job has or had secrets. */
+/* Whether it has templates or a payload, or its job has or had secrets. */
 bool task_run_renders(const struct task_run *task, const struct task_spec *spec);
 
 /* For a task that has a spec. */

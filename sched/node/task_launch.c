@@ -5,13 +5,49 @@
 #include <string.h>
 
 #include "sched/core/query.h"
+#include "sched/core/runs.h"
 #include "sched/node/layout.h"
+
+static const struct run_record *alloc_run_record(const struct alloc *alloc)
+{
+    return alloc->job && alloc->job->run ? alloc->job->run->record : NULL;
+}
+
+/* As in Nomad, a run is known to its tasks as a job of its own, beneath its parent. */
+static const char *job_id_of(struct arena *arena, const struct alloc *alloc, const char *own)
+{
+    const struct run_record *run = alloc_run_record(alloc);
+
+    return run ? arena_printf(arena, "%s/%s", alloc->spec->id, run->name) : own;
+}
+
+/* An optional key that nobody has given a value is empty. */
+static void run_add(struct arena *arena, struct launch *launch, const struct alloc *alloc,
+                    const struct task_spec *task)
+{
+    const struct run_record *run = alloc_run_record(alloc);
+    const struct parameterized_spec *rules = alloc->spec->parameterized;
+
+    if (!run)
+        return;
+    pairs_add(arena, &launch->variables, "NOMAD_JOB_PARENT_ID", alloc->spec->id);
+    pairs_add(arena, &launch->variables, "JOBFS_RUN", run->name);
+    for (size_t i = 0; i < run->n_meta; i++)
+        pairs_add(arena, &launch->run_meta, run->meta[i].key, run->meta[i].value);
+    for (size_t i = 0; rules && i < rules->n_meta_optional; i++) {
+        const char *key = rules->meta_optional[i];
+
+        if (!pairs_find(run->meta, run->n_meta, key) && !pairs_find(task->meta, task->n_meta, key))
+            pairs_add(arena, &launch->run_meta, key, "");
+    }
+}
 
 static void variables_add(struct arena *arena, struct launch *launch, const struct alloc *alloc,
                           const struct task_spec *task)
 {
     const struct assignment *want = alloc->want;
     const struct job_spec *job = alloc->spec;
+    const char *job_id = job_id_of(arena, alloc, job->id);
     bool is_isolated = launch_is_isolated(launch);
     const char *folder = is_isolated ? "" : layout_work(arena, launch->alloc_folder, task->name);
     const struct pair variables[] = {
@@ -21,12 +57,12 @@ static void variables_add(struct arena *arena, struct launch *launch, const stru
         {"NOMAD_SECRETS_DIR", arena_printf(arena, "%s/secrets", folder)},
         {"NOMAD_ALLOC_ID", want->id},
         {"NOMAD_SHORT_ALLOC_ID", arena_printf(arena, "%.*s", SHORT_ID_LENGTH, want->id)},
-        {"NOMAD_ALLOC_NAME", arena_printf(arena, "%s.%s[%d]", job->id, want->group, want->index)},
+        {"NOMAD_ALLOC_NAME", arena_printf(arena, "%s.%s[%d]", job_id, want->group, want->index)},
         {"NOMAD_ALLOC_INDEX", arena_printf(arena, "%d", want->index)},
         {"NOMAD_TASK_NAME", task->name},
         {"NOMAD_GROUP_NAME", want->group},
-        {"NOMAD_JOB_ID", job->id},
-        {"NOMAD_JOB_NAME", job->name},
+        {"NOMAD_JOB_ID", job_id},
+        {"NOMAD_JOB_NAME", job_id_of(arena, alloc, job->name)},
         {"NOMAD_DC", alloc->node ? alloc->node->facts->datacenter : ""},
         {"NOMAD_REGION", job->region},
         {"NOMAD_NAMESPACE", job->namespace_name},
@@ -148,6 +184,7 @@ struct launch task_launch(struct arena *arena, const struct alloc *alloc,
     };
 
     variables_add(arena, &launch, alloc, task);
+    run_add(arena, &launch, alloc, task);
     for (size_t i = 0; i < task->n_args; i++)
         pairs_add(arena, &launch.args, "", task->args[i]);
     for (size_t i = 0; i < task->n_meta; i++)

@@ -86,6 +86,14 @@ int secret_write(struct edit *edit);
 int secret_unlink(struct edit *edit);
 struct secret_file *edit_secret(struct edit *edit); /* The one that the command names, or NULL. */
 
+/* cycle.c: refuses a spec whose dependencies lead back to the job. */
+int spec_check_cycles(struct edit *edit, const struct job_spec *spec);
+
+/* run.c: each reads the whole line of its verb. */
+int run_launch(struct edit *edit);
+int run_dispatch(struct edit *edit);
+int run_cancel(struct edit *edit);
+
 /* verb.c */
 int verb_run(struct edit *edit);
 

@@ -73,6 +73,7 @@ int job_restore(struct edit *edit)
         return error_set(edit->err, EINVAL, "there is another job called %s now; remove that first",
                          intent->name);
     rc = job_check_rights(edit);
+    rc = rc < 0 ? rc : spec_check_cycles(edit, intent_version(intent, intent->goal.version)->spec);
     if (rc < 0)
         return rc;
     if (!intent->paused.exists) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sched/core/commands/edit.h"
+#include "sched/core/runs.h"
 #include "sched/spec/diff.h"
 
 #define VERSIONS_KEPT 10
@@ -46,7 +47,8 @@ static bool version_is_in_use(const struct job *job, int number)
 {
     const struct deployment *deployment = job->deployment;
 
-    if (number == deployment->version || number == deployment->stable_version)
+    if (number == deployment->version || number == deployment->stable_version ||
+        job_has_run_of(job, number))
         return true;
     for (size_t i = 0; i < deployment->n_groups; i++)
         if (deployment->groups[i].canaries == CANARIES_RUNNING &&
@@ -136,6 +138,13 @@ static int guard_check(struct edit *edit)
                      intent->spec_revision);
 }
 
+static const char *launch_word(const struct job_spec *spec)
+{
+    return spec->periodic        ? "periodic"
+           : spec->parameterized ? "parameterized"
+                                 : "a plain batch job";
+}
+
 static int register_check(struct edit *edit)
 {
     const struct job_spec *spec = edit->command->spec;
@@ -153,7 +162,12 @@ static int register_check(struct edit *edit)
         return error_set(edit->err, EINVAL,
                          "a %s job cannot change its type; remove it and make it again",
                          job_type_name(previous->type));
-    return spec_check_rights(edit, spec);
+    if (previous && strcmp(launch_word(previous), launch_word(spec)) != 0)
+        return error_set(edit->err, EINVAL,
+                         "a job that is %s cannot become %s; remove it and make it again",
+                         launch_word(previous), launch_word(spec));
+    rc = spec_check_rights(edit, spec);
+    return rc < 0 ? rc : spec_check_cycles(edit, spec);
 }
 
 /* The text of a version stays with it; any other goes when `spec` moves on. */

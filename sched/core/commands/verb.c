@@ -7,7 +7,9 @@
 #include "sched/base/suggest.h"
 #include "sched/core/commands/edit.h"
 #include "sched/core/control.h"
+#include "sched/core/dependency.h"
 #include "sched/core/rollout.h"
+#include "sched/core/runs.h"
 #include "sched/core/slot.h"
 
 /* One line of a ctl file, with what it is about. */
@@ -54,16 +56,25 @@ static bool alloc_has_started(const struct alloc *alloc)
            alloc->want->desire != DESIRE_STOP;
 }
 
+static bool job_has_started(const struct job *job)
+{
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc_has_started(alloc))
+            return true;
+    for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next)
+        if (job_has_started(run->work))
+            return true;
+    return false;
+}
+
 static int call_require_allocs(struct call *call)
 {
     if (call->alloc)
         return alloc_has_started(call->alloc)
                    ? 0
                    : call_refuse(call, "the alloc is %s", alloc_word(call->alloc));
-    for (const struct alloc *alloc = call->edit->job->allocs; alloc; alloc = alloc->job_next)
-        if (alloc_has_started(alloc))
-            return 0;
-    return call_refuse(call, "nothing of the job is running");
+    return job_has_started(call->edit->job) ? 0
+                                            : call_refuse(call, "nothing of the job is running");
 }
 
 static int call_require_unpaused(struct call *call)
@@ -194,6 +205,7 @@ static int verb_revert(struct call *call)
         return call_refuse(call, "there is no version \"%s\"; versions/ lists those that are kept",
                            word);
     rc = spec_check_rights(edit, version->spec);
+    rc = rc < 0 ? rc : spec_check_cycles(edit, version->spec);
     if (rc < 0)
         return rc;
     if (number == intent->goal.version && number == call->roster.deployment->version &&
@@ -230,7 +242,7 @@ static int verb_rerun(struct call *call)
 
 static int verb_supersede(struct call *call)
 {
-    if (!call_is_waiting(call))
+    if (!call_is_waiting(call) || job_is_gated(call->edit->job))
         return call_refuse(call, "no version is waiting behind an older run");
     edit_event(call->edit, "superseded the run of version %d", call->roster.deployment->version);
     return call_send(call, REQUEST_SUPERSEDE);
@@ -305,6 +317,11 @@ static int verb_restore(struct call *call)
     return job_restore(call->edit);
 }
 
+static int verb_cancel(struct call *call)
+{
+    return run_cancel(call->edit);
+}
+
 /* ---- The table ---- */
 
 static const struct verb {
@@ -315,24 +332,37 @@ static const struct verb {
     size_t max_arguments;
     int (*run)(struct call *call);
     const char *help;
+    int (*run_line)(
+        struct edit *edit); /* Instead of `run`, for one that reads its own arguments. */
 } verbs[] = {
     {COMMAND_JOB_VERB, "promote", " [GROUP] [--version N]", 0, 1, verb_promote,
-     "go on from healthy canaries"},
-    {COMMAND_JOB_VERB, "fail", " [--version N]", 0, 0, verb_fail, "give up on the rollout or run"},
+     .help = "go on from healthy canaries"},
+    {COMMAND_JOB_VERB, "fail", " [--version N]", 0, 0, verb_fail,
+     .help = "give up on the rollout or run"},
     {COMMAND_JOB_VERB, "retry", "", 0, 0, verb_retry,
-     "try a failed rollout or failed slots again, or skip a back-off"},
-    {COMMAND_JOB_VERB, "revert", " N", 1, 1, verb_revert, "run version N until spec changes"},
+     .help = "try a failed rollout or failed slots again, or skip a back-off"},
+    {COMMAND_JOB_VERB, "revert", " N", 1, 1, verb_revert,
+     .help = "run version N until spec changes"},
     {COMMAND_JOB_VERB, "restart", "", 0, 0, verb_restart,
-     "restart every alloc, max_parallel at a time"},
-    {COMMAND_JOB_VERB, "signal", " SIG", 1, 1, verb_signal, "send a signal to every task"},
-    {COMMAND_JOB_VERB, "rerun", "", 0, 0, verb_rerun, "run a batch job that has ended again"},
+     .help = "restart every alloc, max_parallel at a time"},
+    {COMMAND_JOB_VERB, "signal", " SIG", 1, 1, verb_signal, .help = "send a signal to every task"},
+    {COMMAND_JOB_VERB, "rerun", "", 0, 0, verb_rerun,
+     .help = "run a batch job that has ended again"},
     {COMMAND_JOB_VERB, "supersede", "", 0, 0, verb_supersede,
-     "stop the older batch run that the newest version waits for"},
-    {COMMAND_ALLOC_VERB, "restart", " [TASK]", 0, 1, verb_restart, "restart it where it is"},
-    {COMMAND_ALLOC_VERB, "signal", " SIG [TASK]", 1, 2, verb_signal, "send a signal"},
-    {COMMAND_ALLOC_VERB, "stop", "", 0, 0, verb_stop, "stop it; another alloc takes its slot"},
+     .help = "stop the older batch run that the newest version waits for"},
+    {COMMAND_JOB_VERB, "launch", " [RUN]", .run_line = run_launch,
+     .help = "run a periodic job now"},
+    {COMMAND_JOB_VERB, "dispatch", " RUN [KEY=VALUE...] [--payload FILE]", .run_line = run_dispatch,
+     .help = "queue a run of a parameterized job"},
+    {COMMAND_RUN_VERB, "cancel", "", 0, 0, verb_cancel,
+     .help = "stop it, or take it out of the queue"},
+    {COMMAND_ALLOC_VERB, "restart", " [TASK]", 0, 1, verb_restart,
+     .help = "restart it where it is"},
+    {COMMAND_ALLOC_VERB, "signal", " SIG [TASK]", 1, 2, verb_signal, .help = "send a signal"},
+    {COMMAND_ALLOC_VERB, "stop", "", 0, 0, verb_stop,
+     .help = "stop it; another alloc takes its slot"},
     {COMMAND_REMOVED_VERB, "restore", "", 0, 0, verb_restore,
-     "bring the job back, paused, with its completed slots"},
+     .help = "bring the job back, paused, with its completed slots"},
 };
 
 void command_list_verbs(struct text *out, enum command_kind kind)
@@ -374,12 +404,18 @@ static int call_open(struct call *call)
         return call_refuse(call, "the job has no spec yet");
     if (edit->command->kind == COMMAND_ALLOC_VERB) {
         call->alloc = model_alloc(edit->model, edit->command->alloc);
-        if (!call->alloc || call->alloc->job != edit->job)
+        if (!call->alloc || job_root(call->alloc->job) != edit->job)
             return error_set(edit->err, ENOENT, "there is no such alloc");
     }
     call->roster = roster_build(edit->arena, edit->model, edit->job,
                                 rollout_open(edit->arena, edit->job, NULL).deployment);
     return 0;
+}
+
+static bool verb_is_for_rollouts(const struct verb *verb)
+{
+    return verb->run == verb_promote || verb->run == verb_fail || verb->run == verb_retry ||
+           verb->run == verb_rerun || verb->run == verb_supersede;
 }
 
 int verb_run(struct edit *edit)
@@ -398,8 +434,28 @@ int verb_run(struct edit *edit)
         rc = call_take_version(&call);
     if (rc < 0)
         return rc;
+    if (verb->run_line)
+        return verb->run_line(edit);
+    if (verb_is_for_rollouts(verb) && job_is_launcher(edit->job))
+        return call_refuse(&call,
+                           "a job with runs takes no %s: %s makes a new run, and cancel in "
+                           "runs/RUN/ctl stops one",
+                           verb->name, job_spec(edit->job)->periodic ? "launch" : "dispatch");
     if (call.arguments.count < verb->min_arguments || call.arguments.count > verb->max_arguments)
         return call_refuse(&call, "1:1: the verb is written as: %s%s", verb->name, verb->usage);
-    edit_save(edit);
+    if (verb->scope != COMMAND_RUN_VERB)
+        edit_save(edit);
     return verb->run(&call);
+}
+
+const char *command_payload_file(struct arena *arena, struct bytes line)
+{
+    struct words words = words_split(arena, line);
+    struct run_order order;
+    struct error err;
+
+    if (words.count == 0 || strcmp(words.items[0], "dispatch") != 0 ||
+        line.length > CONTROL_FILE_MAX_BYTES || run_order_parse(arena, line, &order, &err) < 0)
+        return NULL;
+    return order.payload_file;
 }

@@ -4,6 +4,7 @@
 
 #include "sched/core/journal.h"
 #include "sched/core/plan/planner.h"
+#include "sched/core/runs.h"
 
 #define HISTORY_ALLOCS 16
 #define HISTORY_FAILED_ALLOCS 8
@@ -119,13 +120,14 @@ static void job_purge(struct planner *planner)
     changes_put(changes, RECORD_INTENT, job->id, NULL);
 }
 
-static void alloc_retire(struct planner *planner, struct alloc *alloc)
+void plan_retire_alloc(struct planner *planner, const struct alloc *original, const char *note)
 {
+    struct alloc *alloc = arena_copy(planner->arena, original, 1, sizeof *alloc);
     bool is_batch = job_type_is_batch(job_spec(planner->job)->type);
 
     if (alloc->want->desire != DESIRE_STOP) {
         if (plan_has_room(planner))
-            plan_stop(planner, NULL, alloc, STOP_REMOVED, "the job is removed");
+            plan_stop(planner, NULL, alloc, STOP_REMOVED, note);
     } else if (alloc_is_present(alloc) && alloc_is_unknown(alloc) && !is_batch && alloc->group &&
                plan_is_due(planner,
                            alloc->node->facts->silent_since_ms + alloc->group->lost_after_ms) &&
@@ -134,7 +136,21 @@ static void alloc_retire(struct planner *planner, struct alloc *alloc)
     }
 }
 
-/* What `restore` needs is kept: the job's records, and the allocs of its batch run. */
+/* True if there is none left. Those under way end by their own plans. */
+static bool runs_purge(struct planner *planner)
+{
+    size_t n_left = 0;
+
+    for (enum run_stage stage = 0; stage < N_RUN_STAGES; stage++) {
+        n_left += job_runs(planner->job, stage).count;
+        for (const struct run *run = job_runs(planner->job, stage).first;
+             run && stage != RUNS_BEGUN && !planner->is_cut; run = run->next)
+            run_put_away(planner, run, false);
+    }
+    return n_left == 0;
+}
+
+/* What `restore` needs is kept: the job's records and runs, and the allocs of its batch run. */
 void plan_retire(struct planner *planner)
 {
     const struct job *job = planner->job;
@@ -145,10 +161,10 @@ void plan_retire(struct planner *planner)
                          alloc->want->run == job->deployment->run;
 
         if (!alloc_is_gone(alloc))
-            alloc_retire(planner, arena_copy(planner->arena, alloc, 1, sizeof *alloc));
+            plan_retire_alloc(planner, alloc, "the job is removed");
         else if (!is_needed && plan_has_room(planner))
             plan_delete(planner, alloc);
     }
-    if (!is_kept && planner->changes->n_items == 0 && !job->allocs)
+    if (!is_kept && runs_purge(planner) && planner->changes->n_items == 0 && !job->allocs)
         job_purge(planner);
 }

@@ -273,7 +273,7 @@ static const char *crew_failure(struct planner *planner, const struct crew *crew
     const struct update_policy *update = &crew->spec->update;
     const char *blocked = crew->progress->blocked_reason;
 
-    if (update->max_parallel == 0 || planner->is_behind_namesake ||
+    if (update->max_parallel == 0 || planner->is_behind_namesake || planner->is_behind_dependency ||
         crew_is_at_rest(&planner->roster, crew)) {
         crew->progress->deadline_at_ms = 0;
         return NULL;

@@ -21,6 +21,7 @@ struct host {
 struct planner {
     const struct model *model;
     const struct job *job;
+    const struct deployment *stored; /* As the model has it. */
     const struct reconcile_options *options;
     struct changes *changes;
     struct arena *arena;
@@ -31,7 +32,8 @@ struct planner {
     struct reminder reminder;
     bool is_cut; /* Some step had to be left to the next plan. */
     bool is_behind_namesake; /* A removed job of the same name still has allocs. */
-    bool may_start; /* Not paused, held, or behind a removed job or an older run. */
+    bool is_behind_dependency; /* Which holds the whole job's start, not just a new version. */
+    bool may_start; /* Not paused, held, or behind any of these or an older run. */
     int64_t last_serial;
 
     struct host *hosts; /* By name; see planner_hosts(). */
@@ -81,3 +83,16 @@ void plan_converge(struct planner *planner);
 /* collect.c: bounds the history; and all that is left to do for a removed job. */
 void plan_collect(struct planner *planner);
 void plan_retire(struct planner *planner);
+
+/* Stops an alloc of a job or run that is over, or gives it up on a silent node. */
+void plan_retire_alloc(struct planner *planner, const struct alloc *alloc, const char *note);
+
+/* run.c: ends a run whose work has, after the steps above; or stops it, instead of them. */
+void plan_run_verdict(struct planner *planner);
+void plan_run_cancel(struct planner *planner);
+
+/* launch.c: all that there is to do for a launcher, instead of them. */
+void plan_launches(struct planner *planner);
+
+/* Deletes a run that is not under way, or all of it but its name. False until that is done. */
+bool run_put_away(struct planner *planner, const struct run *run, bool keeps_name);

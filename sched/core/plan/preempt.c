@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sched/core/plan/place.h"
+#include "sched/core/runs.h"
 
 #define PRIORITY_GAP 10
 #define SPREADING_PENALTY 50
@@ -17,7 +18,7 @@ static bool alloc_may_be_evicted(const struct planner *planner, const struct job
 
     if (alloc->want->desire == DESIRE_STOP || !alloc->spec ||
         alloc->spec->priority > spec->priority - PRIORITY_GAP ||
-        strcmp(alloc->want->job_id, intent->id) == 0 ||
+        strcmp(job_root(alloc->job)->id, job_root(planner->job)->intent->id) == 0 ||
         (uid != 0 && uid != alloc->job->intent->directory.uid))
         return false;
     /* This plan may have evicted it already. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sched/base/encoding.h"
 #include "sched/node/aide/place.h"
 #include "sched/node/aide/render_world.h"
 #include "sched/node/descriptor.h"
@@ -14,6 +15,7 @@
 
 #define TEMPORARY_NAME ".jobfs-new"
 #define START_ENV_NAME ".jobfs-env" /* In secrets/, so that it goes when they do. */
+#define MODE_PAYLOAD 0644
 #define MODE_SECRET 0600
 #define MODE_CONTAINER_SECRET 0644 /* Its user is the image's; the host's cannot enter TASK/. */
 
@@ -136,6 +138,29 @@ static struct mishap secrets_write(const struct world *world)
                 secret->name};
     }
     return (struct mishap){0};
+}
+
+/* ---- A run's payload, which a template may have as its source ---- */
+
+static struct mishap payload_write(const struct world *world)
+{
+    const struct aide *aide = world->aide;
+    const char *encoded = json_string_value(json_object_get(world->request, "payload"));
+    SCOPED_TEXT bytes = {0};
+
+    if (!encoded || !aide->task->payload_file)
+        return (struct mishap){0};
+    base64_decode(&bytes, bytes_of(encoded), BASE64_STANDARD);
+
+    const char *place =
+        place_resolve(aide, arena_printf(aide->arena, "local/%s", aide->task->payload_file));
+    struct file file = {place, text_bytes(&bytes), MODE_PAYLOAD, -1, -1};
+    int rc = place ? file_write(aide, &file) : -EINVAL;
+    if (rc == 0)
+        return (struct mishap){0};
+    return (struct mishap){
+        -rc, arena_printf(aide->arena, "cannot write its payload: %s", place_strerror(-rc)),
+        aide->task->payload_file};
 }
 
 /* ---- The variables of a start ---- */
@@ -331,6 +356,8 @@ int aide_render(struct aide *aide)
     struct world world = world_of(aide, request);
     bool is_refresh = json_is_true(json_object_get(request, "is_refresh"));
     struct answer answer = {.fault = secrets_write(&world)};
+    if (answer.fault.code == 0)
+        answer.fault = payload_write(&world);
     if (answer.fault.code == 0)
         answer.fault = templates_write(&world, is_refresh, &answer.facts);
     if (is_refresh)

@@ -42,9 +42,11 @@ static const char *env_answer(void *context, const char *name)
 static const char *meta_answer(void *context, const char *key)
 {
     const struct aide *aide = ((const struct world *)context)->aide;
+    const struct pairs *run_meta = &aide->launch->run_meta;
+    const char *given = pairs_find(run_meta->items, run_meta->count, key);
     const char *value = pairs_find(aide->task->meta, aide->task->n_meta, key);
 
-    return value ? environment_substitute(aide->environment, value) : NULL;
+    return given || !value ? given : environment_substitute(aide->environment, value);
 }
 
 /* ---- Services ---- */
@@ -115,12 +117,13 @@ static size_t services_answer(void *context, struct arena *arena, const char *wa
 
 /* ---- Secrets ---- */
 
+/* The id of a run is its job's, a slash and its name. */
 const char *world_secrets_path(const struct world *world)
 {
     const struct pairs *variables = &world->aide->launch->variables;
+    const char *id = pairs_find(variables->items, variables->count, "NOMAD_JOB_ID");
 
-    return arena_printf(world->aide->arena, "nomad/jobs/%s",
-                        pairs_find(variables->items, variables->count, "NOMAD_JOB_ID"));
+    return arena_printf(world->aide->arena, "nomad/jobs/%.*s", (int)strcspn(id, "/"), id);
 }
 
 /* Nomad's job files also use a path for each group and task; here all lead to the job's secrets. */

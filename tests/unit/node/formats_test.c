@@ -15,9 +15,10 @@ static const char status_v1[] =
     "pid_start_ticks 8\nstarted_at_ms 9\nfrozen_at_ms 10\norder 11\n"
     "stop halt\noutcome killed\nexit_code 12\nexit_signal 13\n"
     "ended_at_ms 14\nnote two words\nsum 1175427107\n";
-static const char wish_v1[] = "jobfs-wish 1\nkill_signal 2\nkill_timeout_ms 3\nlog_max_files 4\n"
-                              "log_max_file_bytes 5\nfrozen_at_ms 1\nstop final\nstop_delay_ms 6\n"
-                              "order 7\norder_signal 8\nsum 950654804\n";
+static const char wish_v1[] =
+    "jobfs-wish 1\nkill_signal 2\nkill_timeout_ms 3\nlog_max_files 4\n"
+    "log_max_file_bytes 5\nfrozen_at_ms 1\nstop final\nstop_delay_ms 6\n"
+    "order 7\norder_signal 8\nnudge 9\nnudge_signals 10\nsum 4079669566\n";
 
 static void version_1_is_read_and_written(void **state)
 {

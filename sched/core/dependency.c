@@ -1,0 +1,136 @@
+#include "sched/core/dependency.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "sched/core/agenda.h"
+#include "sched/core/health.h"
+#include "sched/core/query.h"
+#include "sched/core/runs.h"
+
+#define NAMED_MAX 5
+
+const struct job_spec *job_aimed_spec(const struct job *job)
+{
+    const struct intent *intent = job->intent;
+
+    if (intent->goal.number == 0 || intent->removed_at_ms)
+        return NULL;
+    return intent_version(intent, intent->goal.version)->spec;
+}
+
+/* A revert is how someone gets out of trouble, so nothing holds it. */
+bool job_is_gated(const struct job *job)
+{
+    const struct job_spec *spec = job_aimed_spec(job);
+
+    return spec && spec->n_dependencies > 0 && !spec_launches(spec) &&
+           !(job->intent->goal.is_revert && job->deployment->cleared_goal != 0) &&
+           job->deployment->cleared_goal != job->intent->goal.number;
+}
+
+/* NULL if it holds. A launcher is complete while it is idle after a run that completed. */
+static const char *dependency_obstacle(struct arena *arena, const struct model *model,
+                                       const struct dependency *dependency, int64_t now_ms)
+{
+    const struct job *job = model_job(model, dependency->job);
+
+    if (!job)
+        return "there is no such job";
+
+    SCOPED_ARENA scratch = {0};
+    enum health_word word = job_health(&scratch, model, job, now_ms).word;
+    if (word == HEALTH_COMPLETE ||
+        (word == HEALTH_HEALTHY && dependency->condition == DEPENDS_HEALTHY))
+        return NULL;
+    if (word == HEALTH_HEALTHY && job_is_launcher(job))
+        return job_last_success(job) ? NULL : "none of its runs has completed yet";
+    if (word == HEALTH_EMPTY)
+        return "it has no spec";
+    if (dependency->condition == DEPENDS_COMPLETE && !job_type_is_batch(job_spec(job)->type))
+        return arena_printf(arena, "it is a %s job, which never is",
+                            job_type_name(job_spec(job)->type));
+    return word == HEALTH_FAILED ? "it has failed"
+                                 : arena_printf(arena, "it is %s", health_word_name(word));
+}
+
+const char *dependencies_unmet(struct arena *arena, const struct model *model,
+                               const struct job_spec *spec, int64_t now_ms)
+{
+    SCOPED_TEXT out = {0};
+    int n_unmet = 0;
+
+    for (size_t i = 0; i < spec->n_dependencies; i++) {
+        const struct dependency *dependency = &spec->dependencies[i];
+        const char *obstacle = dependency_obstacle(arena, model, dependency, now_ms);
+
+        if (obstacle && ++n_unmet <= NAMED_MAX)
+            text_printf(
+                &out, "%sthe job %s to be %s (%s)", n_unmet > 1 ? ", and " : "", dependency->job,
+                dependency->condition == DEPENDS_HEALTHY ? "healthy" : "complete", obstacle);
+    }
+    if (n_unmet > NAMED_MAX)
+        text_printf(&out, ", and %d more", n_unmet - NAMED_MAX);
+    return n_unmet > 0 ? arena_strdup(arena, text_string(&out)) : NULL;
+}
+
+/* ---- Who depends on whom ---- */
+
+struct dependents {
+    char *name;
+    struct dependent *links;
+    UT_hash_handle hh;
+};
+
+struct dependent {
+    struct job *job;
+    struct dependents *on;
+    struct dependent *prev, *next; /* Of the same name, */
+    struct dependent *sibling; /* and of the same job. */
+};
+
+void dependents_drop(struct model *model, struct job *job)
+{
+    for (struct dependent *link; (link = job->dependencies); free(link)) {
+        job->dependencies = link->sibling;
+        DL_DELETE(link->on->links, link);
+        if (!link->on->links) {
+            HASH_DEL(model->dependents, link->on);
+            free(link->on->name);
+            free(link->on);
+        }
+    }
+}
+
+void dependents_index(struct model *model, struct job *job)
+{
+    const struct job_spec *spec = job_aimed_spec(job);
+
+    dependents_drop(model, job);
+    for (size_t i = 0; spec && i < spec->n_dependencies; i++) {
+        struct dependent *link = heap_alloc(1, sizeof *link);
+
+        *link = (struct dependent){.job = job, .sibling = job->dependencies};
+        HASH_FIND_STR(model->dependents, spec->dependencies[i].job, link->on);
+        if (!link->on) {
+            link->on = heap_alloc(1, sizeof *link->on);
+            link->on->name = heap_strdup(spec->dependencies[i].job);
+            HASH_ADD_KEYPTR(hh, model->dependents, link->on->name, strlen(link->on->name),
+                            link->on);
+        }
+        DL_APPEND(link->on->links, link);
+        job->dependencies = link;
+    }
+}
+
+void dependents_wake(struct model *model, const char *name)
+{
+    struct dependents *dependents = NULL;
+
+    HASH_FIND_STR(model->dependents, name, dependents);
+    for (const struct dependent *link = dependents ? dependents->links : NULL; link;
+         link = link->next)
+        if (link->job->deployment->awaited || job_is_gated(link->job))
+            agenda_mark(model->agenda, link->job);
+}
