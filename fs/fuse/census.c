@@ -48,19 +48,6 @@ static bool proc_is_ours(void)
     return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
 }
 
-enum inotify_use census_of_thread(pid_t pid)
-{
-    SCOPED_ARENA arena = {0};
-    struct descriptors found = {0};
-    struct process process;
-
-    if (!proc_is_ours())
-        return INOTIFY_UNKNOWN;
-    if (descriptors_find(&arena, pid, &found))
-        return found.count > 0 ? INOTIFY_USED : INOTIFY_UNUSED;
-    return !process_read(pid, &process) || process.is_exiting ? INOTIFY_UNUSED : INOTIFY_UNKNOWN;
-}
-
 static void watches_add(struct arena *arena, const char *path, struct watched_inodes *watched)
 {
     FILE *info = fopen(path, "re");
@@ -86,6 +73,38 @@ static int compare_numbers(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static void descriptors_read(struct arena *arena, pid_t pid, const struct descriptors *found,
+                             struct watched_inodes *watched)
+{
+    for (size_t i = 0; i < found->count; i++)
+        watches_add(arena, arena_printf(arena, "/proc/%d/fdinfo/%s", pid, found->names[i]),
+                    watched);
+}
+
+static void watched_sort(struct watched_inodes *watched)
+{
+    if (watched->count > 0)
+        qsort(watched->numbers, watched->count, sizeof *watched->numbers, compare_numbers);
+}
+
+struct thread_census census_of_thread(struct arena *arena, pid_t pid)
+{
+    struct thread_census census = {0};
+    struct descriptors found = {0};
+    struct process process;
+
+    if (!proc_is_ours()) {
+        census.is_hidden = true;
+    } else if (!descriptors_find(arena, pid, &found)) {
+        census.is_hidden = process_read(pid, &process) && !process.is_exiting;
+    } else if (found.count > 0) {
+        census.may_be_adding = process_read(pid, &process) && process.state != 'S';
+        descriptors_read(arena, pid, &found, &census.watched);
+        watched_sort(&census.watched);
+    }
+    return census;
+}
+
 struct watched_inodes census_take(struct arena *arena)
 {
     struct watched_inodes watched = {0};
@@ -93,17 +112,12 @@ struct watched_inodes census_take(struct arena *arena)
     const int64_t *pids = folder_numbers(arena, "/proc", "", &n_pids);
 
     for (size_t i = 0; i < n_pids; i++) {
-        SCOPED_ARENA scratch = {0};
         struct descriptors found = {0};
-        pid_t pid = (pid_t)pids[i];
 
-        descriptors_find(&scratch, pid, &found);
-        for (size_t j = 0; j < found.count; j++)
-            watches_add(arena, arena_printf(&scratch, "/proc/%d/fdinfo/%s", pid, found.names[j]),
-                        &watched);
+        descriptors_find(arena, (pid_t)pids[i], &found);
+        descriptors_read(arena, (pid_t)pids[i], &found, &watched);
     }
-    if (watched.count > 0)
-        qsort(watched.numbers, watched.count, sizeof *watched.numbers, compare_numbers);
+    watched_sort(&watched);
     return watched;
 }
 

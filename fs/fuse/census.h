@@ -15,14 +15,13 @@ struct watched_inodes {
     size_t count;
 };
 
-enum inotify_use {
-    INOTIFY_UNUSED, /* Or the thread has ended. */
-    INOTIFY_USED,
-    INOTIFY_UNKNOWN,
+struct thread_census {
+    bool is_hidden; /* The daemon may not look at it. One that has ended is not. */
+    bool may_be_adding; /* It has an inotify descriptor, and was running. */
+    struct watched_inodes watched;
 };
 
-/* Whether the thread has an inotify descriptor. */
-enum inotify_use census_of_thread(pid_t pid);
+struct thread_census census_of_thread(struct arena *arena, pid_t pid);
 
 /* Of all processes that the daemon may look at. */
 struct watched_inodes census_take(struct arena *arena);

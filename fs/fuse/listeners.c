@@ -10,6 +10,8 @@
 #include "fs/fuse/topics.h"
 
 #define INQUIRY_DELAY_MS 5 /* The visits of this time are asked about together. */
+#define INQUIRY_MAX_TRIES 40 /* For a thread that may not have got to adding its watch. */
+#define LISTENER_REST_FACTOR 20 /* So that one costly text holds up no other. */
 #define CENSUS_GAP_MS SECOND_MS
 #define CENSUS_REST_FACTOR 100 /* After a census, it rests this many times as long. */
 #define ADDING_MS SECOND_MS /* How long after its visit a watch may still not be listed. */
@@ -25,13 +27,15 @@ struct listener {
     bool is_armed;
     bool is_unknowable;
     struct topics topics;
+    int64_t rests_until_ms;
     UT_hash_handle hh;
 };
 
 struct visitor {
     pid_t pid;
     uint64_t inode_id;
-    enum inotify_use use;
+    unsigned n_asked;
+    struct thread_census answer;
 };
 
 /* Work for libuv's pool: questions about visitors, or else a census. */
@@ -110,14 +114,41 @@ static int visitor_compare(const void *left, const void *right)
 
 static void inquiry_run(uv_work_t *work)
 {
-    const struct inquiry *inquiry = &((struct listeners *)work->data)->asked;
+    struct inquiry *inquiry = &((struct listeners *)work->data)->asked;
     struct visitor *visitors = inquiry->visitors;
 
     qsort(visitors, inquiry->n_visitors, sizeof *visitors, visitor_compare);
     for (size_t i = 0; i < inquiry->n_visitors; i++)
-        visitors[i].use = i > 0 && visitors[i].pid == visitors[i - 1].pid
-                              ? visitors[i - 1].use
-                              : census_of_thread(visitors[i].pid);
+        visitors[i].answer = i > 0 && visitors[i].pid == visitors[i - 1].pid
+                                 ? visitors[i - 1].answer
+                                 : census_of_thread(&inquiry->arena, visitors[i].pid);
+}
+
+static void visitor_add(struct listeners *all, struct listener *listener, pid_t pid,
+                        unsigned n_asked)
+{
+    if (listener->is_unknowable || listener->last_visitor == pid)
+        return;
+    listener->last_visitor = pid;
+    listener->n_unasked++;
+    *ARENA_PUSH(&all->gathered.arena, all->gathered.visitors, all->gathered.n_visitors) =
+        (struct visitor){.pid = pid, .inode_id = listener->inode->id, .n_asked = n_asked};
+}
+
+static void visitor_judge(struct listeners *all, const struct visitor *visitor)
+{
+    const struct thread_census *answer = &visitor->answer;
+    struct listener *listener = listener_find(all, visitor->inode_id);
+
+    if (!listener)
+        return;
+    listener->n_unasked--;
+    listener->is_unknowable |= answer->is_hidden;
+    if (answer->is_hidden ||
+        watched_inodes_have(&answer->watched, listener->inode->last_stat.st_ino))
+        listener_arm(all, listener);
+    else if (answer->may_be_adding && visitor->n_asked < INQUIRY_MAX_TRIES)
+        visitor_add(all, listener, visitor->pid, visitor->n_asked + 1);
 }
 
 static void inquiry_schedule(struct listeners *all);
@@ -127,17 +158,8 @@ static void on_inquiry_done(uv_work_t *work, int status)
     struct listeners *all = work->data;
 
     (void)status; /* Nothing cancels it. */
-    for (size_t i = 0; all->mount && i < all->asked.n_visitors; i++) {
-        const struct visitor *visitor = &all->asked.visitors[i];
-        struct listener *listener = listener_find(all, visitor->inode_id);
-
-        if (!listener)
-            continue;
-        listener->n_unasked--;
-        listener->is_unknowable |= visitor->use == INOTIFY_UNKNOWN;
-        if (visitor->use != INOTIFY_UNUSED)
-            listener_arm(all, listener);
-    }
+    for (size_t i = 0; all->mount && i < all->asked.n_visitors; i++)
+        visitor_judge(all, &all->asked.visitors[i]);
     inquiry_release(&all->asked);
     all->is_asking = false;
     if (all->mount)
@@ -188,12 +210,7 @@ void listeners_note_visit(struct mount *mount, const struct inode *inode, pid_t 
         listener->is_unknowable = true;
         listener_arm(all, listener);
     }
-    if (listener->is_unknowable || listener->last_visitor == pid)
-        return;
-    listener->last_visitor = pid;
-    listener->n_unasked++;
-    *ARENA_PUSH(&all->gathered.arena, all->gathered.visitors, all->gathered.n_visitors) =
-        (struct visitor){.pid = pid, .inode_id = inode->id};
+    visitor_add(all, listener, pid, 0);
     inquiry_schedule(all);
 }
 
@@ -214,12 +231,10 @@ static void census_apply(struct listeners *all)
     struct listener *listener, *next;
 
     HASH_ITER (hh, all->table, listener, next) {
-        int64_t sure_at_ms = listener->visited_at_ms + (listener->is_armed ? ADDING_MS : 0);
-
         if (watched_inodes_have(&census->watched, listener->inode->last_stat.st_ino))
             listener_arm(all, listener);
         else if (!listener->is_unknowable && listener->n_unasked == 0 &&
-                 sure_at_ms < census->begun_at_ms)
+                 listener->visited_at_ms + ADDING_MS < census->begun_at_ms)
             listener_free(all, listener);
     }
     if (all->n_armed == 0)
@@ -275,12 +290,28 @@ bool listeners_note_change(struct mount *mount)
     return all->n_armed > 0;
 }
 
+static void listener_tell(struct mount *mount, struct listener *listener)
+{
+    int64_t rest_ms = listener->rests_until_ms - steady_now_ms();
+
+    if (rest_ms > 0) {
+        notify_sweep_after(mount, rest_ms);
+        return;
+    }
+
+    int64_t start_ns = thread_time_ns();
+
+    if (!topics_tell(&listener->topics, mount, listener->inode))
+        notify_sweep_after(mount, RING_RETRY_MS);
+    listener->rests_until_ms =
+        steady_now_ms() + (thread_time_ns() - start_ns) * LISTENER_REST_FACTOR / NS_PER_MS;
+}
+
 static void listeners_tell(struct listeners *all, bool are_directories)
 {
     for (struct listener *listener = all->table; listener; listener = listener->hh.next)
-        if (listener->is_armed && S_ISDIR(listener->inode->last_stat.st_mode) == are_directories &&
-            !topics_tell(&listener->topics, all->mount, listener->inode))
-            notify_sweep_after(all->mount, RING_RETRY_MS);
+        if (listener->is_armed && S_ISDIR(listener->inode->last_stat.st_mode) == are_directories)
+            listener_tell(all->mount, listener);
 }
 
 void listeners_sweep(struct mount *mount)

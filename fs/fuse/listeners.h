@@ -2,8 +2,8 @@
  *
  * Adding a watch takes the right to read, so the kernel asks for the inode's attributes, in the
  * name of that thread. (That is why no attributes of a followed file or its directory are cached.)
- * Some milliseconds after such a visit, /proc is asked whether the thread has an inotify
- * descriptor. Only then is the inode armed: its texts are compared after each change.
+ * Some milliseconds after such a visit, /proc is asked whether the thread has a watch on it.
+ * Only then is the inode armed: its texts are compared after each change.
  *
  * When something has changed, and about once a second at most, a census of all watches disarms what
  * has none, and arms what was watched by a thread that had ended before it could be asked. What a

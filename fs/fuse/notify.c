@@ -12,7 +12,7 @@
 #include "sched/node/layout.h"
 
 #define SWEEP_GAP_MS 5
-#define SWEEP_REST_FACTOR 20 /* After a sweep, it rests this many times as long. */
+#define SWEEP_REST_FACTOR 4 /* After a sweep, it rests this many times as long. */
 #define LOG_FALLBACK_MS 250 /* For when the system has no inotify watch to spare. */
 
 struct notify {
@@ -64,12 +64,17 @@ static void on_sweep_due(uv_timer_t *timer)
 {
     struct notify *notify = timer->data;
     int64_t start_ns = thread_time_ns();
+    int64_t rest_ms = notify->rests_until_ms - steady_now_ms();
 
-    notify->rests_until_ms = steady_now_ms() + SWEEP_GAP_MS;
+    /* It was asked for during the last one, whose cost was not known yet. */
+    if (rest_ms > 0) {
+        notify_sweep_after(notify->mount, rest_ms);
+        return;
+    }
     polling_sweep(notify->mount);
     listeners_sweep(notify->mount);
 
-    int64_t rest_ms = (thread_time_ns() - start_ns) * SWEEP_REST_FACTOR / NS_PER_MS;
+    rest_ms = (thread_time_ns() - start_ns) * SWEEP_REST_FACTOR / NS_PER_MS;
 
     notify->rests_until_ms = steady_now_ms() + MAX(rest_ms, SWEEP_GAP_MS);
 }

@@ -2,7 +2,7 @@
  *
  * They wait in poll() (polling.h) or through inotify (listeners.h). After a change of the model or
  * of a followed log, one sweep judges them all. The first comes at once; those that follow are
- * spaced, so that sweeping takes a bounded share of the loop. Without a change nothing runs. */
+ * spaced, so that sweeping takes a fifth of the loop at most. Without a change nothing runs. */
 #pragma once
 
 #include "fs/fuse/inode.h"

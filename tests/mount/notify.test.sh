@@ -27,11 +27,12 @@ bell_pid() {
 test_poll_wakes_and_shells_still_read() {
     deploy web 'gate speak; echo spoken; idle'
     timeout 60 python3 "$SOURCE/tests/mount/lib/pollers.py"
-    local shell file
+    local shell file text
     for shell in bash dash 'busybox sh'; do
         for file in web/version web/error ../allocs/"$(alloc_id web main.0)"/stdout; do
+            text=$(cat "$file")
             # shellcheck disable=SC2086 # One of them is two words.
-            prints "$(cat "$file")" timeout 20 $shell -c \
+            prints "$text" timeout 20 $shell -c \
                 'while read -r line; do echo "$line"; done; read -r line; read -r line; true' <"$file"
         done
     done

@@ -22,6 +22,11 @@ caught_up() {
     eventually has zz "$mark"
 }
 
+job_names() {
+    local names=(*)
+    echo "${names[*]}"
+}
+
 helper_pid() {
     pgrep -P "$(daemon_pid)" -f 'jobfs-watch folder'
 }
@@ -38,7 +43,7 @@ test_the_latest_write_wins_also_across_restarts() {
     done
     daemon_restart --watch "$FOLDER"
     caught_up
-    prints 'deleted edited json overwritten removed zz' echo *
+    prints 'deleted edited json overwritten removed zz' job_names
     mentions edited/events "wrote the watched $FOLDER/edited.hcl" 'registered version 0'
     holds ../error ''
 
@@ -78,17 +83,18 @@ test_a_bad_file_is_reported_and_stops_nothing_else() {
     ln -s /dev/zero "$FOLDER/device.hcl"
     ln -s "$MOUNT/jobs/web/deployment/wait.failed" "$FOLDER/inward.hcl"
     ln -s loop.hcl "$FOLDER/loop.hcl"
+    text odd one >"$FOLDER/odd"$'\n.hcl'
     truncate -s 1T "$FOLDER/huge.hcl"
     caught_up
     eventually mentions ../error "^$FOLDER/web.hcl:2:3: " 'a-twin.hcl: the job web comes from web.hcl' \
         'fifo.hcl: .*not a regular' 'device.hcl: ' 'inward.hcl: .*into the mount' \
-        'loop.hcl: Too many' 'huge.hcl: .*1 MiB'
+        'loop.hcl: Too many' 'huge.hcl: .*1 MiB' 'odd\\n.hcl .*not printable'
     mentions web/error "^$FOLDER/web.hcl:2:3: "
     has web one
     caught_up
     prints_lines 1 grep 'was refused (EINVAL): .*web.hcl:1:1: ' web/events
 
-    rm "$FOLDER"/{a-twin,fifo,device,inward,loop,huge}.hcl
+    rm "$FOLDER"/{a-twin,fifo,device,inward,loop,huge,odd?}.hcl
     text web one >"$FOLDER/web.hcl"
     eventually holds ../error ''
     holds web/error ''
@@ -132,7 +138,7 @@ test_pruning_takes_only_what_was_deleted() {
     rm "$FOLDER/remade.hcl"
     caught_up
     rm "$FOLDER/deleted.hcl"
-    eventually prints 'garbled invalid newlabel remade renamed replaced zz' echo_jobs
+    eventually prints 'garbled invalid newlabel remade renamed replaced zz' job_names
     has replaced two
     holds replaced/version 1
 
@@ -143,8 +149,8 @@ test_pruning_takes_only_what_was_deleted() {
     throughout $PAST_ABSENCE_MS test -d renamed
 }
 
-echo_jobs() {
-    echo *
+job_names() {
+    job_names
 }
 
 test_the_folder_is_followed_wherever_it_goes() {
@@ -218,7 +224,7 @@ test_a_watched_file_acts_as_its_owner() {
     eventually mentions ../error 'hijack.hcl: only root and' 'outsider.hcl: .*may not use the mount' \
         'loose.hcl: others can write' 'rooted.hcl: .*user other' 'secret.hcl:1:1: ' \
         'soft.hcl: a link that nobody made' 'probe.hcl: a link that nobody made' 'hard.hcl: .*hard link'
-    prints 'byhand mine private rooted web zz' echo *
+    prints 'byhand mine private rooted web zz' job_names
     prints 'nobody 644 nobody 600' eval 'stat -c "%U %a" mine/spec private/spec | xargs'
     prints nobody stat -c %U mine
     mentions mine/events 'nobody registered'

@@ -232,6 +232,12 @@ static void file_add(struct scan *scan, struct listing *listing, const char *nam
     int rc = file_examine(scan, &file, &trail, name, &err);
 
     descriptor_close(&trail.fd);
+    /* Notes know a file by its printable name, which must not be another's too. */
+    if (strcmp(file.name, name) != 0) {
+        file.name = arena_printf(scan->arena, "%s (escaped)", file.name);
+        file.text = (struct bytes){0};
+        rc = error_set(&err, EINVAL, "its name is not printable UTF-8; rename it");
+    }
     /* It went since the folder was listed. */
     if (rc == -ENOENT && trail.n_links == scan->folder.n_links)
         return;
