@@ -149,10 +149,6 @@ test_pruning_takes_only_what_was_deleted() {
     throughout $PAST_ABSENCE_MS test -d renamed
 }
 
-job_names() {
-    job_names
-}
-
 test_the_folder_is_followed_wherever_it_goes() {
     daemon_restart --watch "$FOLDER/deep/current"
     eventually mentions ../error 'cannot watch it'

@@ -1,5 +1,6 @@
 #include "fs/watch/helper/trail.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,11 +14,13 @@ static int trail_fail(int code, struct error *err)
     return error_set(err, code, "%s", strerror(code));
 }
 
-static void trail_move(struct trail *trail, int fd, const struct stat *stat, const char *path)
+/* Takes over the descriptor. */
+static void trail_move(struct trail *trail, int *fd, const struct stat *stat, const char *path)
 {
     if (trail->path)
         descriptor_close(&trail->fd);
-    trail->fd = fd;
+    trail->fd = *fd;
+    *fd = -1;
     trail->parent = trail->stat;
     trail->stat = *stat;
     trail->path = path;
@@ -25,17 +28,19 @@ static void trail_move(struct trail *trail, int fd, const struct stat *stat, con
 
 static int trail_go_to_root(struct trail *trail, struct error *err)
 {
-    int fd = open("/", O_PATH | O_CLOEXEC);
+    SCOPED_FD fd = open("/", O_PATH | O_CLOEXEC);
     struct stat stat;
 
     if (fd < 0 || fstat(fd, &stat) < 0)
         return trail_fail(errno, err);
-    trail_move(trail, fd, &stat, "");
+    trail_move(trail, &fd, &stat, "");
     return 0;
 }
 
 static const char *path_after(const struct trail *trail, const char *name)
 {
+    assert(trail->path);
+
     const char *slash = strrchr(trail->path, '/');
 
     if (strcmp(name, "..") != 0)
@@ -74,8 +79,7 @@ static int trail_step(struct trail *trail, const char *name, struct error *err)
         return trail_fail(errno, err);
     if (S_ISLNK(stat.st_mode))
         return trail_follow_link(trail, fd, stat.st_uid, err);
-    trail_move(trail, fd, &stat, path);
-    fd = -1;
+    trail_move(trail, &fd, &stat, path);
     return 0;
 }
 
