@@ -58,7 +58,8 @@ bool bell_ring_inode(struct mount *mount, struct inode *inode)
     SCOPED_ARENA arena = {0};
 
     inode->awaits_ring = true;
-    return ring(mount, &arena, arena_printf(&arena, "%" PRIu64, inode->id));
+    inode->n_rings++;
+    return ring(mount, &arena, arena_printf(&arena, "%" PRIu64 ".%u", inode->id, inode->n_rings));
 }
 
 bool bell_ring_name(struct mount *mount, const struct inode *directory, const char *name)
@@ -90,15 +91,18 @@ static void reply_file(fuse_req_t req, struct inode *inode)
         inode_forget(mount, inode, 1);
 }
 
-/* The child looks each up again afterwards, and that failure makes the kernel drop the name, which
- * would otherwise keep the inode alive after its watch. */
+/* The name is ID.N, and only the latest N counts. The child looks each up again afterwards, and
+ * that failure makes the kernel drop the name, which would otherwise keep the inode alive after its
+ * watch. */
 static void look_up_by_id(fuse_req_t req, const char *name)
 {
-    uint64_t id = strtoull(name, NULL, 10);
+    char *rest = NULL;
+    uint64_t id = strtoull(name, &rest, 10);
     struct inode *inode = NULL;
 
     HASH_FIND(hh, mount_of(req)->inodes, &id, sizeof id, inode);
-    if (!inode || !inode->awaits_ring) {
+    if (!inode || !inode->awaits_ring || *rest != '.' ||
+        strtoul(rest + 1, NULL, 10) != inode->n_rings) {
         fuse_reply_err(req, ENOENT);
         return;
     }

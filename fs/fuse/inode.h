@@ -23,6 +23,7 @@ struct inode {
     struct snapshot *shown; /* The text that its size and pages must stay with, or NULL. */
     bool is_unsteady; /* It has had a writer or two sizes, so the kernel may believe any. */
     bool awaits_ring; /* Its watchers are owed an event; see bell.h. */
+    unsigned n_rings;
     struct handle *handles;
     UT_hash_handle hh, key_hh;
 };

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "fs/fuse/bell.h"
@@ -28,6 +29,7 @@ struct listener {
     bool is_unknowable;
     struct topics topics;
     int64_t rests_until_ms;
+    bool is_resting; /* In this sweep. */
     UT_hash_handle hh;
 };
 
@@ -290,14 +292,34 @@ bool listeners_note_change(struct mount *mount)
     return all->n_armed > 0;
 }
 
-static void listener_tell(struct mount *mount, struct listener *listener)
+/* That of the file's directory, if it is armed. */
+static const struct listener *listener_above(const struct listeners *all, const struct inode *file)
 {
+    SCOPED_ARENA arena = {0};
+    const char *slash = strrchr(file->path, '/');
+    const char *path = arena_strndup(&arena, file->path, slash ? (size_t)(slash - file->path) : 0);
+    struct place place;
+    const struct inode *directory = tree_find(&all->mount->tree, &arena, path, file->job_id, &place)
+                                        ? inode_at(all->mount, &place)
+                                        : NULL;
+    const struct listener *above = directory ? listener_find(all, directory->id) : NULL;
+
+    return above && above->is_armed ? above : NULL;
+}
+
+/* Ringing a name reaches the file's own watchers too. So that they hear of a change once, a file
+ * keeps the pace of its directory. */
+static void listener_tell(struct listeners *all, struct listener *listener, bool is_directory)
+{
+    struct mount *mount = all->mount;
+    const struct listener *above = is_directory ? NULL : listener_above(all, listener->inode);
     int64_t rest_ms = listener->rests_until_ms - steady_now_ms();
 
-    if (rest_ms > 0) {
+    listener->is_resting = above ? above->is_resting : rest_ms > 0;
+    if (listener->is_resting && !above)
         notify_sweep_after(mount, rest_ms);
+    if (listener->is_resting)
         return;
-    }
 
     int64_t start_ns = thread_time_ns();
 
@@ -311,7 +333,7 @@ static void listeners_tell(struct listeners *all, bool are_directories)
 {
     for (struct listener *listener = all->table; listener; listener = listener->hh.next)
         if (listener->is_armed && S_ISDIR(listener->inode->last_stat.st_mode) == are_directories)
-            listener_tell(all->mount, listener);
+            listener_tell(all, listener, are_directories);
 }
 
 void listeners_sweep(struct mount *mount)
