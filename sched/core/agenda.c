@@ -23,6 +23,7 @@ struct agenda_entry {
 struct agenda {
     struct agenda_entry *lines[N_LINES];
     uint64_t last_ticket;
+    int64_t latest_ms; /* What the clock has shown. */
     struct agenda_entry *node_followers; /* System and sysbatch jobs. */
     struct agenda_entry **heap; /* By wake time. */
     size_t n_heap;
@@ -162,7 +163,12 @@ void agenda_node_changed(struct agenda *agenda, const struct node *node)
 
 const struct job *agenda_next(struct agenda *agenda, int64_t now_ms)
 {
-    while (agenda_wake_at_ms(agenda) <= now_ms) {
+    /* What was planned by a clock that has since been set back may be due much sooner. */
+    bool is_set_back = now_ms < agenda->latest_ms - SECOND_MS;
+
+    if (is_set_back || now_ms > agenda->latest_ms)
+        agenda->latest_ms = now_ms;
+    while (agenda->n_heap > 0 && (is_set_back || agenda_wake_at_ms(agenda) <= now_ms)) {
         struct agenda_entry *due = agenda->heap[0];
 
         entry_set_wake(agenda, due, TIME_NEVER);

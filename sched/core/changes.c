@@ -70,10 +70,12 @@ batch_append(struct changes *changes, struct event_batch *batch, const char *sub
              const char *format, va_list arguments)
 {
     struct arena *arena = changes->arena;
+    const char *line =
+        arena_printf(arena, "%s: %s", subject, arena_vprintf(arena, format, arguments));
 
     batch->lines =
-        arena_printf(arena, "%s%s %s: %s\n", batch->lines, instant_format(arena, changes->now_ms),
-                     subject, arena_vprintf(arena, format, arguments));
+        arena_printf(arena, "%s%s %s\n", batch->lines, instant_format(arena, changes->now_ms),
+                     printable(arena, bytes_of(line), SIZE_MAX));
 }
 
 void changes_event(struct changes *changes, const struct job *job, const char *format, ...)

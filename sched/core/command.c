@@ -102,6 +102,16 @@ bool file_attrs_equal(struct file_attrs a, struct file_attrs b)
     return a.mode == b.mode && a.uid == b.uid && a.gid == b.gid && a.mtime_ns == b.mtime_ns;
 }
 
+void edit_save_attrs(struct edit *edit, struct file_attrs before, struct file_attrs after,
+                     const char *name)
+{
+    if (!file_attrs_equal(before, after))
+        edit_save(edit);
+    if (after.mode != before.mode || after.uid != before.uid || after.gid != before.gid)
+        edit_event(edit, "set %s to mode %04o, owner %u:%u", name, after.mode, after.uid,
+                   after.gid);
+}
+
 /* ---- Finding the subject ---- */
 
 static bool command_is_on_node(const struct command *command)
@@ -229,6 +239,13 @@ static const struct job *refusal_job(const struct edit *edit)
     return edit->command->kind == COMMAND_REMOVED_VERB ? NULL : edit->job;
 }
 
+/* Everyone can read `events`, so it may repeat only an `error` that everyone can read. */
+static bool error_is_public(const struct intent *intent)
+{
+    return intent->text_key && (intent->spec_attrs.mode & 0044) == 0044 &&
+           (intent->directory.mode & 0011) == 0011;
+}
+
 static void refusal_record(struct edit *edit, int code, const char *message, const char *summary)
 {
     struct refusal *refusal = arena_alloc(edit->arena, 1, sizeof *refusal);
@@ -239,6 +256,8 @@ static void refusal_record(struct edit *edit, int code, const char *message, con
     changes_put(edit->changes, RECORD_REFUSAL, edit->job ? edit->job->id : TOP_KEY, refusal);
     if (edit->job)
         changes_guard(edit->changes, RECORD_INTENT, edit->job->id, edit->job->intent_revision);
+    if (edit->job && !error_is_public(edit->job->intent))
+        summary = arena_printf(edit->arena, "%s; `error` says why", file);
     edit_event(edit, "was refused (%s): %s", strerrorname_np(code) ? strerrorname_np(code) : "?",
                summary);
 }
@@ -247,7 +266,7 @@ static void refusal_record(struct edit *edit, int code, const char *message, con
 static void refusal_record_own(struct edit *edit)
 {
     const struct command *command = edit->command;
-    const char *message = edit->err->message;
+    const char *message = printable(edit->arena, bytes_of(edit->err->message), SIZE_MAX);
     const char *file = printable(edit->arena, bytes_of(command_file_name(edit)), PATH_MAX_BYTES);
 
     if (command->is_guarded)

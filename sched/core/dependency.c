@@ -20,14 +20,19 @@ const struct job_spec *job_aimed_spec(const struct job *job)
     return intent_version(intent, intent->goal.version)->spec;
 }
 
-/* A revert is how someone gets out of trouble, so nothing holds it. */
+/* A revert is how someone gets out of trouble, and a retry repairs what has passed, so nothing
+ * holds either once the job has started. */
 bool job_is_gated(const struct job *job)
 {
     const struct job_spec *spec = job_aimed_spec(job);
+    const struct goal *goal = &job->intent->goal;
+    const struct deployment *deployment = job->deployment;
+    bool is_retry = goal->version == deployment->version && goal->run == deployment->run;
 
-    return spec && spec->n_dependencies > 0 && !spec_launches(spec) &&
-           !(job->intent->goal.is_revert && job->deployment->cleared_goal != 0) &&
-           job->deployment->cleared_goal != job->intent->goal.number;
+    if (!spec || spec->n_dependencies == 0 || spec_launches(spec))
+        return false;
+    return deployment->cleared_goal == 0 ||
+           (deployment->cleared_goal != goal->number && !goal->is_revert && !is_retry);
 }
 
 /* NULL if it holds. A launcher is complete while it is idle after a run that completed. */

@@ -240,8 +240,9 @@ enum verdict version_wait_verdict(struct arena *arena, const struct job *job, in
     }
     if (outcome) {
         *detail = arena_printf(arena, "version %d %s", number,
-                               job_type_is_batch(version->spec->type) ? "ran to its end"
-                                                                      : "was rolled out");
+                               spec_launches(version->spec)             ? "is in effect"
+                               : job_type_is_batch(version->spec->type) ? "ran to its end"
+                                                                        : "was rolled out");
         return VERDICT_REACHED;
     }
     if (!version_may_get_outcome(job, deployment, version))

@@ -468,7 +468,7 @@ static void progress_describe(struct writer *writer)
     const struct survey *survey = writer->survey;
     const struct tally *total = &writer->health->total;
 
-    if (writer->intent->held_until_ms > survey->now_ms)
+    if (intent_is_held(writer->intent, survey->now_ms))
         lines_add(writer, &writer->notes, "the job was just resumed");
     if (survey->n_reserved > 0)
         lines_add(

@@ -42,11 +42,10 @@ static void runs_survey(struct look *look)
 {
     const struct job *job = look->job;
     const struct run *telling = job_telling_run(job);
-    int64_t skipped_at_ms = job->deployment->skipped_at_ms;
 
     look->failed = telling && telling->record->state == RUN_FAILED ? telling : NULL;
-    look->is_skipping =
-        skipped_at_ms != 0 && (!telling || telling->record->created_at_ms < skipped_at_ms);
+    look->is_skipping = job->deployment->skip_reason &&
+                        (!telling || telling->record->serial < job->deployment->skip_serial);
     for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next) {
         if (!look->blocked && run_blocked_reason(run))
             look->blocked = run;
@@ -121,7 +120,7 @@ static void trouble_describe(struct look *look)
         note(look, "the run %s failed at %s: %s", look->failed->record->name,
              instant_format(look->arena, look->failed->record->ended_at_ms),
              look->failed->record->failure);
-    if (look->is_skipping && deployment->skip_reason)
+    if (look->is_skipping)
         note(look, "%s", deployment->skip_reason);
     if (look->blocked)
         note(look, "the run %s cannot be placed: %s", look->blocked->record->name,
@@ -166,7 +165,7 @@ static void schedule_describe(struct look *look)
         note(look, "next launch: %s (%s)", instant_format(look->arena, launches->next_launch_at_ms),
              zone_format(look->arena, look->model->find_zone(periodic->time_zone),
                          launches->next_launch_at_ms));
-    else if (periodic && !look->job->intent->paused.exists)
+    else if (periodic && !look->job->intent->paused.exists && !zone_is_lost(look))
         note(look, "next launch: none; the schedule is %s",
              periodic->is_enabled ? "over" : "not enabled");
     if (periodic && look->health.word == HEALTH_DEGRADED && launches->n_begun == 0)

@@ -5,6 +5,9 @@
 
 #include "sched/core/runs.h"
 
+/* No hold is longer. One that seems so has long ended, and the clock was set back since. */
+#define HOLD_MAX_MS (10 * SECOND_MS)
+
 const struct version *intent_version(const struct intent *intent, int number)
 {
     for (size_t i = intent->n_versions; i-- > 0;)
@@ -45,6 +48,11 @@ const struct group_progress *deployment_group(const struct deployment *deploymen
 int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms)
 {
     return (intent->paused.exists ? intent->paused_at_ms : now_ms) - intent->paused_total_ms;
+}
+
+bool intent_is_held(const struct intent *intent, int64_t now_ms)
+{
+    return now_ms < intent->held_until_ms && intent->held_until_ms <= now_ms + HOLD_MAX_MS;
 }
 
 const struct job_spec *job_spec(const struct job *job)
@@ -175,7 +183,7 @@ const char *alloc_word(const struct alloc *alloc)
 /* A job keeps its type for life, so any version can tell. */
 static bool alloc_is_per_node(const struct alloc *alloc)
 {
-    return job_type_is_system(job_spec(alloc->job)->type);
+    return job_type_is_system(job_spec(job_root(alloc->job))->type);
 }
 
 const char *alloc_slot_name(struct arena *arena, const struct alloc *alloc)

@@ -14,6 +14,9 @@ const struct group_progress *deployment_group(const struct deployment *deploymen
 /* Time as the job's deadlines count it: without its pauses. */
 int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms);
 
+/* Whether the hold that follows a resume still lasts. */
+bool intent_is_held(const struct intent *intent, int64_t now_ms);
+
 /* The newest version's; NULL while there is no spec. */
 const struct job_spec *job_spec(const struct job *job);
 

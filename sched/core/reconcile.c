@@ -22,11 +22,8 @@ static const struct job *job_with_changes(const struct job *job, struct changes 
 
 static bool planner_may_start(struct planner *planner)
 {
-    const struct intent *intent = planner->job->intent;
-
-    return !intent->paused.exists && plan_is_due(planner, intent->held_until_ms) &&
-           !planner->is_behind_dependency && !planner->is_behind_namesake &&
-           !roster_has_older_run(&planner->roster);
+    return !plan_is_held(planner) && !planner->is_behind_dependency &&
+           !planner->is_behind_namesake && !roster_has_older_run(&planner->roster);
 }
 
 static void deployment_save(struct planner *planner)
@@ -103,7 +100,7 @@ static void plan_run(struct planner *planner)
 {
     const struct run_record *record = planner->job->run->record;
 
-    if (record->state != RUN_BEGUN)
+    if (record->state != RUN_BEGUN || plan_run_requeue(planner))
         return;
     if (record->is_canceled || planner->job->intent->removed_at_ms) {
         plan_run_cancel(planner);

@@ -132,7 +132,7 @@ static const struct shape run_record_shape =
           INT64(tick_at_ms), BOOL(is_named), ARRAY(meta, pair_shape), OPTIONAL_STRING(payload_key),
           INT64(payload_bytes), BOOL(is_canceled),
           ENUM(state, "queued", "begun", "complete", "failed", "canceled"), INT(version),
-          ARRAY(counts, run_count_shape), INT64(began_at_ms), INT64(ended_at_ms),
+          ARRAY(counts, run_count_shape), INT64(began_at_ms), INT64(ended_at_ms), INT64(end_serial),
           OPTIONAL_STRING(failure), INT(exit_code), BOOL(is_archived));
 #undef RECORD
 
@@ -154,7 +154,7 @@ static const struct shape deployment_shape =
           BOOL(is_revert), BOOL(failed_by_hand), OPTIONAL_STRING(failure), INT(stable_version),
           INT64(last_request), ARRAY(groups, group_progress_shape), ARRAY(outcomes, outcome_shape),
           INT64(cleared_goal), OPTIONAL_STRING(awaited), INT64(n_begun), INT64(ticked_until_ms),
-          BOOL(was_paused), INT64(skipped_at_ms), OPTIONAL_STRING(skip_reason));
+          BOOL(was_paused), OPTIONAL_STRING(skip_reason), INT64(skip_serial));
 #undef RECORD
 
 #define RECORD struct order

@@ -243,6 +243,7 @@ struct run_record {
     size_t n_counts;
     int64_t began_at_ms;
     int64_t ended_at_ms;
+    int64_t end_serial; /* Higher has ended later, whatever the clock did. */
     const char *failure; /* Why it failed or was canceled; else NULL. */
     int exit_code; /* 0 if complete; of the task that failed, or 128 and its signal; or none. */
     bool is_archived; /* Its allocs and logs are gone. */
@@ -291,8 +292,8 @@ struct deployment {
     int64_t n_begun; /* Runs, ever. */
     int64_t ticked_until_ms; /* Every tick up to then has been launched or skipped. */
     bool was_paused; /* Since ticks were last looked at. */
-    int64_t skipped_at_ms; /* When a tick was last skipped, */
-    const char *skip_reason; /* and why; or NULL. */
+    const char *skip_reason; /* Why a tick was last skipped, or NULL; */
+    int64_t skip_serial; /* and the serial that its run would have had. */
 };
 
 /* Something for a node to do once. */

@@ -3,6 +3,11 @@
 #include <sys/param.h>
 
 /* The store's revision orders the runs of several mounts, and those that outlive their elders. */
+int64_t run_next_serial(const struct model *model, const struct job *job)
+{
+    return MAX(model->revision, job->runs ? job->runs->last_serial : 0) + 1;
+}
+
 struct run_record *run_record_new(struct changes *changes, const struct model *model,
                                   const struct job *job, const char *name)
 {
@@ -12,7 +17,7 @@ struct run_record *run_record_new(struct changes *changes, const struct model *m
     *record = (struct run_record){
         .id = random_key(changes->random, changes->arena),
         .name = name,
-        .serial = MAX(model->revision, job->runs ? job->runs->last_serial : 0) + 1,
+        .serial = run_next_serial(model, job),
         .created_at_ms = changes->now_ms,
         .version = VERSION_NONE,
         .exit_code = EXIT_CODE_NONE,
@@ -31,11 +36,17 @@ struct run_record *run_edit(struct changes *changes, const struct run *run)
     return record;
 }
 
-void run_record_end(struct changes *changes, struct run_record *record, enum run_state state)
+struct run_record *run_edit_end(struct changes *changes, const struct run *run,
+                                enum run_state state)
 {
+    const struct run *before = job_runs(run->job, RUNS_ENDED).last;
+    struct run_record *record = run_edit(changes, run);
+
     record->state = state;
+    record->end_serial = before ? before->record->end_serial + 1 : 1;
     record->ended_at_ms = changes->now_ms;
     if (record->payload_key)
         changes_put(changes, RECORD_TEXT, record->payload_key, NULL);
     record->payload_key = NULL;
+    return record;
 }

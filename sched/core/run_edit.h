@@ -9,5 +9,9 @@ struct run_record *run_record_new(struct changes *changes, const struct model *m
                                   const struct job *job, const char *name);
 struct run_record *run_edit(struct changes *changes, const struct run *run);
 
-/* Also deletes its payload. */
-void run_record_end(struct changes *changes, struct run_record *record, enum run_state state);
+/* Likewise, with the run ended and its payload deleted. */
+struct run_record *run_edit_end(struct changes *changes, const struct run *run,
+                                enum run_state state);
+
+/* Higher than that of any run which the job has had. */
+int64_t run_next_serial(const struct model *model, const struct job *job);

@@ -15,8 +15,10 @@ static enum run_stage stage_of(const struct run_record *record)
 
 static bool run_precedes(const struct run_record *a, const struct run_record *b)
 {
-    if (a->ended_at_ms != b->ended_at_ms)
+    if (a->is_archived && a->ended_at_ms != b->ended_at_ms) /* That is how they expire. */
         return a->ended_at_ms < b->ended_at_ms;
+    if (a->end_serial != b->end_serial)
+        return a->end_serial < b->end_serial;
     return a->serial != b->serial ? a->serial < b->serial : strcmp(a->name, b->name) < 0;
 }
 

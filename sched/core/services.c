@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/core/runs.h"
 #include "sched/core/service_index.h"
 
 static const struct service *service_find(const struct model *model, const char *name)
@@ -42,15 +43,15 @@ const struct job *service_holder(const struct model *model, const char *name,
     const struct service *service = service_find(model, name);
     const struct service_link *link = service ? service_holding_link(service) : NULL;
 
-    if (!link || link->job != except)
-        return link ? link->job : NULL;
+    if (!link || job_root(link->job) != except)
+        return link ? job_root(link->job) : NULL;
 
     /* Whoever only offers a name that `except` holds has no say, unless it is the same owner. */
     link = links_oldest(service->declarations, except);
     for (const struct service_link *offer = service->offers; offer && !link; offer = offer->next)
-        if (offer->job != except && link_owner(offer) == except->intent->directory.uid)
+        if (job_root(offer->job) != except && link_owner(offer) == except->intent->directory.uid)
             link = offer;
-    return link ? link->job : NULL;
+    return link ? job_root(link->job) : NULL;
 }
 
 static int instance_compare(const void *left, const void *right)

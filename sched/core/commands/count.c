@@ -64,6 +64,7 @@ int job_add_group(struct edit *edit)
     groups_reserve(edit, 1);
     group_add(edit, name);
     edit_save(edit);
+    edit_event(edit, "made groups/%s, ahead of a spec", name);
     return 0;
 }
 
@@ -153,11 +154,14 @@ int job_scale(struct edit *edit)
 
     if (rc < 0)
         return rc;
-    if (!edit_write(edit, file) && !edit->command->is_guarded) {
-        if (!file_attrs_equal(before.attrs, file->attrs))
-            edit_save(edit);
+
+    bool has_changed = edit_write(edit, file);
+    if (before.exists)
+        edit_save_attrs(edit, before.attrs, file->attrs,
+                        group ? arena_printf(edit->arena, "the count of %s", group->name)
+                              : "count");
+    if (!has_changed && !edit->command->is_guarded)
         return 0;
-    }
     edit_advance(edit);
     edit_save(edit);
     if (!job_spec(edit->job))

@@ -42,6 +42,10 @@ struct file_attrs edit_written_attrs(const struct edit *edit, const struct file_
 /* Writes the command's text and attributes into the file; true if its text or existence changed. */
 bool edit_write(const struct edit *edit, struct control_file *file);
 
+/* Saves a change of a file's attributes, if there is one, and tells of all but its time. */
+void edit_save_attrs(struct edit *edit, struct file_attrs before, struct file_attrs after,
+                     const char *name);
+
 bool file_attrs_equal(struct file_attrs a, struct file_attrs b);
 
 /* job.c */

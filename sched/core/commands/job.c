@@ -101,8 +101,7 @@ int job_pause(struct edit *edit)
     struct bytes reason = bytes_trim(edit->command->text);
 
     if (!edit_write(edit, &intent->paused)) {
-        if (!file_attrs_equal(before.attrs, intent->paused.attrs))
-            edit_save(edit);
+        edit_save_attrs(edit, before.attrs, intent->paused.attrs, "paused");
         return 0;
     }
     if (!before.exists)
@@ -255,13 +254,8 @@ int job_set_attrs(struct edit *edit)
 
     struct file_attrs before = *attrs;
     *attrs = edit_attrs(edit, before);
-    if (file_attrs_equal(before, *attrs))
-        return 0;
-    edit_save(edit);
+    edit_save_attrs(edit, before, *attrs, name);
     if (attrs == &edit->intent->directory && attrs->uid != before.uid)
         return job_change_owner(edit);
-    if (attrs->mode != before.mode || attrs->uid != before.uid || attrs->gid != before.gid)
-        edit_event(edit, "set %s to mode %04o, owner %u:%u", name, attrs->mode, attrs->uid,
-                   attrs->gid);
     return 0;
 }

@@ -28,6 +28,13 @@ static struct control_file *node_file(const struct edit *edit)
     return meta ? &meta->file : NULL;
 }
 
+static const char *node_file_name(const struct edit *edit)
+{
+    if (edit->command->file == NODE_FILE_META)
+        return arena_printf(edit->arena, "meta/%s", edit->command->key);
+    return edit->command->file == NODE_FILE_DRAIN ? "drain" : "cordoned";
+}
+
 static int meta_prepare(struct edit *edit)
 {
     struct node_intent *intent = edit->node_intent;
@@ -64,18 +71,19 @@ int node_write(struct edit *edit)
     struct control_file *file = node_file(edit);
     struct control_file before = *file;
     bool has_changed = edit_write(edit, file);
-    if (has_changed || !file_attrs_equal(before.attrs, file->attrs))
-        edit_save(edit);
+    if (before.exists)
+        edit_save_attrs(edit, before.attrs, file->attrs, node_file_name(edit));
     if (!has_changed)
         return 0;
+    edit_save(edit);
     if (command->file == NODE_FILE_META) {
         edit_event(edit, "set meta/%s", command->key);
     } else if (command->file == NODE_FILE_DRAIN) {
         edit->node_intent->drain_deadline_at_ms =
             deadline_ms < 0 ? 0 : edit->changes->now_ms + deadline_ms;
         edit_event(edit, "began a drain, %s a deadline", deadline_ms < 0 ? "without" : "with");
-    } else if (!before.exists) {
-        edit_event(edit, "cordoned the node");
+    } else {
+        edit_event(edit, before.exists ? "set the reason for the cordon" : "cordoned the node");
     }
     return 0;
 }
@@ -127,7 +135,6 @@ int node_set_attrs(struct edit *edit)
 
     struct file_attrs before = file->attrs;
     file->attrs = edit_attrs(edit, before);
-    if (!file_attrs_equal(before, file->attrs))
-        edit_save(edit);
+    edit_save_attrs(edit, before, file->attrs, node_file_name(edit));
     return 0;
 }

@@ -225,12 +225,11 @@ int run_cancel(struct edit *edit)
     if (run_has_ended(run->record))
         return error_set(edit->err, EINVAL, "the run has ended; it is %s", run_word(run));
 
-    struct run_record *record = run_edit(edit->changes, run);
+    bool is_queued = run->record->state == RUN_QUEUED;
+    struct run_record *record =
+        is_queued ? run_edit_end(edit->changes, run, RUN_CANCELED) : run_edit(edit->changes, run);
     record->is_canceled = true;
-    if (record->state == RUN_QUEUED) {
-        run_record_end(edit->changes, record, RUN_CANCELED);
-        record->failure = "it was canceled before it began";
-    }
+    record->failure = is_queued ? "it was canceled before it began" : NULL;
     edit_event(edit, "canceled the run %s", record->name);
     return 0;
 }

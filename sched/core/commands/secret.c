@@ -66,8 +66,8 @@ int secret_write(struct edit *edit)
         struct file_attrs before = secret->attrs;
 
         secret->attrs = edit_attrs(edit, before);
-        if (!file_attrs_equal(before, secret->attrs))
-            edit_save(edit);
+        edit_save_attrs(edit, before, secret->attrs,
+                        arena_printf(edit->arena, "the secret %s", secret->name));
         return 0;
     }
     if (is_new)

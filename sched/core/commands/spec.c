@@ -43,6 +43,14 @@ void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert)
     }
 }
 
+static bool allocs_use_version(const struct job *job, int number)
+{
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc->want->version == number && !alloc_is_gone(alloc))
+            return true;
+    return false;
+}
+
 static bool version_is_in_use(const struct job *job, int number)
 {
     const struct deployment *deployment = job->deployment;
@@ -54,10 +62,11 @@ static bool version_is_in_use(const struct job *job, int number)
         if (deployment->groups[i].canaries == CANARIES_RUNNING &&
             deployment->groups[i].base_version == number)
             return true;
-    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
-        if (alloc->want->version == number && !alloc_is_gone(alloc))
+    /* A run can end without an alloc that was lost. */
+    for (const struct run *run = job_runs(job, RUNS_ENDED).first; run; run = run->next)
+        if (run->work && allocs_use_version(run->work, number))
             return true;
-    return false;
+    return allocs_use_version(job, number);
 }
 
 static bool group_is_in_a_version(const struct intent *intent, const char *name)
@@ -203,8 +212,7 @@ int job_register(struct edit *edit)
     }
     if (is_same) {
         intent->spec_attrs = edit_attrs(edit, intent->spec_attrs);
-        if (!file_attrs_equal(intent->spec_attrs, edit->job->intent->spec_attrs))
-            edit_save(edit);
+        edit_save_attrs(edit, edit->job->intent->spec_attrs, intent->spec_attrs, "spec");
         return 0;
     }
     text_replace(edit);

@@ -242,7 +242,7 @@ static int verb_rerun(struct call *call)
 
 static int verb_supersede(struct call *call)
 {
-    if (!call_is_waiting(call) || job_is_gated(call->edit->job))
+    if (!call_is_waiting(call))
         return call_refuse(call, "no version is waiting behind an older run");
     edit_event(call->edit, "superseded the run of version %d", call->roster.deployment->version);
     return call_send(call, REQUEST_SUPERSEDE);
@@ -418,6 +418,21 @@ static bool verb_is_for_rollouts(const struct verb *verb)
            verb->run == verb_rerun || verb->run == verb_supersede;
 }
 
+/* The leader would take them for verbs of a rollout that has not begun. */
+static int call_refuse_gated(struct call *call, const struct verb *verb)
+{
+    const struct job *job = call->edit->job;
+    const struct deployment *deployment = call->roster.deployment;
+    const char *awaited = job->deployment->awaited;
+
+    return call_refuse(
+        call, "%s does not apply while version %d waits for %s; %s", verb->name,
+        job->intent->goal.version, awaited ? awaited : "its dependencies",
+        call_is_waiting(call)
+            ? arena_printf(call->edit->arena, "revert %d withdraws it", deployment->version)
+            : "a spec without depends_on starts at once");
+}
+
 int verb_run(struct edit *edit)
 {
     struct words words = words_split(edit->arena, edit->command->text);
@@ -441,6 +456,8 @@ int verb_run(struct edit *edit)
                            "a job with runs takes no %s: %s makes a new run, and cancel in "
                            "runs/RUN/ctl stops one",
                            verb->name, job_spec(edit->job)->periodic ? "launch" : "dispatch");
+    if (verb_is_for_rollouts(verb) && job_is_gated(edit->job))
+        return call_refuse_gated(&call, verb);
     if (call.arguments.count < verb->min_arguments || call.arguments.count > verb->max_arguments)
         return call_refuse(&call, "1:1: the verb is written as: %s%s", verb->name, verb->usage);
     if (verb->scope != COMMAND_RUN_VERB)

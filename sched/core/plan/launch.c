@@ -1,5 +1,6 @@
 /* What a launcher does: makes a run for each tick, lets runs begin in their order, and bounds their
  * history. It places nothing; each run is planned by itself, in run.c. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "sched/core/dependency.h"
@@ -30,18 +31,20 @@ static int64_t tick_after(const struct launcher *launcher, int64_t after_ms)
     return launcher_next_tick_ms(launcher->planner->model, launcher->spec, after_ms);
 }
 
-/* The last of the ticks from `first_ms` until now. They may be millions, so it looks back from now.
- */
+/* The last of the ticks from `first_ms` until now. They may be millions, so it bisects. */
 static int64_t tick_latest(const struct launcher *launcher, int64_t first_ms)
 {
-    int64_t now_ms = launcher->planner->now_ms;
     int64_t latest_ms = first_ms;
 
-    for (int64_t span_ms = SECOND_MS; now_ms - span_ms > latest_ms; span_ms *= 2)
-        if (tick_after(launcher, now_ms - span_ms) <= now_ms)
-            latest_ms = tick_after(launcher, now_ms - span_ms);
-    for (int64_t next_ms; (next_ms = tick_after(launcher, latest_ms)) <= now_ms;)
-        latest_ms = next_ms;
+    for (int64_t end_ms = launcher->planner->now_ms; tick_after(launcher, latest_ms) <= end_ms;) {
+        int64_t middle_ms = latest_ms + (end_ms - latest_ms) / 2;
+        int64_t next_ms = tick_after(launcher, middle_ms);
+
+        if (next_ms <= end_ms)
+            latest_ms = next_ms;
+        else
+            end_ms = middle_ms;
+    }
     return latest_ms;
 }
 
@@ -62,22 +65,33 @@ static const char *tick_obstacle(const struct launcher *launcher, bool is_missed
     return NULL;
 }
 
-static void tick_take(struct launcher *launcher, int64_t tick_ms, bool is_missed)
+/* Of the ticks that are due, from `first_ms` on, only the last can make a run. */
+static void ticks_take(struct launcher *launcher, int64_t first_ms)
 {
     struct planner *planner = launcher->planner;
     struct deployment *deployment = launcher->deployment;
+    int64_t tick_ms = tick_latest(launcher, first_ms);
+    bool is_missed = deployment->was_paused || tick_ms < planner->options->leader_since_ms ||
+                     tick_ms < planner->now_ms - LATE_MS;
     const char *name = run_name_at(planner->arena, tick_ms);
     const char *obstacle = tick_obstacle(launcher, is_missed);
 
-    if (job_run(launcher->job, name) || !launcher_has_work(launcher->job->intent, launcher->spec))
+    if (first_ms < tick_ms)
+        changes_event(planner->changes, launcher->job,
+                      "the launches from %s until before %s were missed",
+                      run_name_at(planner->arena, first_ms), name);
+    if (job_run(launcher->job, name)) {
+        changes_event(planner->changes, launcher->job,
+                      "the launch %s is skipped: there is a run of that name", name);
         return;
+    }
     if (obstacle) {
         changes_event(planner->changes, launcher->job, "the launch %s is skipped: %s", name,
                       obstacle);
         /* Whoever paused a job that does not catch up has asked for this. */
         if (deployment->was_paused && !launcher->spec->periodic->catches_up)
             return;
-        deployment->skipped_at_ms = planner->now_ms;
+        deployment->skip_serial = run_next_serial(planner->model, launcher->job);
         deployment->skip_reason =
             arena_printf(planner->arena, "the launch %s was skipped: %s", name, obstacle);
         return;
@@ -99,10 +113,8 @@ static void ticks_follow(struct launcher *launcher)
 
     int64_t tick_ms = tick_after(launcher, deployment->ticked_until_ms);
     if (tick_ms != TIME_NEVER && plan_is_due(planner, tick_ms)) {
-        tick_ms = tick_latest(launcher, tick_ms);
-        tick_take(launcher, tick_ms,
-                  deployment->was_paused || tick_ms < planner->options->leader_since_ms ||
-                      tick_ms < planner->now_ms - LATE_MS);
+        if (launcher_has_work(launcher->job->intent, launcher->spec))
+            ticks_take(launcher, tick_ms);
         deployment->ticked_until_ms = planner->now_ms;
         plan_is_due(planner, tick_after(launcher, planner->now_ms));
     }
@@ -138,23 +150,11 @@ static void run_aim(const struct launcher *launcher, struct run_record *record)
     launcher->deployment->n_begun++;
 }
 
-/* One that has found no room for any alloc has not really begun, and takes a new spec. */
-static void run_aim_again(const struct launcher *launcher, const struct run *run)
-{
-    struct changes *changes = launcher->planner->changes;
-
-    if (run->work->allocs || run->record->version == launcher->deployment->version ||
-        run->record->is_canceled)
-        return;
-    run_aim(launcher, run_edit(changes, run));
-    changes_put(changes, RECORD_DEPLOYMENT, run->record->id, NULL);
-}
-
 /* Runs begin one a plan, each once the one before has its room: that keeps them in order, and a
  * long queue out of the reconciler's way. */
 static bool run_is_placed(const struct run *run)
 {
-    return run->work->deployment->goal != 0 && !run_blocked_reason(run);
+    return run->work->allocs && !run_blocked_reason(run);
 }
 
 static bool launcher_is_full(const struct launcher *launcher)
@@ -171,13 +171,10 @@ static bool launcher_is_full(const struct launcher *launcher)
 static void runs_begin(const struct launcher *launcher)
 {
     struct planner *planner = launcher->planner;
-    const struct run *last = job_runs(launcher->job, RUNS_BEGUN).last;
     const struct run *next = job_runs(launcher->job, RUNS_QUEUED).first;
 
     if (!launcher_has_work(launcher->job->intent, launcher->spec))
         return;
-    if (last)
-        run_aim_again(launcher, last);
     if ((!next && !launcher->fresh) || launcher_is_full(launcher) || planner->is_behind_namesake)
         return;
     launcher->deployment->awaited =
@@ -227,6 +224,28 @@ bool run_put_away(struct planner *planner, const struct run *run, bool keeps_nam
     return true;
 }
 
+/* A run may stay in the history for longer than its name is taken, and then goes by another. */
+static void run_free_name(struct planner *planner, const struct run *run)
+{
+    const char *suffix = arena_printf(planner->arena, ".%s",
+                                      run_name_at(planner->arena, run->record->created_at_ms));
+    const char *name = arena_printf(planner->arena, "%.*s%s", NAME_MAX_BYTES - (int)strlen(suffix),
+                                    run->record->name, suffix);
+    const char *key = run_key(planner->arena, run->job->id, name);
+
+    if (job_run(run->job, name) || changes_find(planner->changes, RECORD_RUN, key))
+        return;
+
+    struct run_record *record = run_edit(planner->changes, run);
+    record->name = name;
+    record->is_named = false;
+    changes_put(planner->changes, RECORD_RUN, run->key, NULL);
+    changes_guard(planner->changes, RECORD_RUN, key, 0);
+    changes_put(planner->changes, RECORD_RUN, key, record);
+    changes_event(planner->changes, run->job, "the name %s is free again, and its run is now %s",
+                  run->record->name, name);
+}
+
 static void runs_collect(const struct launcher *launcher)
 {
     struct planner *planner = launcher->planner;
@@ -242,6 +261,10 @@ static void runs_collect(const struct launcher *launcher)
 
         if (++n_newer > HISTORY_RUNS && !is_recent_failure && run != success && run != telling)
             run_put_away(planner, run, run->record->is_named);
+        else if (run->record->is_named &&
+                 plan_is_due(planner, run->record->ended_at_ms + RUN_NAME_LIFE_MS) &&
+                 plan_has_room(planner))
+            run_free_name(planner, run);
     }
     for (const struct run *run = job_runs(job, RUNS_ARCHIVED).first;
          run && plan_is_due(planner, run->record->ended_at_ms + RUN_NAME_LIFE_MS) &&
@@ -257,7 +280,7 @@ static void requests_settle(const struct launcher *launcher)
     if (launcher->deployment->last_request == last_request)
         return;
     for (const struct run *run = job_runs(launcher->job, RUNS_BEGUN).first; run; run = run->next)
-        if (run->work->allocs && !run->record->is_canceled)
+        if (run->work->allocs)
             last_request = MIN(last_request, run->work->deployment->last_request);
     launcher->deployment->last_request = MAX(launcher->deployment->last_request, last_request);
 }
@@ -273,7 +296,7 @@ void plan_launches(struct planner *planner)
     deployment->awaited = NULL;
     rollout_record_outcome(&planner->rollout, NULL, false);
     schedule_take_up(&launcher);
-    if (!intent->paused.exists && plan_is_due(planner, intent->held_until_ms)) {
+    if (!plan_is_held(planner)) {
         ticks_follow(&launcher);
         runs_begin(&launcher);
         deployment->was_paused = false;

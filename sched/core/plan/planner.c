@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/core/query.h"
+
 bool plan_has_room(struct planner *planner)
 {
     if (planner->changes->n_items >= planner->options->max_changes)
@@ -17,6 +19,14 @@ bool plan_is_due(struct planner *planner, int64_t at_ms)
     if (at_ms < planner->reminder.wake_at_ms)
         planner->reminder.wake_at_ms = at_ms;
     return false;
+}
+
+bool plan_is_held(struct planner *planner)
+{
+    const struct intent *intent = planner->job->intent;
+
+    return intent->paused.exists || (intent_is_held(intent, planner->now_ms) &&
+                                     !plan_is_due(planner, intent->held_until_ms));
 }
 
 /* Most plans alter no alloc, and never pay for this. */

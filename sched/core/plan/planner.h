@@ -47,6 +47,9 @@ bool plan_has_room(struct planner *planner);
 /* Whether the time has come; if not, the plan asks to be woken then. */
 bool plan_is_due(struct planner *planner, int64_t at_ms);
 
+/* Whether the job is paused, or in the hold that follows a resume. */
+bool plan_is_held(struct planner *planner);
+
 struct host *planner_hosts(struct planner *planner);
 struct host *planner_host(struct planner *planner, const struct node *node);
 
@@ -86,6 +89,9 @@ void plan_retire(struct planner *planner);
 
 /* Stops an alloc of a job or run that is over, or gives it up on a silent node. */
 void plan_retire_alloc(struct planner *planner, const struct alloc *alloc, const char *note);
+
+/* run.c: before the steps above. True if the run goes back into the queue instead. */
+bool plan_run_requeue(struct planner *planner);
 
 /* run.c: ends a run whose work has, after the steps above; or stops it, instead of them. */
 void plan_run_verdict(struct planner *planner);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sched/core/plan/planner.h"
+#include "sched/core/runs.h"
 
 static bool alloc_is_live(const struct alloc *alloc)
 {
@@ -32,7 +33,7 @@ static void alloc_check_node(struct planner *planner, struct slot *slot, struct 
 static bool node_has_only_system_jobs(const struct node *node)
 {
     for (const struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
-        if (job_spec(alloc->job)->type != JOB_SYSTEM)
+        if (job_spec(job_root(alloc->job))->type != JOB_SYSTEM)
             return false;
     return true;
 }
@@ -172,8 +173,8 @@ static void alloc_follow_pause(struct planner *planner, struct slot *slot, struc
     if (!alloc_is_live(alloc))
         return;
     if (!intent->paused.exists) {
-        if ((desire == DESIRE_FREEZE || desire == DESIRE_FINISH) &&
-            intent->held_until_ms <= planner->now_ms && plan_has_room(planner))
+        if ((desire == DESIRE_FREEZE || desire == DESIRE_FINISH) && !plan_is_held(planner) &&
+            plan_has_room(planner))
             plan_instruct(planner, alloc)->desire = DESIRE_RUN;
     } else if (mode == PAUSE_STOP || desire == DESIRE_RESERVE) {
         if (plan_has_room(planner))

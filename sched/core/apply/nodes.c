@@ -1,0 +1,79 @@
+/* The facts and intents of nodes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/core/agenda.h"
+#include "sched/core/apply/parts.h"
+#include "sched/core/dependency.h"
+#include "sched/core/record.h"
+#include "sched/core/service_index.h"
+
+static const struct node_intent no_node_intent;
+
+/* Links the allocs that name the node to `node`, which is NULL when it goes away. */
+static void node_link_allocs(struct model *model, const char *name, struct node *node)
+{
+    for (struct alloc *alloc = model->allocs; alloc; alloc = alloc->hh.next) {
+        if (strcmp(alloc->want->node, name) != 0)
+            continue;
+        alloc->node = node;
+        alloc_account(model, alloc, 1);
+        job_touch(model, alloc->job);
+    }
+}
+
+static int node_compare(const struct node *a, const struct node *b)
+{
+    return strcmp(a->name, b->name);
+}
+
+static struct node *node_add(struct model *model, const struct change *change)
+{
+    struct node *node = heap_alloc(1, sizeof *node);
+    const char *name = change->key;
+
+    node->facts = record_clone(RECORD_NODE_FACTS, change->record);
+    node->name = heap_strdup(name);
+    node->intent = &no_node_intent;
+    HASH_ADD_KEYPTR_INORDER(hh, model->nodes, node->name, strlen(name), node, node_compare);
+    node_link_allocs(model, name, node);
+    return node;
+}
+
+void node_delete(struct model *model, struct node *node)
+{
+    node_link_allocs(model, node->name, NULL);
+    HASH_DEL(model->nodes, node);
+    free((void *)node->facts);
+    record_replace(node->intent, &(struct change){0}, &no_node_intent);
+    arena_release(&node->ports_arena);
+    free(node->name);
+    free(node);
+}
+
+void node_apply(struct model *model, const struct change *change, int64_t revision)
+{
+    struct node *node = (struct node *)model_node(model, change->key);
+
+    if (!node && change->record && change->kind == RECORD_NODE_FACTS)
+        node = node_add(model, change);
+    if (!node)
+        return;
+    node->stamp = model->stamp;
+    agenda_node_changed(model->agenda, node);
+    for (struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next) {
+        alloc->stamp = model->stamp;
+        job_stamp(model, alloc->job);
+        dependents_wake(model, alloc->job->intent->name);
+    }
+    if (change->kind == RECORD_NODE_INTENT) {
+        node->intent = record_replace(node->intent, change, &no_node_intent);
+        node->intent_revision = change->record ? revision : 0;
+    } else if (change->record) {
+        node->facts = record_replace(node->facts, change, NULL);
+        for (struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
+            service_index_alloc(model, alloc);
+    } else {
+        node_delete(model, node);
+    }
+}
