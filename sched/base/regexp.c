@@ -79,27 +79,57 @@ static struct hidden_costs hidden_costs_find(struct bytes pattern)
     return costs;
 }
 
-struct regexp *regexp_compile(struct bytes pattern, struct regexp_payer payer)
+static int too_costly(struct error *err)
+{
+    return error_set(err, EINVAL, "this regular expression is too long, or its ranges too wide");
+}
+
+/* Sets `regexp->code`, which is to be freed after a failure too. */
+static int code_compile(struct regexp *regexp, struct bytes pattern, struct hidden_costs *hidden,
+                        struct error *err)
 {
     const uint32_t options = PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_AUTO_CALLOUT |
                              PCRE2_NEVER_BACKSLASH_C | PCRE2_NO_START_OPTIMIZE;
-    struct regexp regexp = {.payer = payer};
+    PCRE2_UCHAR cause[256];
     PCRE2_SIZE offset = 0;
     uint32_t n_references = 0;
     size_t size = 0;
     int rc = 0;
 
-    if (!pay(&regexp, 2048 + 64 * pattern.length))
-        return NULL;
+    if (!pay(regexp, 2048 + 64 * pattern.length))
+        return too_costly(err);
+    *hidden = hidden_costs_find(pattern);
+    if (!pay(regexp, 2 * hidden->n_folded))
+        return too_costly(err);
+    regexp->code = pcre2_compile((PCRE2_SPTR)(pattern.length > 0 ? pattern.data : ""),
+                                 pattern.length, options, &rc, &offset, NULL);
+    if (!regexp->code) {
+        pcre2_get_error_message(rc, cause, sizeof cause);
+        return error_set(err, EINVAL, "this is not a regular expression: %s", (const char *)cause);
+    }
+    pcre2_pattern_info(regexp->code, PCRE2_INFO_BACKREFMAX, &n_references);
+    pcre2_pattern_info(regexp->code, PCRE2_INFO_SIZE, &size);
+    if (n_references > 0)
+        return error_set(err, EINVAL, "a regular expression cannot have back references");
+    return pay(regexp, size) ? 0 : too_costly(err);
+}
 
-    struct hidden_costs hidden = hidden_costs_find(pattern);
-    if (!pay(&regexp, 2 * hidden.n_folded))
-        return NULL;
-    regexp.code = pcre2_compile((PCRE2_SPTR)(pattern.length > 0 ? pattern.data : ""),
-                                pattern.length, options, &rc, &offset, NULL);
-    pcre2_pattern_info(regexp.code, PCRE2_INFO_BACKREFMAX, &n_references);
-    pcre2_pattern_info(regexp.code, PCRE2_INFO_SIZE, &size);
-    if (!regexp.code || n_references > 0 || !pay(&regexp, size)) {
+int regexp_check(struct bytes pattern, struct regexp_payer payer, struct error *err)
+{
+    struct regexp regexp = {.payer = payer};
+    int rc = code_compile(&regexp, pattern, &(struct hidden_costs){0}, err);
+
+    pcre2_code_free(regexp.code);
+    return rc;
+}
+
+struct regexp *regexp_compile(struct bytes pattern, struct regexp_payer payer)
+{
+    struct regexp regexp = {.payer = payer};
+    struct hidden_costs hidden = {0};
+    struct error err;
+
+    if (code_compile(&regexp, pattern, &hidden, &err) < 0) {
         pcre2_code_free(regexp.code);
         return NULL;
     }

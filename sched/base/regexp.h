@@ -4,6 +4,7 @@
  * too long. A unit of cost is a few nanoseconds, or a byte of memory. Texts must be UTF-8. */
 #pragma once
 
+#include "sched/base/error.h"
 #include "sched/base/text.h"
 
 struct regexp_payer {
@@ -14,6 +15,9 @@ struct regexp_payer {
 /* NULL if it is no pattern, has back references, or was not paid for. */
 struct regexp *regexp_compile(struct bytes pattern, struct regexp_payer payer);
 void regexp_free(struct regexp *regexp); /* Takes NULL too. */
+
+/* Says why regexp_compile() would fail, without quoting the pattern. */
+int regexp_check(struct bytes pattern, struct regexp_payer payer, struct error *err);
 
 /* Start with `{.text = text}`. */
 struct regexp_search {

@@ -11,5 +11,5 @@ add_library(jobfs_spec STATIC
   hcl/literal.c hcl/number.c hcl/operators.c hcl/parser.c hcl/references.c hcl/structure.c
   hcl/template.c hcl/types.c hcl/value.c hcl/variables.c)
 target_link_libraries(jobfs_spec PUBLIC jobfs_base jobfs_calendar
-  PRIVATE jobfs_regexp jobfs_template PkgConfig::JANSSON PkgConfig::MD PkgConfig::PCRE2
+  PRIVATE jobfs_regexp jobfs_template PkgConfig::JANSSON PkgConfig::MD
   PkgConfig::YAML Threads::Threads m)

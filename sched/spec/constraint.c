@@ -4,14 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
-
+#include "sched/base/regexp.h"
 #include "sched/spec/version.h"
 
-/* A pattern that backtracks without end must not stall the scheduler; it just does not match. */
-#define MATCH_STEPS_MAX 100000
-#define MATCH_HEAP_MAX_KIB 1024
+/* A few milliseconds. A pattern that needs more must not stall the scheduler; it does not match. */
+#define PATTERN_BUDGET 1000000
 
 /* An operator's first spelling is its name. */
 static const struct {
@@ -77,31 +74,25 @@ static int operands_compare(const char *left, const char *right)
     return strcmp(left, right);
 }
 
-static pcre2_code *regexp_compile(const char *pattern, int *error)
+static bool budget_pay(void *context, size_t cost)
 {
-    const uint32_t options =
-        PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
-    PCRE2_SIZE offset = 0;
+    size_t *left = context;
 
-    return pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, error, &offset, NULL);
+    if (cost > *left)
+        return false;
+    *left -= cost;
+    return true;
 }
 
 static bool regexp_matches(const char *subject, const char *pattern)
 {
-    int error = 0;
-    pcre2_code *code = regexp_compile(pattern, &error);
-    pcre2_match_context *limits = pcre2_match_context_create(NULL);
-    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
-    bool matches = false;
+    size_t budget = PATTERN_BUDGET;
+    struct regexp_search search = {.text = bytes_of(subject)};
+    struct regexp *regexp =
+        regexp_compile(bytes_of(pattern), (struct regexp_payer){budget_pay, &budget});
+    bool matches = regexp && bytes_are_utf8(search.text) && regexp_next(regexp, &search) > 0;
 
-    if (code && limits && data) {
-        pcre2_set_match_limit(limits, MATCH_STEPS_MAX);
-        pcre2_set_heap_limit(limits, MATCH_HEAP_MAX_KIB);
-        matches = pcre2_match(code, (PCRE2_SPTR)subject, strlen(subject), 0, 0, data, limits) >= 0;
-    }
-    pcre2_match_data_free(data);
-    pcre2_match_context_free(limits);
-    pcre2_code_free(code);
+    regexp_free(regexp);
     return matches;
 }
 
@@ -168,18 +159,12 @@ bool constraint_holds(enum constraint_operator op, const char *left, const char 
     return true;
 }
 
-static int regexp_check(const char *pattern, struct error *err)
+/* Leaves half for matching. */
+static int pattern_check(const char *pattern, struct error *err)
 {
-    int error = 0;
-    pcre2_code *code = regexp_compile(pattern, &error);
-    PCRE2_UCHAR cause[256];
+    size_t budget = PATTERN_BUDGET / 2;
 
-    if (code) {
-        pcre2_code_free(code);
-        return 0;
-    }
-    pcre2_get_error_message(error, cause, sizeof cause);
-    return error_set(err, EINVAL, "this is not a regular expression: %s", (const char *)cause);
+    return regexp_check(bytes_of(pattern), (struct regexp_payer){budget_pay, &budget}, err);
 }
 
 static bool is_limit(const char *text)
@@ -214,5 +199,5 @@ int constraint_check_value(enum constraint_operator op, const char *right, struc
                          "version needs a range such as \">= 1.2, < 2\" or \"~> 1.2\"");
     if (op == CONSTRAINT_SEMVER && !version_range_is_valid(right, VERSION_SEMVER))
         return error_set(err, EINVAL, "semver needs a range such as \">= 1.2.0, < 2.0.0-beta\"");
-    return op == CONSTRAINT_REGEXP ? regexp_check(right, err) : 0;
+    return op == CONSTRAINT_REGEXP ? pattern_check(right, err) : 0;
 }

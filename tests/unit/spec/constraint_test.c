@@ -22,6 +22,8 @@ static const struct row {
     {"or fails to", "linux", "regexp", "^x", false},
     {"an explosive pattern gives up", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab",
      "regexp", "^(a|aa)+$", false},
+    {"so does one that is slow to compile", "a", "regexp", "(?i)a|[\\x{100}-\\x{10ffff}]", false},
+    {"but not any that ignores case", "Web-7", "regexp", "(?i)^[a-z]+-[0-9]$", true},
     {"a range", "v1.10", "version", ">= 1.9, < 2", true},
     {"each part of it counts", "2.0.0", "version", ">= 1.9, < 2", false},
     {"a bare version", "1.2.0+build", "version", "1.2", true},
