@@ -20,6 +20,8 @@
 #include "sched/node/layout.h"
 
 #define NAME_PREFIX "jobfs."
+#define TASKS_GROUP "/" NAME_PREFIX "tasks." /* And the daemon's uid. */
+#define MAKING_TRIES 100
 #define OOM_KILL_ROW "\noom_kill "
 #define SHARES_MIN 2
 #define SHARES_MAX 262144
@@ -115,6 +117,39 @@ static bool record_write(int attempt_folder, const struct cgroup *group)
     return fd >= 0 && write(fd, lines.data, lines.length) == (ssize_t)lines.length;
 }
 
+/* NULL unless the folder is in TASKS_GROUP. */
+static const char *tasks_group_of(struct arena *arena, const char *folder)
+{
+    const char *above = arena_strndup(arena, folder, (size_t)(strrchr(folder, '/') - folder));
+    const char *name = strrchr(above, '/');
+
+    return name && strncmp(name, TASKS_GROUP, strlen(TASKS_GROUP)) == 0 ? above : NULL;
+}
+
+/* Whichever attempt is the last in TASKS_GROUP removes it, perhaps just now. */
+static int folder_make(struct arena *arena, const char *folder)
+{
+    const char *above = tasks_group_of(arena, folder);
+
+    for (int tries = 1; mkdir(folder, 0755) < 0 && errno != EEXIST; tries++)
+        if (!above || (errno != ENOENT && errno != ENODEV) || tries == MAKING_TRIES ||
+            (mkdir(above, 0755) < 0 && errno != EEXIST))
+            return -1;
+    return 0;
+}
+
+/* Version 1 lets the parent hold other processes, each of which weighs as ten default tasks. So the
+ * tasks share a group of that same weight, and their own shares count only among themselves. */
+static const char *folder_choose(struct arena *arena, const struct cgroup *parent, size_t index,
+                                 const char *name)
+{
+    const char *folder = parent->folders[index];
+
+    if (!is_version_2(parent) && string_equal(folder, parent->folders[1]))
+        return arena_printf(arena, "%s" TASKS_GROUP "%u/%s", folder, geteuid(), name);
+    return arena_printf(arena, "%s/%s", folder, name);
+}
+
 int cgroup_create(struct arena *arena, int attempt_folder, const struct launch *launch,
                   struct cgroup *group, struct error *err)
 {
@@ -127,15 +162,15 @@ int cgroup_create(struct arena *arena, int attempt_folder, const struct launch *
     const char *name =
         arena_printf(arena, NAME_PREFIX "%.8s.%016" PRIx64, alloc_id, host_entropy());
 
-    *group = cgroup_parse(arena, launch->cgroup_parent);
-    for (size_t i = 0; i < group->n_folders; i++)
-        group->folders[i] = arena_printf(arena, "%s/%s", group->folders[i], name);
+    const struct cgroup parent = cgroup_parse(arena, launch->cgroup_parent);
+    for (size_t i = 0; i < parent.n_folders; i++)
+        group->folders[group->n_folders++] = folder_choose(arena, &parent, i, name);
     if (!record_write(attempt_folder, group))
         return error_from_errno(err, "cannot write to the state folder");
 
     int rc = 0;
     for (size_t i = 0; i < group->n_folders && rc == 0; i++)
-        if (mkdir(group->folders[i], 0755) < 0 && errno != EEXIST)
+        if (folder_make(arena, group->folders[i]) < 0)
             rc = error_from_errno(err, "cannot make its cgroup");
     rc = rc < 0 ? rc : limits_set(group, launch, err);
     if (rc < 0) /* The fault is the node's, and may be mended. */
@@ -262,6 +297,7 @@ static bool folder_remove(const char *top)
 
 void cgroup_remove(const struct cgroup *group, int attempt_folder)
 {
+    SCOPED_ARENA arena = {0};
     bool is_gone = true;
 
     for (size_t i = 0; i < group->n_folders; i++) {
@@ -269,6 +305,10 @@ void cgroup_remove(const struct cgroup *group, int attempt_folder)
              !folder_remove(group->folders[i]) && pause_ms <= REMOVAL_PAUSE_MAX_MS; pause_ms *= 2)
             poll(NULL, 0, pause_ms);
         is_gone &= access(group->folders[i], F_OK) < 0;
+
+        const char *above = tasks_group_of(&arena, group->folders[i]);
+        if (above)
+            rmdir(above);
     }
     if (is_gone)
         unlinkat(attempt_folder, LAYOUT_CGROUP, 0);

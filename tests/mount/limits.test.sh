@@ -11,6 +11,10 @@ cgroup_record() {
     echo "${records[-1]}"
 }
 
+attempt_cgroups() {
+    task_cgroups | grep -v '/jobfs\.tasks\.[0-9]*$'
+}
+
 # cgroup_shows JOB FILE...: from whichever of its folders has each.
 cgroup_shows() {
     local file folder
@@ -30,12 +34,13 @@ test_a_task_has_a_group_with_its_limits_and_its_shim_stays_outside() {
     if [[ $(cgroups_version) == 1 ]]; then
         prints "$((48 << 20)) $((32 << 20)) 0 2700" cgroup_shows web \
             memory.{limit_in_bytes,soft_limit_in_bytes,swappiness} cpu.shares
+        holds "$(tail -n 1 "$(cgroup_record web)")/../cpu.shares" 1024 # Not the case's own 8192.
     else
         prints "$((48 << 20)) $((32 << 20)) 0 103" cgroup_shows web memory.{max,low,swap.max} cpu.weight
     fi
-    prints "$(task_cgroups)" cat "$(cgroup_record web)"
+    prints "$(attempt_cgroups)" cat "$(cgroup_record web)"
     local folder
-    for folder in $(task_cgroups); do
+    for folder in $(attempt_cgroups); do
         holds "$folder/cgroup.procs" "$(task_pid web main.0)"
     done
 }
@@ -69,7 +74,7 @@ test_no_group_or_process_outlasts_a_killed_shim_or_daemon() {
     local round groups folder stray shim
     for round in 1 2; do
         eventually noted $round .
-        groups=$(task_cgroups)
+        groups=$(attempt_cgroups)
         stray=$(notes | tail -n 1)
         shim=$(parent_pid "$(task_pid web main.0)")
         ((round == 1)) || daemon_kill
