@@ -178,6 +178,8 @@ test_volumes_and_the_tasks_own_files_appear_where_they_belong() {
         "${EXEC[@]}" 'task+=template {
             data        = "top\n"
             destination = "top.conf"
+            uid         = 1234
+            gid         = 55
         }' 'task+=template {
             data        = "etc\n"
             destination = "etc/jobfs-test.conf"
@@ -186,7 +188,17 @@ test_volumes_and_the_tasks_own_files_appear_where_they_belong() {
     eventually holds web/allocs/main.0/stdout $'kept\nkept\ntop\netc\n1'
     mentions web/allocs/main.0/stderr 'Read-only file system'
     holds "$WORK/data/new" new
+    prints '1234 55 644' stat -c '%u %g %a' "$(task_folder web)/top.conf"
     test ! -e /usr/share/jobfs-test
+}
+
+test_the_keeper_is_no_leftover() {
+    exec_prepare
+    deploy tidy 'echo hi' "${EXEC[@]}" job.type=batch group.count=6
+    deploy messy 'sleep 600 &' "${EXEC[@]}" job.type=batch
+    health_is tidy complete
+    not grep 'left processes' tidy/allocs/main.*/events
+    mentions messy/allocs/main.0/events 'left processes'
 }
 
 test_a_link_left_by_an_attempt_redirects_nothing() {

@@ -33,13 +33,27 @@ static int task_find(struct aide *aide, struct error *err)
     return aide->task ? 0 : error_set(err, EPROTO, "jobfs-aide does not understand this daemon");
 }
 
-static int user_become(struct aide *aide, struct account *account, struct error *err)
+/* Root's job may, whichever user its task has. */
+static bool gives_files_away(const struct aide *aide, const struct verb *verb)
+{
+    const struct task_spec *task = aide->task;
+
+    for (size_t i = 0; i < task->n_templates; i++)
+        if (task->templates[i].uid >= 0 || task->templates[i].gid >= 0)
+            return verb->run == aide_render && aide->launch->uid == 0;
+    return false;
+}
+
+static int user_become(struct aide *aide, const struct verb *verb, struct account *account,
+                       struct error *err)
 {
     int rc = account_choose(aide->arena, aide->launch, geteuid(), account, err);
 
     umask(0);
     rc = rc < 0 ? rc : folders_grant(aide->launch, account, err);
-    rc = rc < 0 ? rc : account_assume(account, err);
+    if (rc == 0)
+        rc = gives_files_away(aide, verb) ? account_assume_as_giver(account, err)
+                                          : account_assume(account, err);
     errand_tie();
     return rc < 0 ? rc : folders_enter(aide->launch, err);
 }
@@ -50,7 +64,7 @@ static int errand_run(const struct verb *verb, struct arena *arena, const struct
     struct aide aide = {.arena = arena, .launch = launch, .account = &account};
     struct error err;
 
-    if (task_find(&aide, &err) < 0 || user_become(&aide, &account, &err) < 0)
+    if (task_find(&aide, &err) < 0 || user_become(&aide, verb, &account, &err) < 0)
         return errand_answer(&(struct answer){.fault = {err.code, err.message, ""}});
 
     bool is_container = string_equal(launch->driver, DRIVER_DOCKER);

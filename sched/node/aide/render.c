@@ -335,7 +335,8 @@ static struct mishap templates_write(struct world *world, bool is_refresh, struc
         int rc = is_once && is_refresh ? 0 : file_write(aide, &files[i]);
 
         if (rc == -EPERM && (files[i].uid >= 0 || files[i].gid >= 0))
-            return template_mishap(aide, i, -rc, ": only a task of root can give its file away");
+            return template_mishap(aide, i, -rc,
+                                   ": only a job that root owns can give a file away");
         if (rc < 0)
             return template_mishap(aide, i, -rc, ": cannot write its destination: %s",
                                    place_strerror(-rc));

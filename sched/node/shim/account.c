@@ -4,7 +4,11 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include <linux/capability.h>
 
 #include "sched/spec/job.h"
 
@@ -85,4 +89,20 @@ int account_assume(const struct account *account, struct error *err)
     int rc = account_assume_groups(account, err);
 
     return rc < 0 ? rc : account_assume_ids(account, err);
+}
+
+int account_assume_as_giver(const struct account *account, struct error *err)
+{
+    const uint32_t rights = CAP_TO_MASK(CAP_CHOWN) | CAP_TO_MASK(CAP_FOWNER);
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct kept[_LINUX_CAPABILITY_U32S_3] = {{rights, rights, 0}};
+
+    if (geteuid() != 0 || account->uid == 0)
+        return account_assume(account, err);
+    prctl(PR_SET_KEEPCAPS, 1L, 0L, 0L, 0L);
+
+    int rc = account_assume(account, err);
+    if (rc == 0 && syscall(SYS_capset, &header, kept) < 0)
+        return error_from_errno(err, "cannot keep the right to give files away");
+    return rc;
 }

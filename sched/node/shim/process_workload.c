@@ -28,6 +28,8 @@ struct workload {
     struct arena arena;
     struct cgroup cgroup;
     int leash; /* Of the keeper, until the main process has exited; or -1. */
+    pid_t keeper; /* 0 if there is none, or no more. */
+    bool awaits_keeper; /* The main process has exited, and left only that. */
 
     bool is_asked_to_stop;
     int64_t outsiders_at_ms; /* For the processes outside the main one's group. */
@@ -56,6 +58,7 @@ static int main_start(struct workload *workload, const struct launch *launch, in
     int rc = cgroup_create(&workload->arena, AT_FDCWD, launch, &workload->cgroup, err);
     if (rc == 0 && child_has_own_pids(launch))
         rc = sandbox_start_keeper(&workload->leash, err);
+    workload->keeper = rc > 0 ? rc : 0;
     return rc < 0 ? rc : child_start(&config, &workload->child, err);
 }
 
@@ -95,6 +98,16 @@ static void verdict_read(struct workload *workload)
         workload->report.has_started = true;
 }
 
+static bool keeper_is_alone(const struct workload *workload)
+{
+    SCOPED_ARENA arena = {0};
+    struct pids orphans = {0};
+
+    return workload->keeper > 0 && process_children(&arena, workload->keeper, &orphans) &&
+           orphans.count == 0;
+}
+
+/* A keeper that is on its way out is no leftover, so the exit is told together with its own. */
 static void main_exited(struct workload *workload, int wait_status)
 {
     struct workload_report *report = &workload->report;
@@ -102,7 +115,8 @@ static void main_exited(struct workload *workload, int wait_status)
     verdict_read(workload);
     workload->child.pid = 0;
     workload->leftovers_at_ms = host_monotonic_ms() + LEFTOVER_GRACE_MS;
-    report->has_exited = true;
+    workload->awaits_keeper = keeper_is_alone(workload);
+    report->has_exited = !workload->awaits_keeper;
     report->exit_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     report->exit_code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0;
     report->is_out_of_memory = wait_status != 0 && cgroup_has_oom_kill(&workload->cgroup);
@@ -118,6 +132,9 @@ const struct workload_report *workload_observe(struct workload *workload)
     while ((pid = waitpid(-1, &wait_status, WNOHANG | __WALL)) > 0)
         if (pid == workload->child.pid)
             main_exited(workload, wait_status);
+        else if (pid == workload->keeper)
+            workload->keeper = 0;
+    workload->report.has_exited |= workload->awaits_keeper && workload->keeper == 0;
     workload->report.is_gone = pid < 0;
     return &workload->report;
 }

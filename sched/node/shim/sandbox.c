@@ -49,7 +49,7 @@ int sandbox_start_keeper(int *leash, struct error *err)
     if (pid == 0)
         keeper_main(far_end);
     *leash = ends[1];
-    return pid < 0 ? error_from_errno(err, "cannot create its process") : 0;
+    return pid < 0 ? error_from_errno(err, "cannot create its process") : pid;
 }
 
 int sandbox_create(struct arena *arena, const struct launch *launch, const struct account *account,

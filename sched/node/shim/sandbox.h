@@ -10,7 +10,7 @@
 #include "sched/node/shim/child.h"
 
 /* In the shim, whose later children will be in the keeper's namespace. Once `*leash` is closed, the
- * keeper exits with the last orphan. */
+ * keeper exits with the last orphan. Returns its pid. */
 int sandbox_start_keeper(int *leash, struct error *err);
 
 /* In the main process, as root: new mount and ipc namespaces, and the root folder. */
