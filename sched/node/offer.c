@@ -16,6 +16,7 @@ struct standing {
     bool is_frozen;
     int epoch;
     int64_t up_at_ms;
+    const char *ip; /* Of a container, or NULL. */
 };
 
 static bool task_serves(const struct offered *service, const struct task_machine *task)
@@ -39,6 +40,7 @@ static struct standing standing_of(const struct offered *service,
             task_is_leaving(task))
             return (struct standing){0};
         standing.is_up = true;
+        standing.ip = standing.ip || !*task->ip ? standing.ip : task->ip;
         standing.is_frozen |= report->state == TASK_FROZEN || task->wish.frozen_at_ms != 0;
         standing.epoch += report->attempt;
         standing.up_at_ms = time_max(standing.up_at_ms, report->started_at_ms + report->frozen_ms);
@@ -110,6 +112,17 @@ static int64_t absence_follow(struct offer *offer, struct offered *service, int6
     return TIME_NEVER;
 }
 
+/* A task with no address of its own is in the node's network. */
+static void address_follow(struct offer *offer, struct offered *service, const char *ip)
+{
+    const char *address = ip ? ip : service->node_address;
+
+    if (strncmp(service->inner_address, address, INNER_ADDRESS_BYTES - 1) == 0)
+        return;
+    snprintf(service->inner_address, INNER_ADDRESS_BYTES, "%s", address);
+    offer->has_news = true;
+}
+
 /* The checks of a frozen task rest, and keep their states. */
 static void service_follow(struct offer *offer, struct offered *service,
                            const struct offer_context *context)
@@ -118,6 +131,8 @@ static void service_follow(struct offer *offer, struct offered *service,
     bool is_new = standing.epoch != service->epoch;
 
     absence_begin(service, context);
+    if (standing.is_up)
+        address_follow(offer, service, standing.ip);
     offer->has_news |= is_new;
     service->epoch = standing.epoch;
     service->is_off_duty = !any_server(service, context, task_is_on_duty);

@@ -13,7 +13,11 @@ struct offered {
     struct check_machine *checks;
     int epoch; /* Changes whenever one of its tasks starts again. */
     bool is_off_duty; /* Its task is done, or runs only at the end, so no rollout waits for it. */
+    const char *node_address;
+    char *inner_address; /* What an inner service or check points to. */
 };
+
+#define INNER_ADDRESS_BYTES 256
 
 #define EACH_CHECK(service, check)                           \
     for (struct check_machine * (check) = (service)->checks; \

@@ -1,5 +1,6 @@
 #include "sched/node/offer_resolve.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,11 +32,24 @@ static struct pair *pairs_resolve(const struct resolver *resolver, const struct 
     return resolved;
 }
 
+/* Its `to`; 0 if it has none. */
+static int port_inside(const struct resolver *resolver, const char *label)
+{
+    const struct group_spec *group = resolver->alloc->group;
+
+    for (const struct port_spec *port = group->ports; port < group->ports + group->n_ports; port++)
+        if (port->to > 0 && string_equal(port->label, label) &&
+            (!port->task || string_equal(port->task, resolver->task)))
+            return port->to;
+    return 0;
+}
+
 /* A label, else a number; 0 for anything else. */
-static int port_resolve(const struct resolver *resolver, const char *written)
+static int port_resolve(const struct resolver *resolver, const char *written, bool is_inner)
 {
     const char *label = string_resolve(resolver, written);
-    int port = alloc_port(resolver->alloc, resolver->task, label);
+    int inner = is_inner ? port_inside(resolver, label) : 0;
+    int port = inner ? inner : alloc_port(resolver->alloc, resolver->task, label);
     char *end = NULL;
     long number = strtol(label, &end, 10);
 
@@ -47,7 +61,8 @@ static struct check_machine check_resolve(const struct resolver *resolver,
                                           const struct check_spec *spec, const char *address)
 {
     struct arena *arena = resolver->arena;
-    struct check_machine check = {*spec, address, port_resolve(resolver, spec->port), .note = ""};
+    struct check_machine check = {*spec, address,
+                                  port_resolve(resolver, spec->port, spec->is_inner), .note = ""};
     const char **args = arena_alloc(arena, spec->n_args, sizeof *args);
 
     for (size_t i = 0; i < spec->n_args; i++)
@@ -71,11 +86,13 @@ static struct offered service_resolve(const struct resolver *resolver,
 {
     const struct alloc *alloc = resolver->alloc;
     bool is_canary = alloc->want->is_canary;
+    const char *node = arena_strdup(resolver->arena, alloc->node ? node_address(alloc->node) : "");
+    const char *outer = *spec->address ? string_resolve(resolver, spec->address) : node;
+    char *inner = arena_alloc(resolver->arena, INNER_ADDRESS_BYTES, 1);
     struct service_report report = {
         .name = string_resolve(resolver, spec->name),
-        .address = string_resolve(
-            resolver, *spec->address || !alloc->node ? spec->address : node_address(alloc->node)),
-        .port = port_resolve(resolver, spec->port),
+        .address = spec->is_inner ? inner : outer,
+        .port = port_resolve(resolver, spec->port, spec->is_inner),
         .n_tags = is_canary ? spec->n_canary_tags : spec->n_tags,
         .n_meta = is_canary ? spec->n_canary_meta : spec->n_meta,
         .n_checks = spec->n_checks,
@@ -89,8 +106,14 @@ static struct offered service_resolve(const struct resolver *resolver,
         report.tags[i].text =
             string_resolve(resolver, is_canary ? spec->canary_tags[i] : spec->tags[i]);
     for (size_t i = 0; i < spec->n_checks; i++)
-        checks[i] = check_resolve(resolver, &spec->checks[i], report.address);
-    return (struct offered){report, arena_strdup(resolver->arena, spec->task), checks, 0, false};
+        checks[i] =
+            check_resolve(resolver, &spec->checks[i], spec->checks[i].is_inner ? inner : outer);
+    snprintf(inner, INNER_ADDRESS_BYTES, "%s", node);
+    return (struct offered){.report = report,
+                            .task = arena_strdup(resolver->arena, spec->task),
+                            .checks = checks,
+                            .node_address = node,
+                            .inner_address = inner};
 }
 
 /* A service of the group sees what all its tasks have in common, as a task that says nothing would.

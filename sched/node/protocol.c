@@ -16,7 +16,7 @@
 
 struct field {
     const char *key;
-    enum field_kind { FIELD_INT, FIELD_INT64, FIELD_WORD, FIELD_TEXT } kind;
+    enum field_kind { FIELD_INT, FIELD_INT64, FIELD_WORD, FIELD_TEXT, FIELD_RARE_TEXT } kind;
     size_t offset;
     size_t size;
     const char *const *words; /* For an enum; ends in NULL. */
@@ -33,7 +33,7 @@ static const char *const reasons[] = {"none",       "final",     "restart", "hal
 static const char *const phases[] = {"starting", "running", "frozen", "stopping", "ended", NULL};
 static const char *const outcomes[] = {"none",        "exited",    "stopped", "killed",
                                        "unstartable", "unstarted", "lost",    "interrupted",
-                                       "oom",         NULL};
+                                       "oom",         "vanished",  NULL};
 
 #define MEMBER(type, member) offsetof(struct type, member), sizeof((struct type *)NULL)->member
 
@@ -68,6 +68,7 @@ static const struct field status_fields[] = {
     {"exit_signal", FIELD_INT, MEMBER(attempt_status, exit_signal), NULL},
     {"ended_at_ms", FIELD_INT64, MEMBER(attempt_status, ended_at_ms), NULL},
     {"note", FIELD_TEXT, MEMBER(attempt_status, note), NULL},
+    {"ip", FIELD_RARE_TEXT, MEMBER(attempt_status, ip), NULL},
 };
 
 static const struct format wish_format = {"jobfs-wish ", wish_fields, COUNT_OF(wish_fields)};
@@ -99,6 +100,8 @@ message_printf(struct message *message, size_t *length, const char *format, ...)
 static void field_encode(struct message *message, size_t *length, const struct field *field,
                          const void *value)
 {
+    if (field->kind == FIELD_RARE_TEXT && !*(const char *)value)
+        return;
     message_printf(message, length, "\n%s ", field->key);
     switch (field->kind) {
     case FIELD_INT:
@@ -111,6 +114,7 @@ static void field_encode(struct message *message, size_t *length, const struct f
         message_printf(message, length, "%s", field->words[*(const int *)value]);
         break;
     case FIELD_TEXT:
+    case FIELD_RARE_TEXT:
         message_printf(message, length, "%.*s", (int)strcspn(value, "\n"), (const char *)value);
         break;
     }
@@ -145,6 +149,7 @@ static void field_decode(const struct field *field, const char *text, void *valu
                 *(int *)value = i;
         break;
     case FIELD_TEXT:
+    case FIELD_RARE_TEXT:
         snprintf(value, field->size, "%s", text);
         break;
     }
@@ -184,9 +189,14 @@ struct message wish_encode(const struct wish *wish)
     return message_encode(&wish_format, wish);
 }
 
+/* An address takes its room from the note, which is long only if there was no start. */
 struct message status_encode(const struct attempt_status *status)
 {
-    return message_encode(&status_format, status);
+    struct attempt_status fitted = *status;
+
+    if (*fitted.ip)
+        fitted.note[NOTE_BYTES - IP_BYTES - strlen("\nip ")] = '\0';
+    return message_encode(&status_format, &fitted);
 }
 
 bool wish_decode(const char *bytes, size_t length, struct wish *wish)

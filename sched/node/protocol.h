@@ -18,6 +18,7 @@
 #define MESSAGE_BYTES 512 /* One sector, so that a record is replaced whole. */
 #define MESSAGE_MAX_BYTES 4096 /* What a reader allows a later version. */
 #define NOTE_BYTES 120
+#define IP_BYTES 46
 
 /* What `jobfs-shim run` inherits; `jobfs-shim sweep` gets the first two. */
 enum { SHIM_FD_STATUS = 3, SHIM_FD_LISTENER, SHIM_FD_LAUNCH, SHIM_FD_END };
@@ -64,6 +65,7 @@ enum attempt_outcome {
     OUTCOME_LOST, /* Its shim died. */
     OUTCOME_INTERRUPTED, /* Its host went down. */
     OUTCOME_OUT_OF_MEMORY, /* As EXITED, but it failed after a kill for exceeding its limit. */
+    OUTCOME_VANISHED, /* Its engine no longer knows its container, nor how that ended. */
 };
 
 struct attempt_status {
@@ -83,6 +85,7 @@ struct attempt_status {
     int exit_signal;
     int64_t ended_at_ms;
     char note[NOTE_BYTES]; /* Why it did not start, or what takes so long. Quotes no spec value. */
+    char ip[IP_BYTES]; /* Of a container that has started, unless it is in the node's network. */
 
     /* Not stored: the daemon works these out. */
     bool is_of_past_boot;

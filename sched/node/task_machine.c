@@ -139,6 +139,8 @@ static const char *end_describe(struct arena *arena, const struct attempt_status
         return arena_printf(arena, UNSTARTED_NOTE "%s", status->note);
     case OUTCOME_LOST:
         return "lost its shim, so its processes were killed";
+    case OUTCOME_VANISHED:
+        return "lost its container, which the engine no longer knows";
     case OUTCOME_INTERRUPTED:
         return "was interrupted by a reboot";
     case OUTCOME_OUT_OF_MEMORY:
@@ -316,6 +318,7 @@ void task_machine_observe(struct task_machine *task, int attempt,
     if (attempt < report->attempt || !attempt_is_live(report))
         return;
 
+    memcpy(task->ip, status->ip, IP_BYTES);
     task->is_held_up = *status->note && status->phase != PHASE_ENDED;
     task_machine_occupy(task, task->is_held_up ? status->note : NULL);
     switch (status->phase) {

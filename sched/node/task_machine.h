@@ -21,6 +21,7 @@ struct task_machine {
     bool is_starting; /* A newer attempt than the report's has a shim, but no command yet. */
     bool is_held_up; /* It has started, and its shim says what it waits for. */
     bool is_container;
+    char ip[IP_BYTES]; /* As in its attempt's status. */
     bool is_proven; /* The running attempt has lasted for min_healthy_time. */
     bool is_waiting_to_stop; /* Others go first, so no exit is its fault any more. */
     enum sentence {

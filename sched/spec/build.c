@@ -193,12 +193,15 @@ static void placement_add(struct builder *builder, struct placement *all, struct
     }
 }
 
-static void config_build(struct builder *builder, struct task_spec *spec, struct view task)
+static void config_build(struct builder *builder, struct task_spec *spec, struct view task,
+                         struct view group)
 {
     struct view config = view_block(task, "config");
 
     if (view_is(task, "driver", DRIVER_DOCKER)) {
-        spec->config = json_canonical(builder->arena, config.object);
+        SCOPED_JSON *whole = config_with_network(config, group);
+
+        spec->config = json_canonical(builder->arena, whole);
         spec->command = "";
         return;
     }
@@ -241,7 +244,7 @@ static struct task_spec task_build(struct builder *builder, struct view task, st
         spec.memory_max_mb = spec.resources.memory_mb;
     if (spec.hook == HOOK_PRESTART || spec.hook == HOOK_POSTSTART)
         spec.is_sidecar = view_int(lifecycle, "sidecar");
-    config_build(builder, &spec, task);
+    config_build(builder, &spec, task, group);
     files_build(builder, &spec, task, group);
     spec.env = pairs_build(builder, task, "env", &spec.n_env);
     spec.meta = maps_merge(arena, metas, COUNT_OF(metas), &spec.n_meta);

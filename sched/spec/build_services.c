@@ -45,6 +45,53 @@ void network_build(struct builder *builder, struct group_spec *spec, struct view
     spec->is_bridged = view_is(view_item(group, "network", 0), "mode", "bridge");
 }
 
+json_t *config_with_network(struct view config, struct view group)
+{
+    static const struct pair lists[] = {
+        {"servers", "dns_servers"}, {"searches", "dns_search_domains"}, {"options", "dns_options"}};
+    struct view network = view_item(group, "network", 0);
+    json_t *whole = json_copy(config.object);
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        json_t *list = view_get(view_block(network, "dns"), lists[i].key);
+
+        if (json_array_size(list) > 0)
+            json_object_set(whole, lists[i].value, list);
+    }
+    if (*view_string(network, "hostname"))
+        json_object_set(whole, "hostname", view_get(network, "hostname"));
+    return whole;
+}
+
+/* As in Nomad, "auto" is the container's address in a network that the user has made. */
+static bool address_is_inner(struct view view, struct view task)
+{
+    static const char *const usual[] = {"", "bridge", "default", "host", "none"};
+
+    if (!view_is(view, "address_mode", "auto"))
+        return !view_is(view, "address_mode", "host");
+    if (!view_exists(task) || !view_is(task, "driver", DRIVER_DOCKER) ||
+        *view_string(view, "address"))
+        return false;
+
+    const char *mode = view_string(view_block(task, "config"), "network_mode");
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (strcmp(mode, usual[i]) == 0)
+            return false;
+    return !strchr(mode, ':') && !strstr(mode, "${");
+}
+
+/* The label, unless the task's port_map gives the number inside. */
+static const char *port_build(struct builder *builder, const char *label, bool is_inner,
+                              struct view task)
+{
+    bool has_map = is_inner && view_exists(task) && view_is(task, "driver", DRIVER_DOCKER);
+    const json_t *number =
+        has_map ? json_object_get(view_get(view_block(task, "config"), "port_map"), label) : NULL;
+
+    return number ? scalar_string(builder->arena, number) : arena_strdup(builder->arena, label);
+}
+
 static void name_append(struct text *name, const char *part)
 {
     if (name->length < NAME_CUT_BYTES)
@@ -127,17 +174,20 @@ static const char *method_build(struct builder *builder, struct view check)
     return method;
 }
 
-/* Leaves `name` and `port` empty, and `task` NULL, where the check does not give them. */
+/* Leaves `name` empty, and `task` NULL, where the check does not give them. */
 static struct check_spec check_build(struct builder *builder, struct view check,
-                                     struct view service)
+                                     struct view service, struct view task)
 {
+    const char *port = view_string(*view_string(check, "port") ? check : service, "port");
+    bool is_inner = address_is_inner(check, task);
     bool has_on_update = json_string_length(view_get(check, "on_update")) > 0;
     struct check_spec spec = {
         .name = string_build(builder, check, "name"),
         .type = (enum check_type)view_choice(check, "type"),
         .interval_ms = view_ms(check, "interval"),
         .timeout_ms = view_ms(check, "timeout"),
-        .port = string_build(builder, check, "port"),
+        .port = port_build(builder, port, is_inner, task),
+        .is_inner = is_inner,
         .is_https = strcasecmp(view_string(check, "protocol"), "https") == 0,
         .method = method_build(builder, check),
         .path = string_build(builder, check, "path"),
@@ -160,14 +210,15 @@ static struct check_spec check_build(struct builder *builder, struct view check,
     return spec;
 }
 
-static void checks_build(struct builder *builder, struct service_spec *spec, struct view service)
+static void checks_build(struct builder *builder, struct service_spec *spec, struct view service,
+                         struct view owner)
 {
     const char *task = string_or_null_build(builder, service, "task");
     struct check_spec *checks =
         arena_alloc(builder->arena, view_count(service, "check"), sizeof *checks);
 
     for (struct blocks each = view_blocks(service, "check"); blocks_next(&each);) {
-        struct check_spec check = check_build(builder, each.view, service);
+        struct check_spec check = check_build(builder, each.view, service, owner);
 
         if (view_choice(each.view, "type") < 0)
             builder->has_unknown_word = true;
@@ -175,7 +226,6 @@ static void checks_build(struct builder *builder, struct service_spec *spec, str
             check.name = arena_printf(builder->arena, "%s check %zu",
                                       block_field(each.view.block, "type")->choices[check.type],
                                       each.n_seen);
-        check.port = *check.port ? check.port : spec->port;
         check.task = spec->task ? spec->task : check.task ? check.task : task;
         checks[spec->n_checks++] = check;
     }
@@ -185,11 +235,13 @@ static void checks_build(struct builder *builder, struct service_spec *spec, str
 static struct service_spec service_build(struct builder *builder, struct view service,
                                          struct view task, struct view group)
 {
+    bool is_inner = address_is_inner(service, task);
     bool has_canary_tags = view_count(service, "canary_tags") > 0;
     struct service_spec spec = {
         .name = service_name_build(builder->arena, service, task, group, builder->job),
         .task = view_exists(task) ? arena_strdup(builder->arena, view_label(task)) : NULL,
-        .port = string_build(builder, service, "port"),
+        .port = port_build(builder, view_string(service, "port"), is_inner, task),
+        .is_inner = is_inner,
         .address = string_build(builder, service, "address"),
     };
 
@@ -200,7 +252,7 @@ static struct service_spec service_build(struct builder *builder, struct view se
     spec.canary_meta =
         pairs_build(builder, service, view_get(service, "canary_meta") ? "canary_meta" : "meta",
                     &spec.n_canary_meta);
-    checks_build(builder, &spec, service);
+    checks_build(builder, &spec, service, task);
     return spec;
 }
 

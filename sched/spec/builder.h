@@ -21,6 +21,8 @@ const struct pair *pairs_build(struct builder *builder, struct view view, const 
 
 /* build_services.c: the group's ports and services, with those of its tasks. */
 void network_build(struct builder *builder, struct group_spec *spec, struct view group);
+/* A new reference to a docker task's config, with what its group's network says of names. */
+json_t *config_with_network(struct view config, struct view group);
 void services_build(struct builder *builder, struct group_spec *spec, struct view group);
 
 /* build_runs.c: the job's periodic, parameterized and depends_on, and a task's dispatch_payload. */

@@ -121,6 +121,7 @@ struct check_spec {
     int64_t interval_ms;
     int64_t timeout_ms;
     const char *port; /* A label or a number: its own, else its service's. */
+    bool is_inner; /* As for a service. */
 
     bool is_https;
     const char *method; /* In capitals. */
@@ -157,6 +158,7 @@ struct service_spec {
     const char *task; /* The task in whose block it stands; NULL in the group's. */
     const char *port; /* A label, a number, or empty. */
     const char *address; /* Empty for the node's. */
+    bool is_inner; /* It has its container's address instead, and the port that is listened on. */
     const char *const *tags;
     size_t n_tags;
     const char *const *canary_tags; /* The same as `tags` where the file gives none. */
@@ -255,7 +257,7 @@ struct task_spec {
     const char *name;
     const char *driver;
     const char *user; /* NULL for the job's owner. For docker, a user of the image. */
-    const char *config; /* For docker: its config block as JSON. Else NULL. */
+    const char *config; /* For docker: as JSON, with the group's dns and hostname. Else NULL. */
     const char *command; /* Empty for docker. */
     const char *const *args;
     size_t n_args;
@@ -301,7 +303,7 @@ struct group_spec {
     size_t n_meta;
     const struct port_spec *ports; /* Its own and its tasks'. */
     size_t n_ports;
-    bool is_bridged; /* Its tasks are containers in one network, with every port published. */
+    bool is_bridged; /* Its containers are in one network, with every port published. */
     const struct service_spec *services; /* Its own, and then its tasks'. */
     size_t n_services;
     const char *const *volumes; /* The sources of its host volumes, sorted, each once. */

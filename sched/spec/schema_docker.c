@@ -121,7 +121,7 @@ static const struct field docker_fields[] = {
     ROW("container_exists_attempts", FIELD_INT,
         WARNING("a container that is in the way is always removed")),
     ROW("advertise_ipv6_address", FIELD_BOOL,
-        REFUSED_IF_SET("a service has the address of its node")),
+        REFUSED_IF_SET("a service has its container's IPv4 address, if there is one")),
     ROW("isolation", FIELD_STRING, REFUSED_IF_SET("it is for Windows")),
 };
 

@@ -3,7 +3,7 @@
 #include "sched/spec/schema_rows.h"
 
 #define NO_CONSUL REFUSED_FOR("there is no Consul, and all services share one catalog")
-#define ADDRESS_REFUSED .unknown_choice = "jobfs reaches a service only at its node's address"
+#define NO_IPV6 .unknown_choice = "a group's network has no IPv6 address of its own"
 #define ON_UPDATE \
     BLANK_FOR("require_healthy"), CHOICES("require_healthy", "ignore_warnings", "ignore")
 
@@ -34,8 +34,8 @@ static const struct field network_fields[] = {
     {"device", "Device", ALWAYS(STRING), IGNORED_BY_NOMAD},
     {"cidr", "CIDR", ALWAYS(STRING), IGNORED_BY_NOMAD},
     {"ip", "IP", ALWAYS(STRING), IGNORED_BY_NOMAD},
-    {"hostname", "Hostname", ALWAYS(STRING), REFUSED_IF_SET("set it in a docker task's config")},
-    {"dns", "DNS", ONE(dns_fields), REFUSED_FOR("set dns_servers in a docker task's config")},
+    {"hostname", "Hostname", ALWAYS(STRING)},
+    {"dns", "DNS", ONE(dns_fields)},
     {"cni", "CNI", ONE(cni_fields), REFUSED},
 };
 
@@ -62,7 +62,7 @@ static const struct field check_fields[] = {
     {"interval", "Interval", ALWAYS(DURATION)},
     {"timeout", "Timeout", ALWAYS(DURATION)},
     {"port", "PortLabel", ALWAYS(STRING)},
-    {"address_mode", "AddressMode", BLANK_FOR("host"), CHOICES("host"), ADDRESS_REFUSED},
+    {"address_mode", "AddressMode", BLANK_FOR("host"), CHOICES("host", "driver", "alloc"), NO_IPV6},
     {"protocol", "Protocol", BLANK_FOR("http")},
     {"method", "Method", BLANK_FOR("GET")},
     {"path", "Path", ALWAYS(STRING)},
@@ -97,7 +97,8 @@ static const struct field service_fields[] = {
     {"task", "TaskName", ALWAYS(STRING)},
     {"port", "PortLabel", ALWAYS(STRING)},
     {"address", "Address", ALWAYS(STRING)},
-    {"address_mode", "AddressMode", BLANK_FOR("auto"), CHOICES("auto", "host"), ADDRESS_REFUSED},
+    {"address_mode", "AddressMode", BLANK_FOR("auto"), CHOICES("auto", "host", "driver", "alloc"),
+     NO_IPV6},
     {"tags", "Tags", GIVEN(STRINGS)},
     {"canary_tags", "CanaryTags", GIVEN(STRINGS)},
     {"meta", "Meta", GIVEN(MAP)},

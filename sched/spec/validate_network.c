@@ -11,22 +11,55 @@ static struct blocks networks_of(const struct surroundings *around)
                        "network");
 }
 
+/* Such a task is over before the main tasks listen, or begins after them. */
+static bool task_is_errand(struct view task)
+{
+    struct view lifecycle = view_block(task, "lifecycle");
+
+    return view_is(lifecycle, "hook", "poststop") ||
+           (view_is(lifecycle, "hook", "prestart") && !view_int(lifecycle, "sidecar"));
+}
+
 static void bridge_validate(struct source *source, const struct surroundings *around,
                             struct blocks network)
 {
     bool has_process = false;
 
     for (struct blocks task = view_blocks(around->group, "task"); blocks_next(&task);)
-        has_process |=
-            view_get(task.view, "driver") && !view_is(task.view, "driver", DRIVER_DOCKER);
+        has_process |= view_get(task.view, "driver") &&
+                       !view_is(task.view, "driver", DRIVER_DOCKER) && !task_is_errand(task.view);
     if (view_exists(around->task) || network.n_seen > 1)
         source_fault(source, network.view, "mode",
                      "mode = \"bridge\" belongs in the group's first network block");
     else if (has_process)
         source_fault(source, network.view, "mode",
-                     "mode = \"bridge\" is supported by jobfs only in a group whose tasks all have "
-                     "the docker driver, since others run in the node's network; use "
+                     "mode = \"bridge\" is supported by jobfs only in a group whose main tasks and "
+                     "sidecars have the docker driver, since others run in the node's network; use "
                      "\"host\"");
+}
+
+static bool group_has_driver(struct view group, const char *driver)
+{
+    for (struct blocks task = view_blocks(group, "task"); blocks_next(&task);)
+        if (view_is(task.view, "driver", driver))
+            return true;
+    return false;
+}
+
+/* `name` is "dns" or "hostname". Nomad gives the first to an exec task too. */
+static void naming_validate(struct source *source, const struct surroundings *around,
+                            struct blocks network, const char *name)
+{
+    bool is_dns = string_equal(name, "dns");
+
+    if (view_exists(around->task) || network.n_seen > 1)
+        source_fault(source, network.view, name, "%s belongs in the group's first network block",
+                     name);
+    else if (!group_has_driver(around->group, DRIVER_DOCKER) ||
+             (is_dns && group_has_driver(around->group, DRIVER_EXEC)))
+        source_fault(source, network.view, name,
+                     "%s is supported by jobfs only for docker tasks; others have the node's",
+                     name);
 }
 
 static void static_port_validate(struct source *source, const struct surroundings *around,
@@ -62,6 +95,10 @@ void networks_validate(struct source *source, const struct surroundings *around)
     for (struct blocks network = networks_of(around); blocks_next(&network);) {
         if (view_is(network.view, "mode", "bridge"))
             bridge_validate(source, around, network);
+        if (view_exists(view_block(network.view, "dns")))
+            naming_validate(source, around, network, "dns");
+        if (*view_string(network.view, "hostname"))
+            naming_validate(source, around, network, "hostname");
         for (size_t i = 0; i < COUNT_OF(port_fields); i++)
             for (struct blocks each = view_blocks(network.view, port_fields[i]);
                  blocks_next(&each);)

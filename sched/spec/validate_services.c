@@ -46,7 +46,15 @@ static const char *hint_for(struct source *source, json_t *names, const char *wo
                         printable(arena, bytes_of(suggestion.best), NAME_MAX_BYTES));
 }
 
-/* `view` is a service or a check. */
+/* Here and below, `view` is a service or a check. */
+static void address_mode_validate(struct source *source, const struct surroundings *around,
+                                  struct view view)
+{
+    if (view_is(view, "address_mode", view_exists(around->task) ? "alloc" : "driver"))
+        source_fault(source, view, "address_mode",
+                     "address_mode is \"driver\" in a task's service, and \"alloc\" in a group's");
+}
+
 static void port_use_validate(struct source *source, const struct surroundings *around,
                               struct view view)
 {
@@ -59,10 +67,10 @@ static void port_use_validate(struct source *source, const struct surroundings *
         source_fault(source, view, "port", "no port has this label%s",
                      hint_for(source, around->ports, port,
                               "; declare it in the group: network { port \"LABEL\" {} }"));
-    else if (view_exists(around->task))
+    else if (view_exists(around->task) && !view_is(view, "address_mode", "driver"))
         source_fault(source, view, "port",
                      "in a task's service, port must be a label; give the number to a port in the "
-                     "group's network block, or move the service to the group");
+                     "group's network block, or set address_mode = \"driver\"");
     else if (number == 0 || number > PORT_MAX)
         source_fault(source, view, "port", "port must be a label, or from 1 to %d", PORT_MAX);
 }
@@ -199,9 +207,19 @@ static void check_validate(struct source *source, const struct surroundings *aro
         http_validate(source, check);
     if (type != CHECK_HTTP && type != CHECK_TCP)
         return;
+    address_mode_validate(source, around, check);
     port_use_validate(source, around, check);
-    if (!*view_string(check, "port") && !*view_string(service, "port"))
+    if (*view_string(check, "port"))
+        return;
+
+    const char *port = view_string(service, "port");
+    if (!*port)
         source_fault(source, check, "", "this check needs port = LABEL, here or in its service");
+    else if (view_is(service, "address_mode", "driver") && view_is(check, "address_mode", "host") &&
+             port[strspn(port, "0123456789")] == '\0' && !json_object_get(around->ports, port))
+        source_fault(source, check, "",
+                     "its service's port is a container's, so this check needs address_mode = "
+                     "\"driver\" too, or a port of its own");
 }
 
 static void checks_validate(struct source *source, const struct surroundings *around,
@@ -244,6 +262,7 @@ static void service_validate(struct source *source, const struct surroundings *a
         source_fault(source, service, "task", "a task's service cannot name another task");
     if (*view_string(service, "address") && !view_is(service, "address_mode", "auto"))
         source_fault(source, service, "address_mode", "address needs address_mode = \"auto\"");
+    address_mode_validate(source, around, service);
     port_use_validate(source, around, service);
     checks_validate(source, around, service);
 }

@@ -221,6 +221,18 @@ test_no_crash_loses_or_doubles_a_container() {
     eventually noted 3 ready
     prints_lines 1 containers
 
+    # The engine forgets it.
+    eventually task_pid web main.0
+    pid=$(shim_of web)
+    kill -STOP "$pid"
+    engine_kill
+    engine_serve
+    api POST "/containers/$(inspect web .Id)/kill"
+    api DELETE "/containers/$(inspect web .Id)?force=1"
+    kill -CONT "$pid"
+    eventually noted 4 ready
+    mentions web/allocs/main.0/events 'lost its container'
+
     # A reboot ends the shim, and the engine still has the container: paused, for good measure.
     local shim id
     eventually task_pid web main.0
@@ -231,7 +243,7 @@ test_no_crash_loses_or_doubles_a_container() {
     echo another-boot >"$WORK/boot_id"
     mount --bind "$WORK/boot_id" /proc/sys/kernel/random/boot_id
     daemon_start
-    eventually noted 4 ready
+    eventually noted 5 ready
     mentions web/allocs/main.0/events 'interrupted by a reboot'
     not api GET "/containers/$id/json"
 
@@ -310,28 +322,64 @@ serves() {
     prints "$3" curl -sS --max-time 2 "http://$(notes "^$1 $2 " | tail -n 1 | cut -d ' ' -f 3)/"
 }
 
+# service_block NAME PORT ADDRESS_MODE CHECK_ADDRESS_MODE
+service_block() {
+    printf 'service {\nname = "%s"\nport = "%s"\naddress_mode = "%s"\ncheck {\n' "${@:1:3}"
+    printf 'type = "tcp"\naddress_mode = "%s"\ninterval = "1s"\ntimeout = "1s"\n}\n}' "$4"
+}
+
+address_of() {
+    inspect "$1" '.NetworkSettings.Networks[].IPAddress'
+}
+
 test_ports_lead_into_containers() {
     engine_provide
     local serve='echo $NOMAD_TASK_NAME $NOMAD_PORT_http >/local/index.html
         note $NOMAD_JOB_NAME http $NOMAD_ADDR_http; exec httpd -f -p $NOMAD_PORT_http -h /local'
     local quick=task.kill_signal=SIGKILL
 
-    contain new "$serve" $quick 'config.ports=["http"]' \
+    api POST /networks/create -H 'Content-Type: application/json' -d '{"Name": "own"}' >/dev/null
+    contain new "$serve" $quick 'config.ports=["http"]' config.network_mode=own \
+        "task+=$(service_block new http auto host)" \
         $'group+=network {\nport "http" { to = 81 }\nport "other" {}\n}'
     contain old "$serve" $quick 'config+=port_map { http = 82 }' \
+        "task+=$(service_block old http driver driver)" \
+        "task+=$(service_block outer http auto host)" \
         $'resources+=network {\nport "http" {}\nport "other" {}\n}'
     boxed 'until wget -qO /local/index.html 127.0.0.1:83; do sleep 0.05; done
+        note $(hostname) $(grep -v "^#" /etc/resolv.conf | sort)
         note pod side $NOMAD_ADDR_side; exec httpd -f -p 84 -h /local' $quick
     contain pod "$serve" $quick "group+=$(task_block side '' "${SETTINGS[@]}")" \
-        $'group+=network {\nmode = "bridge"\nport "http" { to = 83 }\nport "side" { to = 84 }\n}'
+        "group+=$(task_block first : 'task+=lifecycle { hook = "prestart" }')" \
+        "group+=$(service_block pod 84 alloc alloc)" 'group+=network {
+            mode     = "bridge"
+            hostname = "pod${NOMAD_ALLOC_INDEX}"
+            port "http" { to = 83 }
+            port "side" { to = 84 }
+            dns {
+                servers  = ["127.0.0.9"]
+                searches = ["home.test"]
+                options  = ["ndots:2"]
+            }
+        }'
 
     eventually serves new http 'app 81'
     prints '["81/tcp","81/udp"]' inspect new '.HostConfig.PortBindings | keys'
     eventually serves old http 'app 82'
     prints 4 inspect old '.HostConfig.PortBindings | length'
 
+    eventually holds "$MOUNT/services/new" "$(address_of new):81"
+    eventually holds "$MOUNT/services/old" "$(address_of old):82"
+    eventually prints "old http $(<"$MOUNT/services/outer")" notes '^old http'
+    echo restart >old/allocs/main.0/ctl
+    eventually noted 2 'old http'
+    daemon_restart --address 127.0.0.1
+    eventually holds "$MOUNT/services/old" "$(address_of old):82"
+
     # Tasks on a bridge share localhost, and a network that outlasts either.
     eventually serves pod side 'app 83'
+    noted 1 '^pod0 nameserver 127.0.0.9 options ndots:2 search home.test$'
+    eventually mentions "$MOUNT/services/pod" '^10\..*:84$'
     echo restart app >pod/allocs/main.0/ctl
     eventually noted 2 'pod http'
     eventually serves pod http 'app 83'

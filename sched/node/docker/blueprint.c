@@ -323,6 +323,8 @@ int blueprint_of_task(const struct setup *setup, const char *holder, json_t *blu
     logging_add(settings, host);
     if (holder)
         member_set_text(host, "NetworkMode", arena_printf(setup->arena, "container:%s", holder));
+    if (holder && setup->api->is_podman) /* Docker passes the holder's on, and refuses another. */
+        member_set_text(blueprint, "Hostname", setting_text(settings, "hostname"));
 
     int rc = holder ? 0 : network_add(setup, blueprint);
     rc = rc < 0 ? rc : variables_add(setup, blueprint);

@@ -90,7 +90,7 @@ static int container_prepare(const struct launch *launch, struct fault *fault)
     announce(NULL);
     result->address = api.address;
     result->has_tty = setting_flag(settings, "tty");
-    return container_create(&setup, result->id);
+    return container_create(&setup, result->id, result->ip);
 }
 
 bool chore_prepare(struct chore *chore, const struct launch *launch)

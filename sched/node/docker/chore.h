@@ -13,6 +13,7 @@ struct chore_result {
     struct fault fault;
     struct api_address address;
     char id[CONTAINER_ID_BYTES];
+    char ip[IP_BYTES];
     bool has_tty;
 };
 

@@ -168,7 +168,24 @@ static int blueprint_send(const struct setup *setup, const char *name, const jso
                : fault_from_call(setup->fault, call, EINVAL, "the engine refuses its config");
 }
 
-static int holder_provide(const struct setup *setup, const char *holder)
+void container_ip_take(const json_t *description, char ip[IP_BYTES])
+{
+    json_t *networks = json_object_get(json_object_get(description, "NetworkSettings"), "Networks");
+    const char *name = NULL;
+    json_t *network = NULL;
+
+    json_object_foreach (networks, name, network) {
+        const char *found = member_text(network, "IPAddress");
+
+        found = *found ? found : member_text(network, "GlobalIPv6Address");
+        if (*found) {
+            snprintf(ip, IP_BYTES, "%s", found);
+            return;
+        }
+    }
+}
+
+static int holder_provide(const struct setup *setup, const char *holder, char ip[IP_BYTES])
 {
     SCOPED_FD lock = alloc_lock();
     SCOPED_JSON *blueprint = json_object();
@@ -180,13 +197,19 @@ static int holder_provide(const struct setup *setup, const char *holder)
         rc = blueprint_of_holder(setup, blueprint);
         rc = rc < 0 ? rc : blueprint_send(setup, holder, blueprint, &call);
     }
-    if (rc == 0 && !container_call(&call, setup->api, "POST", holder, "/start") &&
-        call.status != HTTP_NOT_MODIFIED)
+    if (rc < 0)
+        return rc;
+    if ((!container_call(&call, setup->api, "POST", holder, "/start") &&
+         call.status != HTTP_NOT_MODIFIED) ||
+        !container_call(&call, setup->api, "GET", holder, "/json"))
         return fault_from_call(setup->fault, &call, EAGAIN, "cannot set up its group's network");
-    return rc;
+
+    SCOPED_JSON *description = call_json(&call);
+    container_ip_take(description, ip);
+    return 0;
 }
 
-int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES])
+int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES], char ip[IP_BYTES])
 {
     const char *alloc_id = basename(setup->launch->alloc_folder);
     const char *name = name_choose(setup->arena, setup->launch->task, alloc_id);
@@ -198,7 +221,7 @@ int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES])
 
     int rc = blueprint_of_task(setup, holder, blueprint);
     rc = rc < 0 ? rc : record_write(setup, name, holder);
-    rc = rc < 0 || !holder ? rc : holder_provide(setup, holder);
+    rc = rc < 0 || !holder ? rc : holder_provide(setup, holder, ip);
     rc = rc < 0 ? rc : blueprint_send(setup, name, blueprint, &call);
     if (rc < 0) {
         if (call.is_unsent && !holder)

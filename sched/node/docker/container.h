@@ -7,6 +7,7 @@
 #pragma once
 
 #include "sched/node/docker/setup.h"
+#include "sched/node/protocol.h"
 
 #define CONTAINER_ID_BYTES 65
 
@@ -14,8 +15,11 @@
 json_t *container_record(void);
 
 /* Records and creates it, and starts its holder if need be. After a failure too it is to be
- * discarded. */
-int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES]);
+ * discarded. `ip` is set to the holder's. */
+int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES], char ip[IP_BYTES]);
+
+/* From the engine's description of a running container. Leaves `ip` alone if there is none. */
+void container_ip_take(const json_t *description, char ip[IP_BYTES]);
 
 /* Kills and removes it, and a holder that nobody else needs. Tries until that is done or somebody
  * deletes the record, and calls `announce`, unless NULL, when it has to wait. */

@@ -171,6 +171,7 @@ static void prepare_advance(struct workload *workload)
         return;
     }
     memcpy(workload->id, result->id, sizeof workload->id);
+    memcpy(workload->report.ip, result->ip, IP_BYTES);
     workload->report.note = NULL;
     workload->api.address = result->address;
     workload->output.has_tty = result->has_tty;
@@ -329,6 +330,7 @@ static void inspect_advance(struct workload *workload, int64_t now_ms)
         call_reset(&workload->exit);
     }
     if (call_is_ok(call) && state) {
+        container_ip_take(answer, workload->report.ip);
         state_take(workload, state, now_ms);
     } else if (is_unknown || access(LAYOUT_CONTAINER, F_OK) < 0) {
         SCOPED_JSON *exit = call_json(&workload->exit);

@@ -128,7 +128,7 @@ static enum attempt_outcome exit_judge(const struct shim *shim,
                                        const struct workload_report *report)
 {
     if (report->is_lost)
-        return OUTCOME_LOST;
+        return OUTCOME_VANISHED;
     if (shim->signalled_at_ms == TIME_NEVER)
         return report->is_out_of_memory ? OUTCOME_OUT_OF_MEMORY : OUTCOME_EXITED;
     return shim->has_killed && report->exit_signal == SIGKILL ? OUTCOME_KILLED : OUTCOME_STOPPED;
@@ -158,6 +158,7 @@ static void report_take(struct shim *shim, const struct workload_report *report)
         start_fail(shim, &report->fault);
     if (report->has_started && status->started_at_ms == 0) {
         status->started_at_ms = host_wall_ms();
+        memcpy(status->ip, report->ip, IP_BYTES);
         if (status->phase == PHASE_STARTING)
             status->phase = PHASE_RUNNING;
     }

@@ -11,8 +11,9 @@
 #include "sched/node/protocol.h"
 #include "sched/node/shim/log_writer.h"
 
-#define LEFTOVER_GRACE_MS 100 /* After an exit, for a filter that is passing on the last output. \
-                               */
+#define LEFTOVER_GRACE_MS                                                  \
+    100 /* After an exit, for a filter that is passing on the last output. \
+         */
 #define WORKLOAD_OTHERS 3 /* The shim's own descriptors. SIGCHLD makes one of them readable. */
 
 enum { STREAM_STDOUT, STREAM_STDERR, N_STREAMS };
@@ -27,6 +28,7 @@ struct workload_report {
     int pid; /* Of the main process, once there is one. */
     int64_t pid_start_ticks;
     bool has_started;
+    char ip[IP_BYTES]; /* Its own, if it has one, as it starts. */
 
     bool has_exited; /* The main process. It need not have started. */
     int exit_code;

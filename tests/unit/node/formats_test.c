@@ -93,6 +93,11 @@ static void the_largest_status_fits(void **state)
     struct message message = status_encode(&status);
     assert_true(status_decode(message.bytes, MESSAGE_BYTES, &decoded));
     assert_string_equal(decoded.note, status.note);
+
+    memset(status.ip, 'f', sizeof status.ip - 1);
+    message = status_encode(&status);
+    assert_true(status_decode(message.bytes, MESSAGE_BYTES, &decoded));
+    assert_string_equal(decoded.ip, status.ip);
 }
 
 static void a_launch_is_read_whole_or_not_at_all(void **state)

@@ -93,6 +93,9 @@ static const struct row invalid[] = {
      "4:1: version contradicts"},
     {"a broken pattern", IN_JOB("constraint {\nattribute = meta.a\nregexp = \"(\"\n}"),
      "4:10: this is not a regular expression"},
+    {"a costly pattern",
+     IN_JOB("constraint {\nattribute = meta.a\nregexp = \"(?i)[a-\\\\x{10ffff}]\"\n}"),
+     "4:10: this regular expression is too long, or its ranges too wide"},
     {"a broken range", IN_JOB("constraint {\nattribute = meta.a\nsemver = \"~> 1\"\n}"),
      "4:10: semver needs a range"},
     {"a reference that no node has", IN_JOB("constraint { distinct_property = \"${node.dc}\" }"),
@@ -148,7 +151,8 @@ static const struct row networking[] = {
     {"no such number", NETWORK("port a { static = 65536 }\nport b { to = -2 }\nport \"\" {}"),
      "5:19: static must be from 0 to 65535\n6:15: to must be from -1\n7:1: a port's label"},
     {"what needs CNI", NETWORK("mode = \"cni/a\"\ndns {}\nport a { host_network = \"b\" }"),
-     "5:8: mode must be \"host\" or \"bridge\"; \"none\" and CNI\n6:1: dns is not supported\n7:25: "
+     "5:8: mode must be \"host\" or \"bridge\"; \"none\" and CNI\n6:1: dns is supported by jobfs "
+     "only\n7:25: "
      "host_network is not supported"},
     {"a bridge for a process", NETWORK("mode = \"bridge\""),
      "5:8: mode = \"bridge\" is supported by jobfs only"},
@@ -168,7 +172,13 @@ static const struct row networking[] = {
     {"a namespace of Consul", IN_GROUP("consul { namespace = \"a\" }"),
      "4:22: consul.namespace is not supported"},
     {"a container's address", SERVICE("address_mode = \"driver\""),
-     "5:16: address_mode must be \"auto\" or \"host\"; jobfs reaches"},
+     "5:16: address_mode is \"driver\" in a task's service"},
+    {"a container's port on the node",
+     DRIVEN("docker", "",
+            "service {\nport = 80\naddress_mode = \"driver\"\n"
+            "check {\ntype = \"tcp\"\ninterval = \"1s\"\ntimeout = \"1s\"\n}\n}",
+            "image = 1"),
+     "9:1: its service's port is a container's"},
     {"two addresses", SERVICE("address_mode = \"host\"\naddress = \"a\""), "5:16: address needs"},
     {"a name that is no file's", SERVICE("name = \"../a\""), "5:8: a service's name has"},
     {"a name that ends in a dash", SERVICE("name = \"${meta.a}-\""), "5:8: a service's name has"},
