@@ -1,12 +1,12 @@
 add_library(jobfs_fs STATIC
   buffer.c hidden.c scratch.c slips.c snapshot.c table.c unsaved.c users.c
   render/alloc.c render/allocs.c render/deployment.c render/job.c render/node.c render/parts.c
-  render/services.c
-  tree/allocs.c tree/jobs.c tree/nodes.c tree/secrets.c tree/services.c tree/slots.c tree/top.c
-  tree/tree.c
+  render/runs.c render/services.c
+  tree/allocs.c tree/jobs.c tree/nodes.c tree/runs.c tree/secrets.c tree/services.c tree/slots.c
+  tree/top.c tree/tree.c
   fuse/call.c fuse/control.c fuse/create.c fuse/handle.c fuse/hold.c fuse/inode.c
   fuse/interrupt.c fuse/leaving.c fuse/locks.c fuse/lookup.c fuse/open.c fuse/parsing.c fuse/remove.c fuse/rename.c
-  fuse/session.c fuse/setattr.c fuse/sharing.c fuse/waiters.c fuse/write.c)
+  fuse/session.c fuse/setattr.c fuse/sharing.c fuse/verbs.c fuse/waiters.c fuse/write.c)
 target_sources(jobfs_fs PRIVATE
   fuse/bell.c fuse/census.c fuse/listeners.c fuse/notify.c fuse/polling.c fuse/topics.c
   watch/child.c watch/entry.c watch/listing.c watch/reports.c watch/round.c watch/watch.c)

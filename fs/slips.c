@@ -10,12 +10,12 @@ const struct slip job_slips[] = {
      "to suspend the job, `touch paused`; to stop and remove it, `rm -r` its directory"},
     {"start resume unpause enable enabled", "to resume the job, `rm paused`"},
     {"scale replicas instances", "to scale the job, write a number to `count`"},
-    {"restart promote fail retry revert rerun supersede signal",
+    {"restart promote fail retry revert rerun supersede signal launch dispatch",
      "that is a verb: write it to `ctl`"},
     {"rollback reload kill control", "`cat ctl` lists what a job can be told to do"},
     {"job jobspec", "the job file goes into `spec`"},
     {"remove delete purge", "to remove the job, `rm -r` its directory"},
-    {"runs", "this release of jobfs has no such directory"},
+    {"runs", "only a periodic or parameterized job has runs"},
     {0},
 };
 

@@ -46,6 +46,7 @@ void call_free(struct call *call)
 {
     struct mount *mount = call->mount;
 
+    text_release(&call->payload);
     arena_release(&call->parsing.arena);
     arena_release(&call->arena);
     free(call);
@@ -75,6 +76,7 @@ void call_aim(struct call *call, const struct place *place)
         .job_id = call->job_id,
         .group = view->group ? arena_strdup(arena, view->group->name) : NULL,
         .alloc = view->alloc ? arena_strdup(arena, view->alloc->want->id) : NULL,
+        .run = view->run ? arena_strdup(arena, view->run->record->name) : NULL,
         .node = view->node ? arena_strdup(arena, view->node->name) : NULL,
         .key = arena_strdup(arena, view->word),
         .file = control ? control->file : JOB_FILE_DIRECTORY,

@@ -25,7 +25,7 @@ struct call {
     struct command command;
 
     call_step *next;
-    call_step *after_commit; /* For call_commit(). */
+    call_step *after_commit; /* For control_commit() and verbs.h. */
     bool is_recreation;
 
     /* Left to the operations. */
@@ -33,6 +33,8 @@ struct call {
     struct handle *handle;
     struct fuse_file_info info;
     struct bytes data;
+    struct bytes verbs;
+    struct text payload;
     size_t offset;
     struct bytes committed_text;
     const char *other_path;

@@ -10,6 +10,7 @@
 #include "fs/fuse/handle.h"
 #include "fs/fuse/interrupt.h"
 #include "fs/fuse/operations.h"
+#include "fs/fuse/verbs.h"
 
 /* ---- Taking turns ---- */
 
@@ -197,36 +198,12 @@ static void write_control(struct call *call, int code)
         write_value(call, &place, head);
 }
 
-/* The next line that says something; empty at the end. `call->offset` is how far it has got. */
-static struct bytes next_verb(struct call *call)
-{
-    while (call->offset < call->data.length) {
-        const char *start = call->data.data + call->offset;
-        size_t n_left = call->data.length - call->offset;
-        const char *end = memchr(start, '\n', n_left);
-        struct bytes line = {start, end ? (size_t)(end - start) : n_left};
-
-        call->offset += line.length + 1;
-        line = bytes_trim(line);
-        if (line.length > 0 && line.data[0] != '#')
-            return line;
-    }
-    return (struct bytes){0};
-}
-
 static void write_verbs(struct call *call, int code)
 {
-    struct place place;
-
-    call->command.text = next_verb(call);
-    if (code != 0 || call->command.text.length == 0) {
+    if (code != 0)
         end_turn_for_good(call, code);
-    } else if (!call_place(call, &place)) {
-        end_turn_for_good(call, ENOENT);
-    } else {
-        call->command.kind = place.row->verbs;
-        call_submit(call, write_verbs);
-    }
+    else
+        verbs_write(call, end_turn_for_good);
 }
 
 static void write_scratch(struct call *call, int code)
@@ -359,6 +336,23 @@ static void flush_buffer(struct call *call, int code)
         control_commit(call, &place, on_buffer_committed);
 }
 
+/* Only the close of the process that began a line ends it, or an fsync. */
+static void flush_verbs(struct call *call, int code)
+{
+    const struct handle *handle = call->handle;
+    uint64_t owner = call->info.lock_owner;
+
+    if (handle->buffer.text.length == 0 || (owner != 0 && owner != handle->last_writer))
+        end_turn(call, handle->refused);
+    else if (code != 0)
+        end_turn_for_good(call, code);
+    else if (interrupt_fatal_signal(call->pid))
+        call_refuse(call, end_turn_for_good, ECANCELED,
+                    "the writer was killed in the middle of a line, which is not carried out");
+    else
+        verbs_finish(call, end_turn_for_good);
+}
+
 static void flush(fuse_req_t req, const struct fuse_file_info *info, unsigned weight)
 {
     struct handle *handle = handle_of(info);
@@ -366,7 +360,7 @@ static void flush(fuse_req_t req, const struct fuse_file_info *info, unsigned we
     handle->n_flushes += weight;
     if (!handle->holder)
         handle->holder = info->lock_owner;
-    if (handle->kind != HANDLE_CONTROL) {
+    if (handle->kind != HANDLE_CONTROL && handle->kind != HANDLE_CTL) {
         fuse_reply_err(req, handle->refused);
         return;
     }
@@ -374,7 +368,7 @@ static void flush(fuse_req_t req, const struct fuse_file_info *info, unsigned we
     struct call *call = call_new_for(mount_of(req), req, &handle->caller);
 
     call->info = *info;
-    enqueue(call, handle, flush_buffer);
+    enqueue(call, handle, handle->kind == HANDLE_CTL ? flush_verbs : flush_buffer);
 }
 
 void on_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)

@@ -151,6 +151,16 @@ static void print_tasks(const struct view *view, struct text *out, const char *o
     table_print(&table, out);
 }
 
+/* "main.0 of job web" */
+static const char *alloc_origin(struct arena *arena, const struct alloc *alloc)
+{
+    const struct run *run = alloc->job->run;
+
+    return arena_printf(arena, "%s of %sjob %s", alloc_slot_name(arena, alloc),
+                        run ? arena_printf(arena, "run %s of ", run->record->name) : "",
+                        alloc->job->intent->name);
+}
+
 void render_alloc_status(const struct view *view, struct text *out)
 {
     const struct alloc *alloc = view->alloc;
@@ -160,9 +170,8 @@ void render_alloc_status(const struct view *view, struct text *out)
     text_printf(out, "%s\n", alloc_word(alloc));
     if (*note)
         text_printf(out, "%s\n", note);
-    text_printf(out, "%s of job %s, version %d, on node %s, as user %s\n",
-                alloc_slot_name(view->arena, alloc), alloc->job->intent->name, want->version,
-                want->node, user_text(view->arena, bytes_of(want->owner)));
+    text_printf(out, "%s, version %d, on node %s, as user %s\n", alloc_origin(view->arena, alloc),
+                want->version, want->node, user_text(view->arena, bytes_of(want->owner)));
     text_printf(out, "%lld MHz and %lld MB; placed %s", (long long)want->resources.cpu_mhz,
                 (long long)want->resources.memory_mb, time_text(view->arena, want->created_at_ms));
     if (alloc->seen->ended_at_ms)
@@ -177,9 +186,8 @@ void render_task_status(const struct view *view, struct text *out)
 {
     struct task_report task = task_named(view->alloc, view->task);
 
-    text_printf(out, "%s\nin alloc %s, %s of job %s\n", task_word(view->alloc, &task),
-                view->alloc->short_id, alloc_slot_name(view->arena, view->alloc),
-                view->job->intent->name);
+    text_printf(out, "%s\nin alloc %s, %s\n", task_word(view->alloc, &task), view->alloc->short_id,
+                alloc_origin(view->arena, view->alloc));
     print_tasks(view, out, view->task);
 }
 
@@ -232,6 +240,8 @@ json_t *json_of_alloc(const struct view *view, const struct alloc *alloc)
     json_put(object, "status", json_string(alloc_word(alloc)));
     json_put(object, "id", json_string(want->id));
     json_put(object, "job", json_string(alloc->job->intent->name));
+    json_put(object, "run",
+             json_of_string(arena, alloc->job->run ? alloc->job->run->record->name : NULL));
     json_put(object, "group", json_of_string(arena, want->group));
     json_put(object, "index", json_integer(want->index));
     json_put(object, "slot", json_of_string(arena, alloc_slot_name(arena, alloc)));

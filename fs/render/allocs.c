@@ -50,9 +50,11 @@ static int compare_trouble(const void *left, const void *right)
 
 static struct alloc_list list_allocs(const struct view *view)
 {
+    const struct job *work = view->node ? NULL : view_work(view);
+    const struct alloc *first = view->node ? view->node->allocs : work ? work->allocs : NULL;
     struct alloc_list list = {0};
 
-    for (const struct alloc *alloc = view->node ? view->node->allocs : view->job->allocs; alloc;
+    for (const struct alloc *alloc = first; alloc;
          alloc = view->node ? alloc->node_next : alloc->job_next)
         *ARENA_PUSH(view->arena, list.items, list.count) = alloc;
     if (list.count > 0)
@@ -70,6 +72,13 @@ json_t *json_of_allocs(const struct view *view)
     return array;
 }
 
+/* As NOMAD_JOB_NAME has it. */
+static const char *work_name(struct arena *arena, const struct job *work)
+{
+    return work->run ? arena_printf(arena, "%s/%s", work->intent->name, work->run->record->name)
+                     : work->intent->name;
+}
+
 static void add_row(const struct view *view, struct table *table, const struct alloc *alloc)
 {
     int n_failures = 0;
@@ -78,7 +87,7 @@ static void add_row(const struct view *view, struct table *table, const struct a
         n_failures += alloc->seen->tasks[i].n_failures;
     table_add(table, alloc_slot_name(view->arena, alloc));
     table_add(table, alloc->short_id);
-    table_add(table, view->node ? alloc->job->intent->name : alloc->want->node);
+    table_add(table, view->node ? work_name(view->arena, alloc->job) : alloc->want->node);
     table_addf(table, "%d", alloc->want->version);
     table_add(table, alloc_word(alloc));
     table_add(table, time_text(view->arena, alloc->seen->started_at_ms));

@@ -7,6 +7,7 @@
 
 #define CAUSE_LINES 10
 #define GROUPS_SHOWN_MAX 100
+#define RUNS_SHOWN_MAX 5
 
 static struct health health_of(const struct view *view)
 {
@@ -39,6 +40,7 @@ void render_deployment_status(const struct view *view, struct text *out)
         text_printf(out, "%s\n", health.notes[i]);
     for (size_t i = 0; i < health.n_problems; i++)
         text_printf(out, "%s  %s\n", i == 0 ? "\nproblems:\n" : "", health.problems[i].line);
+    print_runs(view, out, RUNS_SHOWN_MAX);
     for (size_t i = 0; i < health.n_hints; i++)
         text_printf(out, "%s  %s\n", i == 0 ? "\nnext, in the job's directory:\n" : "",
                     health.hints[i]);
@@ -94,6 +96,7 @@ json_t *json_of_health(const struct view *view, const struct health *health)
     json_put(object, "stable_version", json_of_version(health->stable_version));
     json_put(object, "counts", json_of_tally(&health->total));
     json_put(object, "groups", groups);
+    json_put(object, "launches", json_of_launches(view, health->launches));
     json_put(object, "notes", json_of_lines(arena, health->notes, health->n_notes));
     json_put(object, "problems", problems);
     json_put(object, "hints", json_of_lines(arena, health->hints, health->n_hints));
@@ -103,8 +106,10 @@ json_t *json_of_health(const struct view *view, const struct health *health)
 void render_deployment_json(const struct view *view, struct text *out)
 {
     struct health health = health_of(view);
+    json_t *object = json_of_health(view, &health);
 
-    json_print(out, json_of_health(view, &health));
+    json_put(object, "runs", json_of_runs(view));
+    json_print(out, object);
 }
 
 static void print_last_lines(const struct view *view, const struct problem *problem,

@@ -7,6 +7,7 @@
 #include "sched/calendar/tzdata.h"
 
 #define ITEMS_SHOWN_MAX 20
+#define RUNS_SHOWN_MAX 60
 
 static int newest_number(const struct job *job)
 {
@@ -60,6 +61,8 @@ void render_job_status(const struct view *view, struct text *out)
         text_printf(out, "job %s, without a spec", intent->name);
     text_printf(out, ", owned by %s\n", user_text(view->arena, bytes_of(intent->owner)));
     text_printf(out, "deployment %s: %s\n", health_word_name(health.word), health.headline);
+    if (health.launches)
+        text_printf(out, "%s\n", launches_line(view, health.launches));
     print_outage(view, out);
     if (intent->paused.exists)
         print_mark(view, out, "paused", intent->paused_at_ms, intent->paused.text);
@@ -72,7 +75,10 @@ void render_job_status(const struct view *view, struct text *out)
     if (spec)
         print_items(view, out, "warning", spec->warnings, spec->n_warnings);
     print_items(view, out, "scratch left behind, without effect", scratch, n_scratch);
-    print_allocs(view, out);
+    if (health.launches)
+        print_runs(view, out, RUNS_SHOWN_MAX);
+    else
+        print_allocs(view, out);
 }
 
 static json_t *json_of_job(const struct view *view)
@@ -110,6 +116,7 @@ void render_job_json(const struct view *view, struct text *out)
     json_put(object, "warnings",
              spec ? json_of_lines(view->arena, spec->warnings, spec->n_warnings) : json_array());
     json_put(object, "scratch", json_of_lines(view->arena, scratch, n_scratch));
+    json_put(object, "runs", json_of_runs(view));
     json_put(object, "allocs", json_of_allocs(view));
     json_print(out, object);
 }
@@ -138,17 +145,20 @@ void render_summary(const struct view *view, struct text *out)
     struct table table = table_with_headings(view->arena, "JOB TYPE OWNER STATUS DEPLOYMENT NOW");
     size_t n_jobs;
     const struct job **jobs = sorted_jobs(view, &n_jobs);
+    struct view one = *view;
 
     for (size_t i = 0; i < n_jobs; i++) {
         const struct job_spec *spec = job_spec(jobs[i]);
         struct health health = job_health(view->arena, view->model, jobs[i], view->now_ms);
 
+        one.job = jobs[i];
         table_add(&table, jobs[i]->intent->name);
         table_add(&table, spec ? job_type_name(spec->type) : "-");
         table_add(&table, user_text(view->arena, bytes_of(jobs[i]->intent->owner)));
         table_add(&table, job_word_name(health.job_word));
         table_add(&table, health_word_name(health.word));
-        table_addf(&table, "%s%s", health.headline,
+        table_addf(&table, "%s%s%s%s", health.headline, health.launches ? "; " : "",
+                   health.launches ? launches_line(&one, health.launches) : "",
                    jobs[i]->refusal ? "; a write was refused" : "");
     }
     table_print(&table, out);

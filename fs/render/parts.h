@@ -39,9 +39,18 @@ void json_print(struct text *out, json_t *value);
 json_t *json_of_health(const struct view *view, const struct health *health);
 json_t *json_of_alloc(const struct view *view, const struct alloc *alloc);
 
-/* The allocs of the view's node, else of its job. */
+/* The allocs of the view's node, else those of view_work(). */
 json_t *json_of_allocs(const struct view *view);
 void print_allocs(const struct view *view, struct text *out);
+
+/* Of the view's job: the head of its queue, and its runs that are under way or have ended and still
+ * have their logs. The table has at most `n_each` of either. */
+void print_runs(const struct view *view, struct text *out, size_t n_each);
+json_t *json_of_runs(const struct view *view);
+
+/* "last success 2026-01-31T02:30:41Z; next launch 2026-02-01T02:30:00Z" */
+const char *launches_line(const struct view *view, const struct launch_tally *launches);
+json_t *json_of_launches(const struct view *view, const struct launch_tally *launches);
 
 /* Of the view's alloc; nothing if it has none. */
 void print_ports(const struct view *view, struct text *out);

@@ -6,6 +6,7 @@
 
 #include "fs/scratch.h"
 #include "fs/unsaved.h"
+#include "sched/core/runs.h"
 #include "sched/engine/engine.h"
 
 #define STATUS_MAX_LINES 200
@@ -22,11 +23,12 @@ struct view {
     const struct job *job;
     const struct group_intent *group;
     const struct version *version;
+    const struct run *run;
     const struct alloc *alloc;
     const char *task;
     const struct node *node;
-    /* The KEY of meta/ and secrets/, a service, the WORD of wait.WORD, the alloc of a slot's link.
-     */
+    /* The KEY of meta/ and secrets/, a service, the WORD of wait.WORD, the alloc of a slot's link,
+     * the log of a run's. */
     const char *word;
 };
 
@@ -49,6 +51,9 @@ void render_deployment_status(const struct view *view, struct text *out);
 void render_deployment_json(const struct view *view, struct text *out);
 void render_cause(const struct view *view, struct text *out);
 
+void render_run_status(const struct view *view, struct text *out);
+void render_run_json(const struct view *view, struct text *out);
+
 void render_alloc_status(const struct view *view, struct text *out);
 void render_alloc_json(const struct view *view, struct text *out);
 void render_task_status(const struct view *view, struct text *out);
@@ -63,3 +68,10 @@ void render_node_attributes(const struct view *view, struct text *out);
 
 /* The name of the alloc's task at `index`, or NULL past the last. The first is its main task. */
 const char *alloc_task_name(const struct alloc *alloc, size_t index);
+
+/* Whose allocs the view shows: its run's work, which may be NULL; else that of its job's latest run
+ * that has any; else its job. */
+const struct job *view_work(const struct view *view);
+
+/* The run's newest alloc, or if it has failed the newest that did; NULL if it has none. */
+const struct alloc *run_telling_alloc(const struct run *run);

@@ -58,13 +58,6 @@ static bool count_guard_match(struct place *place, const char *name)
     return guard_match(place, name_after(name, "count@"));
 }
 
-/* ---- Links to what is large, costly or blocking ---- */
-
-#define LINK_TO_UNLISTED(name_)                                \
-    {                                                          \
-        .name = (name_), .kind = ROW_LINK, .target = "." name_ \
-    }
-
 /* ---- groups/ ---- */
 
 static bool group_match(struct place *place, const char *name)
@@ -236,22 +229,23 @@ static const struct row versions_rows[] = {
     {0},
 };
 
-/* ---- allocs/ ---- */
+/* ---- runs/ ---- */
 
-static void render_slot_target(const struct view *view, struct text *out)
+static bool runs_link_match(struct place *place, const char *name)
 {
-    text_printf(out, "../../../allocs/%s", view->word);
+    return strcmp(name, "runs") == 0 && job_is_launcher(place->view.job);
 }
 
-static const struct row slot_rows[] = {
-    {.name = "GROUP.INDEX",
-     .kind = ROW_LINK,
-     .match = slot_match,
-     .list = slot_list,
-     .render = render_slot_target,
-     .help = "The slot's newest alloc; with .previous, its last failed one."},
-    {0},
-};
+static bool runs_match(struct place *place, const char *name)
+{
+    return name[0] == '.' && runs_link_match(place, name + 1);
+}
+
+static void runs_link_list(const struct place *parent, struct names *names)
+{
+    if (job_is_launcher(parent->view.job))
+        names_add(parent, names, "runs");
+}
 
 /* ---- The job's directory ---- */
 
@@ -324,6 +318,16 @@ static const struct row job_rows[] = {
     {.name = ".versions", .flags = ROW_UNLISTED, .children = versions_rows, .help = ""},
     LINK_TO_UNLISTED("allocs"),
     {.name = ".allocs", .flags = ROW_UNLISTED, .children = slot_rows, .help = ""},
+    {.name = "runs",
+     .kind = ROW_LINK,
+     .match = runs_link_match,
+     .list = runs_link_list,
+     .target = ".runs"},
+    {.name = ".runs",
+     .match = runs_match,
+     .children = runs_rows,
+     .no_files = "a run is made by writing `launch` or `dispatch RUN` to the job's ctl",
+     .help = "Of a periodic or parameterized job."},
     {0},
 };
 

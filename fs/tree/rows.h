@@ -10,9 +10,17 @@
         .name = "status.json", .kind = ROW_TEXT, .render = (json)            \
     }
 
+/* For what is large, costly or blocking. */
+#define LINK_TO_UNLISTED(name_)                                \
+    {                                                          \
+        .name = (name_), .kind = ROW_LINK, .target = "." name_ \
+    }
+
 extern const struct row top_row;
 extern const struct row jobs_rows[];
 extern const struct row removed_rows[];
+extern const struct row runs_rows[];
+extern const struct row slot_rows[]; /* The allocs/ of a job or of a run. */
 extern const struct row allocs_rows[];
 extern const struct row nodes_rows[];
 extern const struct row services_rows[];
@@ -29,7 +37,4 @@ const char *name_after(const char *name, const char *prefix);
 /* Digits alone. */
 bool name_to_number(const char *name, int64_t *number);
 
-/* The links of a job's allocs/. */
-bool slot_match(struct place *place, const char *name);
-void slot_list(const struct place *parent, struct names *names);
 void slot_cache_free(struct slot_cache *cache);

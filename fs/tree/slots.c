@@ -1,5 +1,5 @@
-/* The links in a job's allocs/. Working them out takes time linear in the job's allocs, and `ls -l`
- * asks for each, so those of the latest job are kept. */
+/* The links in the allocs/ of a job or a run. Working them out takes time linear in its allocs, and
+ * `ls -l` asks for each, so those of the latest job are kept. */
 #include <stdlib.h>
 
 #include "fs/tree/rows.h"
@@ -41,10 +41,12 @@ static void cache_add(struct slot_cache *cache, const char *slot, const char *su
 
 static const struct slot_name *slot_names(const struct place *place)
 {
-    const struct job *job = place->view.job;
+    const struct job *job = view_work(&place->view);
     struct slot_cache *cache = place->tree->slots;
     size_t n_links;
 
+    if (!job)
+        return NULL;
     if (cache && cache->stamp == job->stamp && string_equal(cache->job_id, job->id))
         return cache->names;
     slot_cache_free(cache);
@@ -61,7 +63,7 @@ static const struct slot_name *slot_names(const struct place *place)
     return cache->names;
 }
 
-bool slot_match(struct place *place, const char *name)
+static bool slot_match(struct place *place, const char *name)
 {
     const struct slot_name *names = slot_names(place);
     const struct slot_name *link = NULL;
@@ -72,8 +74,23 @@ bool slot_match(struct place *place, const char *name)
     return link != NULL;
 }
 
-void slot_list(const struct place *parent, struct names *names)
+static void slot_list(const struct place *parent, struct names *names)
 {
     for (const struct slot_name *link = slot_names(parent); link; link = link->hh.next)
         names_add(parent, names, link->name);
 }
+
+static void render_slot_target(const struct view *view, struct text *out)
+{
+    text_printf(out, "%s../../../allocs/%s", view->run ? "../../" : "", view->word);
+}
+
+const struct row slot_rows[] = {
+    {.name = "GROUP.INDEX",
+     .kind = ROW_LINK,
+     .match = slot_match,
+     .list = slot_list,
+     .render = render_slot_target,
+     .help = "The slot's newest alloc; with .previous, its last failed one."},
+    {0},
+};
