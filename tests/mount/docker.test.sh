@@ -184,7 +184,7 @@ test_no_crash_loses_or_doubles_a_container() {
     eventually mentions web/deployment/status '^blocked' 'no engine answers at unix://'
     engine_start
     await web healthy
-    mentions "$MOUNT"/nodes/*/attributes 'driver.docker.version.*[0-9]+\.[0-9]+'
+    mentions "$MOUNT"/nodes/*/attributes 'driver.docker.version.*[0-9]+\.[0-9]+' 'bridge_ip.*10\.88\.0\.1$'
 
     local pid
     pid=$(task_pid web main.0)

@@ -95,6 +95,7 @@ test_the_node_is_measured_under_nomads_names() {
         "^attr\.cpu\.numcores=$(nproc)\$" '^attr\.cpu\.arch=.' '^attr\.os\.name=.'
     grep -qxF "attr.kernel.version=$(uname -r)" "$(node)/attributes"
     fits "$(constraint attr.kernel.name = linux)" "$(constraint attr.cpu.numcores '>=' 1)" \
+        "$(constraint attr.nomad.version semver '>= 1.4.0')" \
         "$(constraint attr.unique.hostname = "$(uname -n)")"
     is_ruled_out "$(constraint attr.kernel.name = windows)"
     mentions "j$n_probes/deployment/status" 'attr\.kernel\.name'

@@ -5,6 +5,21 @@
 
 #define PROBE_TIMEOUT_MS 2000
 
+/* The node's address as containers on the default bridge see it; NULL if there is none. */
+static const char *bridge_address(struct arena *arena, struct api *api)
+{
+    SCOPED_CALL call = {0};
+
+    if (!call_run(&call, api,
+                  &(struct request){"GET", "/networks/bridge", .timeout_ms = PROBE_TIMEOUT_MS}))
+        return NULL;
+
+    SCOPED_JSON *network = call_json(&call);
+    const json_t *ranges = json_object_get(json_object_get(network, "IPAM"), "Config");
+    const char *gateway = member_text(json_array_get(ranges, 0), "Gateway");
+    return *gateway ? arena_strdup(arena, gateway) : NULL;
+}
+
 int command_probe(const struct launch *launch)
 {
     SCOPED_ARENA arena = {0};
@@ -18,6 +33,7 @@ int command_probe(const struct launch *launch)
     const struct pair facts[] = {
         {"driver.docker", "1"},
         {"driver.docker.version", api.release},
+        {"driver.docker.bridge_ip", bridge_address(&arena, &api)},
         {"driver.docker.os_type", "linux"},
         {"driver.docker.engine", api.is_podman ? "podman" : "docker"},
         /* Nomad's clients must opt in to these, so jobs ask for them. */
@@ -25,6 +41,7 @@ int command_probe(const struct launch *launch)
         {"driver.docker.volumes.enabled", "true"},
     };
     for (size_t i = 0; i < COUNT_OF(facts); i++)
-        pairs_add(&arena, &answer.facts, facts[i].key, facts[i].value);
+        if (facts[i].value)
+            pairs_add(&arena, &answer.facts, facts[i].key, facts[i].value);
     return errand_answer(&answer);
 }
