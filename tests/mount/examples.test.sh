@@ -34,6 +34,18 @@ test_nginx() {
     example_runs nginx "$MOUNT"
 }
 
+test_nightly_backup() {
+    example_runs nightly-backup "$MOUNT"
+}
+
+test_work_queue() {
+    example_runs work-queue "$MOUNT"
+}
+
+test_migration() {
+    example_runs migration "$MOUNT"
+}
+
 test_without_a_mount_an_example_makes_its_own() {
     example_runs preempted-canary
     not grep -szF "NOMAD_ALLOC_DIR=$WORK/tmp/" /proc/[0-9]*/environ
