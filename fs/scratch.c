@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <utlist.h>
 
 struct scratch_area {
@@ -182,6 +183,11 @@ void scratch_sign(struct scratch *scratch, uint32_t uid, int64_t now_ms)
 bool scratch_is_only_by(const struct scratch *scratch, uint32_t uid)
 {
     return !scratch->has_other_authors && (scratch->author_uid == 0 || scratch->author_uid == uid);
+}
+
+bool scratch_is_open_to(const struct scratch *scratch, uint32_t uid)
+{
+    return uid == 0 || uid == scratch->attrs.uid || (scratch->attrs.mode & S_IROTH);
 }
 
 static void set_path(struct scratch *scratch, const char *path)

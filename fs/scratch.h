@@ -67,6 +67,10 @@ int scratch_write(struct scratch_space *space, struct scratch *scratch, size_t o
 void scratch_sign(struct scratch *scratch, uint32_t uid, int64_t now_ms);
 bool scratch_is_only_by(const struct scratch *scratch, uint32_t uid); /* Or by root. */
 
+/* For whatever shows its text elsewhere. Its group does not count: FUSE tells of only one of a
+ * caller's groups. */
+bool scratch_is_open_to(const struct scratch *scratch, uint32_t uid);
+
 /* Takes a folder's contents along. Nothing may be at `path`. */
 void scratch_rename(struct scratch_space *space, struct scratch *scratch, const char *path);
 

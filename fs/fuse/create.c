@@ -61,6 +61,11 @@ struct scratch *scratch_make(struct call *call, const struct place *place, bool 
     struct scratch *scratch = NULL;
     struct error err;
 
+    /* Whoever made it could keep it open, and read what the owner later writes under that name. */
+    if (control_keeps_secret(call->req, place)) {
+        call_refuse(call, call_reply, EACCES, "only root and the job's owner may make files here");
+        return NULL;
+    }
     if (scratch_create(&call->mount->tree.scratch, place_area(place), &like, &scratch, &err) < 0) {
         call_refuse(call, call_reply, err.code, "%s", err.message);
         return NULL;

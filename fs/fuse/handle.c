@@ -58,6 +58,10 @@ struct handle *handle_open(fuse_req_t req, struct inode *inode, const struct pla
 
     if (handle->is_writer)
         handle->caller = caller_of(req, &handle->arena);
+    else
+        handle->caller = (struct caller){fuse_req_ctx(req)->uid, fuse_req_ctx(req)->gid, NULL};
+    if (place->row->flags & ROW_PRIVATE)
+        handle->opened_attrs = place_attrs(place);
     handle->guard = place->guard;
     handle->is_followed = place_is_followed(place) && !handle->is_writer;
     if (handle->kind == HANDLE_SCRATCH) {
@@ -70,6 +74,31 @@ struct handle *handle_open(fuse_req_t req, struct inode *inode, const struct pla
         text_append(&handle->buffer.text, text.data, text.length);
     }
     return handle;
+}
+
+/* The kernel tells of no supplementary group, but it may have shown one by letting the reader in.
+ */
+static bool reader_is_in_group(const struct handle *handle, uint32_t gid)
+{
+    const struct file_attrs *then = &handle->opened_attrs;
+
+    return handle->caller.gid == gid ||
+           (then->gid == gid && then->uid != handle->caller.uid && !(then->mode & S_IROTH));
+}
+
+bool handle_may_read_on(const struct handle *handle, const struct place *place)
+{
+    if (!(place->row->flags & ROW_PRIVATE) || handle->caller.uid == 0)
+        return true;
+
+    struct file_attrs now = place_attrs(place);
+    const struct file_attrs *then = &handle->opened_attrs;
+
+    if (now.mode == then->mode && now.uid == then->uid && now.gid == then->gid)
+        return true;
+    if (now.uid == handle->caller.uid)
+        return now.mode & S_IRUSR;
+    return now.mode & (reader_is_in_group(handle, now.gid) ? S_IRGRP : S_IROTH);
 }
 
 void reply_open(fuse_req_t req, const struct fuse_file_info *info)

@@ -19,8 +19,10 @@ struct handle {
     struct arena arena;
     bool is_writer;
 
-    /* Who opened it for writing: a write through an inherited descriptor carries another uid. */
+    /* Who opened it: a write through an inherited descriptor carries another uid. A reader has no
+     * name here. */
     struct caller caller;
+    struct file_attrs opened_attrs; /* Of a private file, as the kernel judged them. */
 
     struct listed *listing; /* In the arena. */
     size_t n_listed;
@@ -61,6 +63,10 @@ struct handle *handle_new(struct inode *inode, enum handle_kind kind, struct fus
  * Takes over `snapshot`, if a reader has one already. */
 struct handle *handle_open(fuse_req_t req, struct inode *inode, const struct place *place,
                            struct snapshot *snapshot, struct fuse_file_info *info);
+
+/* Logs grow and a polled text is renewed, so whoever has a private file open gets more of it only
+ * while they could open it again. */
+bool handle_may_read_on(const struct handle *handle, const struct place *place);
 
 /* Answers an open, and closes the handle if the caller has gone. */
 void reply_open(fuse_req_t req, const struct fuse_file_info *info);

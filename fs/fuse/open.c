@@ -93,10 +93,12 @@ static void reply_stream(fuse_req_t req, struct handle *handle, size_t size, off
     SCOPED_ARENA arena = {0};
     struct place place;
     char *buffer = arena_alloc(&arena, size, 1);
-    ssize_t length = inode_place(mount_of(req), handle->inode, &arena, &place)
-                         ? stream_read(handle, &place, offset, buffer, size)
-                         : 0;
+    ssize_t length = 0;
 
+    if (inode_place(mount_of(req), handle->inode, &arena, &place))
+        length = handle_may_read_on(handle, &place)
+                     ? stream_read(handle, &place, offset, buffer, size)
+                     : -EACCES;
     if (length < 0) {
         fuse_reply_err(req, (int)-length);
         return;

@@ -25,7 +25,8 @@ struct poller {
 static bool handle_place(struct mount *mount, const struct handle *handle, struct arena *arena,
                          struct place *place)
 {
-    return inode_place(mount, handle->inode, arena, place) && place_is_followed(place);
+    return inode_place(mount, handle->inode, arena, place) && place_is_followed(place) &&
+           handle_may_read_on(handle, place);
 }
 
 /* ---- Texts ---- */

@@ -193,9 +193,21 @@ static bool are_keys(const struct control *from, const struct control *to)
     return from == to && (from->file == NODE_FILE_META || from->file == JOB_FILE_SECRET);
 }
 
+/* A reason, a refusal and `plan` each quote the text that a name with an effect is given. */
+static bool would_disclose(const struct call *call, const struct place *from,
+                           const struct place *to)
+{
+    return from->scratch && to->row->name && !scratch_is_open_to(from->scratch, call->caller.uid) &&
+           !(to->row->control && is_putting_back(from->scratch, to));
+}
+
 static void rename_between(struct call *call, const struct place *from, const struct place *to)
 {
-    if (to->row->kind == ROW_SCRATCH && from->scratch)
+    if (would_disclose(call, from, to))
+        call_refuse(call, call_reply, EACCES,
+                    "the file to be renamed is another user's, and not everyone may read it; copy "
+                    "it instead");
+    else if (to->row->kind == ROW_SCRATCH && from->scratch)
         rename_scratch(call, from, to);
     else if (to->row->kind == ROW_SCRATCH)
         rename_away(call, from, to);
@@ -233,7 +245,8 @@ void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
                         : "jobfs generates it, so it cannot be renamed");
         return;
     }
-    if (from.scratch && control_keeps_secret(req, &from)) {
+    if ((from.scratch && control_keeps_secret(req, &from)) ||
+        (to.row && to.row->kind == ROW_SCRATCH && control_keeps_secret(req, &to))) {
         call_reply(call, EACCES);
         return;
     }

@@ -148,12 +148,34 @@ const char *place_area(const struct place *place)
                             : NULL;
 }
 
+/* Payloads are often JSON, so a job that takes them refuses only what is named like its job file.
+ */
+static bool place_may_be_payload(const struct place *place)
+{
+    const struct job_spec *spec = place->view.job ? job_spec(place->view.job) : NULL;
+
+    if (!spec || !spec->parameterized || spec->parameterized->payload == PAYLOAD_FORBIDDEN ||
+        place->view.group || !name_ends_in(place->name, ".json"))
+        return false;
+
+    const char *stems[] = {"spec", "job", place->view.job->intent->name};
+
+    for (size_t i = 0; i < COUNT_OF(stems); i++) {
+        const char *rest = name_after(place->name, stems[i]);
+
+        if (string_equal(rest, ".json") || string_equal(rest, ".nomad.json"))
+            return false;
+    }
+    return true;
+}
+
 const char *place_slip(const struct place *child)
 {
     const struct row *directory = child->parent_row;
     struct names known = {0};
 
-    if (child->row != &scratch_row || !directory->slips || place_is_secret(child))
+    if (child->row != &scratch_row || !directory->slips || place_is_secret(child) ||
+        place_may_be_payload(child))
         return NULL;
     for (const struct row *row = directory->children; row->name; row++)
         if (!row->match && !(row->flags & ROW_UNLISTED))
@@ -200,22 +222,45 @@ struct listed *place_list(const struct place *directory, size_t *n_listed)
 
 /* ---- Attributes ---- */
 
+#define READ_ALL (S_IRUSR | S_IRGRP | S_IROTH)
+
+static bool is_read_by_all(struct file_attrs attrs)
+{
+    return (attrs.mode & S_IRGRP) && (attrs.mode & S_IROTH);
+}
+
+/* Lets in only those who can read both. Where one mode cannot say that, it lets in fewer. */
+static struct file_attrs readers_of_both(struct file_attrs a, struct file_attrs b)
+{
+    struct file_attrs both = is_read_by_all(a) && !is_read_by_all(b) ? b : a;
+
+    if (!is_read_by_all(a) && !is_read_by_all(b)) {
+        both.uid = a.uid == b.uid ? a.uid : 0;
+        both.mode &= b.mode & (a.gid == b.gid ? S_IRUSR | S_IRGRP : S_IRUSR);
+    }
+    return (struct file_attrs){both.mode & READ_ALL, both.uid, both.gid, 0};
+}
+
 /* Logs are reached from outside the job's directory too, so its mode must count here. */
 static struct file_attrs private_attrs(const struct intent *intent)
 {
-    const struct file_attrs *directory = &intent->directory;
-    struct file_attrs attrs = intent->spec_attrs;
+    struct file_attrs entrance = intent->directory;
 
     if (!intent->text_key)
-        return (struct file_attrs){S_IRUSR, directory->uid, directory->gid, 0};
-    attrs.mode &= S_IRUSR | S_IRGRP | S_IROTH;
-    if (!(directory->mode & S_IXOTH)) {
-        bool lets_group_in = (directory->mode & S_IXGRP) && directory->gid == attrs.gid;
+        return (struct file_attrs){S_IRUSR, entrance.uid, entrance.gid, 0};
+    entrance.mode = (entrance.mode & (S_IXUSR | S_IXGRP | S_IXOTH)) * (S_IROTH / S_IXOTH);
+    return readers_of_both(intent->spec_attrs, entrance);
+}
 
-        attrs.mode &= lets_group_in ? S_IRUSR | S_IRGRP : S_IRUSR;
-    }
-    attrs.mtime_ns = 0;
-    return attrs;
+/* `plan` quotes the draft too. */
+static struct file_attrs plan_attrs(const struct place *place, struct file_attrs attrs)
+{
+    const struct scratch *draft =
+        scratch_find(&place->tree->scratch, place_area(place),
+                     arena_printf(place->view.arena, "%s/draft", place->job_path));
+    struct file_attrs owners = {S_IRUSR, place->view.job->intent->directory.uid, 0, 0};
+
+    return draft ? readers_of_both(attrs, draft->is_secret ? owners : draft->attrs) : attrs;
 }
 
 /* Generated files follow the job's directory; outside the jobs, one that is the daemon's. */
@@ -225,6 +270,8 @@ static struct file_attrs generated_attrs(const struct place *place, struct file_
 
     if (place->view.job && (place->row->flags & ROW_PRIVATE))
         attrs = private_attrs(place->view.job->intent);
+    if (place->view.job && place->row->render == render_plan)
+        attrs = plan_attrs(place, attrs);
     /* Otherwise `rm -r` on a terminal would ask the owner about each; it never asks root. */
     if (place->job_path && attrs.uid != 0)
         attrs.mode |= S_IWUSR;
