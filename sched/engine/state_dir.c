@@ -36,6 +36,27 @@ static int lock_take(int fd)
     }
 }
 
+/* Whoever can put a database there can have any task run as the daemon's user. The group of another
+ * user is commonly that user's own. */
+static int folder_check(int fd, const char *path, struct error *err)
+{
+    struct stat found;
+
+    if (fstat(fd, &found) < 0)
+        return error_from_errno(err, "cannot use the state folder %s", path);
+    if (found.st_uid != geteuid() && found.st_uid != 0)
+        return error_set(err, EPERM,
+                         "the state folder %s belongs to user %u, who could take over this daemon; "
+                         "start it as that user, or give it another --state-dir",
+                         path, found.st_uid);
+    if (found.st_mode & S_IWOTH || (found.st_mode & S_IWGRP && geteuid() == 0 && found.st_gid != 0))
+        return error_set(err, EPERM,
+                         "others can write the state folder %s, and so take over this daemon; "
+                         "`chmod go-w` it, or give another --state-dir",
+                         path);
+    return 0;
+}
+
 /* The folder itself is locked, so a start that is refused leaves nothing behind in it. */
 int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,
                    struct error *err)
@@ -54,8 +75,9 @@ int state_dir_open(struct arena *arena, const char *path, const char **absolute,
     *lock_fd = open(resolved, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock_fd < 0)
         return error_from_errno(err, "cannot use the state folder %s", path);
-    if (lock_take(*lock_fd) == 0)
-        return 0;
+    rc = folder_check(*lock_fd, path, err);
+    if (rc < 0 || lock_take(*lock_fd) == 0)
+        return rc;
     if (errno != EWOULDBLOCK)
         return error_from_errno(err, "cannot lock the state folder %s", path);
     return error_set(err, EBUSY,

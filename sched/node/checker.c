@@ -90,7 +90,8 @@ static void check_start(struct alloc_run *run, const struct offered *service,
     }
     if (!run->host->transfers)
         run->host->transfers = transfers_open(run->host->loop);
-    checker->probe = probe_start(run->host->transfers, check, on_result, checker);
+    checker->probe =
+        probe_start(run->host->transfers, check, run->alloc->want->uid, on_result, checker);
 }
 
 int64_t checker_step(struct alloc_run *run, int64_t now_ms)

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "sched/core/query.h"
 #include "sched/node/transfers.h"
@@ -12,6 +15,7 @@
 #define HTTP_FIRST_SUCCESS 200
 #define HTTP_FIRST_FAILURE 400
 #define HTTP_TOO_MANY_REQUESTS 429
+#define GID_NOBODY 65534
 
 struct probe {
     struct transfer transfer; /* First, so that one leads to the other. */
@@ -19,6 +23,7 @@ struct probe {
     struct curl_slist *headers;
     struct curl_slist *connect_to;
     bool is_http;
+    uid_t uid;
     size_t body_bytes;
     probe_done_fn *done;
     void *context;
@@ -93,6 +98,26 @@ static size_t body_discard(char *data, size_t size, size_t count, void *context)
 
 /* ---- The request ---- */
 
+/* A check can send anything anywhere, and firewalls and local servers go by the socket's owner.
+ * That is the file system uid, which is this thread's alone; changing it turns core dumps off. */
+static curl_socket_t socket_open_as_owner(void *context, curlsocktype purpose,
+                                          struct curl_sockaddr *address)
+{
+    const struct probe *probe = context;
+    int was_dumpable = prctl(PR_GET_DUMPABLE);
+    gid_t own_gid = (gid_t)setfsgid(GID_NOBODY);
+    uid_t own_uid = (uid_t)setfsuid(probe->uid);
+    int fd = (uid_t)setfsuid((uid_t)-1) == probe->uid
+                 ? socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol)
+                 : CURL_SOCKET_BAD;
+
+    (void)purpose;
+    setfsuid(own_uid);
+    setfsgid(own_gid);
+    prctl(PR_SET_DUMPABLE, was_dumpable);
+    return fd;
+}
+
 static void headers_set(struct arena *arena, struct probe *probe, const struct check_spec *spec)
 {
     bool has_content_type = false;
@@ -154,7 +179,7 @@ static void url_set(struct arena *arena, struct probe *probe, const struct check
 }
 
 struct probe *probe_start(struct transfers *transfers, const struct check_machine *check,
-                          probe_done_fn *done, void *context)
+                          uint32_t uid, probe_done_fn *done, void *context)
 {
     SCOPED_ARENA arena = {0};
     struct probe *probe = heap_alloc(1, sizeof *probe);
@@ -162,12 +187,14 @@ struct probe *probe_start(struct transfers *transfers, const struct check_machin
 
     if (!handle)
         abort(); /* Only for want of memory. */
-    *probe = (struct probe){{handle, on_done},
-                            transfers,
-                            .is_http = check->spec.type == CHECK_HTTP,
-                            .done = done,
-                            .context = context};
+    *probe =
+        (struct probe){{handle, on_done}, transfers,    .is_http = check->spec.type == CHECK_HTTP,
+                       .uid = uid,        .done = done, .context = context};
     url_set(&arena, probe, check);
+    if (uid != 0 && geteuid() == 0) {
+        curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, socket_open_as_owner);
+        curl_easy_setopt(handle, CURLOPT_OPENSOCKETDATA, probe);
+    }
     curl_easy_setopt(handle, CURLOPT_PROXY, "");
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);

@@ -59,11 +59,13 @@ static json_t *text_encode(const struct model *model, const char *key)
     return json_string(text_string(&encoded));
 }
 
-static json_t *secrets_encode(const struct model *model, const struct intent *intent)
+static json_t *secrets_encode(const struct model *model, const struct alloc *alloc)
 {
+    const struct intent *intent = alloc->job->intent;
+    bool is_entitled = alloc->want->uid == 0 || alloc->want->uid == intent->directory.uid;
     json_t *secrets = json_object();
 
-    for (size_t i = 0; i < intent->n_secrets; i++)
+    for (size_t i = 0; is_entitled && i < intent->n_secrets; i++)
         json_object_set_new(secrets, intent->secrets[i].name,
                             text_encode(model, intent->secrets[i].text_key));
     return secrets;
@@ -78,17 +80,18 @@ static json_t *lines_encode(const char *lines)
     return list;
 }
 
-const char *rendering_request(struct arena *arena, const struct model *model, const struct job *job,
-                              const struct rendering *last, const struct ledger *ledger,
-                              bool is_refresh)
+const char *rendering_request(struct arena *arena, const struct model *model,
+                              const struct alloc *alloc, const struct rendering *last,
+                              const struct ledger *ledger, bool is_refresh)
 {
+    const struct job *job = alloc->job;
     bool has_all = last->needs_all || last->reads_all_services;
     size_t n_names = last->n_services;
     const char **names = has_all ? service_names(model, arena, &n_names) : last->services;
     json_auto_t *request =
         json_pack("{s:I, s:b, s:o, s:o, s:o, s:b}", "now_ms", (json_int_t)ledger->rendered_at_ms,
-                  "is_refresh", is_refresh, "secrets", secrets_encode(model, job->intent),
-                  "old_secrets", lines_encode(text_string(&ledger->secrets)), "services",
+                  "is_refresh", is_refresh, "secrets", secrets_encode(model, alloc), "old_secrets",
+                  lines_encode(text_string(&ledger->secrets)), "services",
                   services_encode(model, names, n_names), "has_all", has_all);
 
     if (job->run && job->run->record->payload_key && !is_refresh)

@@ -44,10 +44,11 @@ struct rendering {
     struct pairs start_environment;
 };
 
-/* `last` is the latest rendering for the same task. */
-const char *rendering_request(struct arena *arena, const struct model *model, const struct job *job,
-                              const struct rendering *last, const struct ledger *ledger,
-                              bool is_refresh);
+/* `last` is the latest rendering for the same task. An alloc that still runs as its job's former
+ * owner gets no secrets. */
+const char *rendering_request(struct arena *arena, const struct model *model,
+                              const struct alloc *alloc, const struct rendering *last,
+                              const struct ledger *ledger, bool is_refresh);
 
 /* Replaces `rendering`. */
 void rendering_take(struct rendering *rendering, const struct answer *answer, size_t n_digests);

@@ -182,7 +182,7 @@ static const char *render_begin(struct supply *supply, struct arena *arena)
     supply->rendered = edition_now(supply);
     supply->is_current = false;
     supply->changed_first_at_ms = supply->retry_at_ms = 0;
-    return rendering_request(arena, run->host->model, run->alloc->job, &supply->rendering,
+    return rendering_request(arena, run->host->model, run->alloc, &supply->rendering,
                              &supply->ledger, supply->chore == CHORE_REFRESH);
 }
 
