@@ -59,6 +59,9 @@ static void print_means(const struct view *view, struct text *out)
                     printable(view->arena, bytes_of(facts->limits_fault), FAULT_MAX_BYTES));
     else
         text_puts(out, "resource limits are enforced\n");
+    if (!pairs_find(facts->attributes, facts->n_attributes, "driver." DRIVER_EXEC))
+        text_puts(out, "no exec: it needs a daemon that is root and may make namespaces, and "
+                       "Linux 5.12\n");
     if (facts->docker_fault)
         text_printf(out, "no docker: %s\n",
                     printable(view->arena, bytes_of(facts->docker_fault), FAULT_MAX_BYTES));

@@ -95,7 +95,8 @@ static int append_chunk(const char *chunk, size_t length, void *out)
 
 void json_print(struct text *out, json_t *value)
 {
-    json_dump_callback(value, append_chunk, out, JSON_INDENT(2));
+    /* JSON itself allows the C1 controls and the marks that reorder a terminal's line. */
+    json_dump_callback(value, append_chunk, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     text_puts(out, "\n");
     json_decref(value);
 }

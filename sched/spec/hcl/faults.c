@@ -14,7 +14,9 @@ void faults_vadd(struct faults *faults, int code, uint32_t at, const char *value
         return;
     }
 
-    const char *message = arena_vprintf(faults->arena, format, arguments);
+    /* Names come from the text, and in JSON they may hold anything. */
+    const char *message = printable(
+        faults->arena, bytes_of(arena_vprintf(faults->arena, format, arguments)), SIZE_MAX);
     size_t place = 0;
     for (; place < faults->n_items && faults->items[place].at <= at; place++)
         if (faults->items[place].at == at && strcmp(faults->items[place].message, message) == 0)
