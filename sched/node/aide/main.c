@@ -38,7 +38,7 @@ static bool gives_files_away(const struct aide *aide, const struct verb *verb)
 {
     const struct task_spec *task = aide->task;
 
-    for (size_t i = 0; i < task->n_templates; i++)
+    for (size_t i = 0; task && i < task->n_templates; i++)
         if (task->templates[i].uid >= 0 || task->templates[i].gid >= 0)
             return verb->run == aide_render && aide->launch->uid == 0;
     return false;
