@@ -83,7 +83,8 @@ static enum health_word word_of(const struct look *look)
 {
     const struct job *job = look->job;
     const struct launch_tally *launches = look->health.launches;
-    bool has_queue = launches->n_queued > 0 && launcher_has_work(job->intent, look->spec);
+    bool is_on = launcher_has_work(job->intent, look->spec);
+    bool has_queue = launches->n_queued > 0 && is_on;
 
     if (job->intent->paused.exists)
         return look->n_executing > 0 ? HEALTH_PAUSING : HEALTH_PAUSED;
@@ -93,7 +94,7 @@ static enum health_word word_of(const struct look *look)
         return HEALTH_BLOCKED;
     if (has_queue && (job->deployment->awaited || job_predecessor(look->model, job)))
         return HEALTH_WAITING;
-    if (look->failed || look->is_skipping || zone_is_lost(look))
+    if (is_on && (look->failed || look->is_skipping || zone_is_lost(look)))
         return HEALTH_DEGRADED;
     return has_queue || launches->n_begun > 0 ? HEALTH_PROGRESSING : HEALTH_HEALTHY;
 }

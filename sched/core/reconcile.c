@@ -122,6 +122,8 @@ struct reminder job_reconcile(const struct model *model, const struct job *job,
         .changes = changes,
         .arena = changes->arena,
         .now_ms = changes->now_ms,
+        .leader_since_ms =
+            options->leader_since_ms <= changes->now_ms ? options->leader_since_ms : 0,
         .reminder = {.wake_at_ms = TIME_NEVER},
     };
 

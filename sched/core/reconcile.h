@@ -15,7 +15,7 @@
 struct reconcile_options {
     unsigned preempt_types; /* A bit, 1 << type, for each job type that may preempt. */
     int64_t leader_since_ms; /* A deadline that passed while nobody led starts again. */
-    size_t max_changes; /* About where a plan is cut. Each piece is safe alone. */
+    size_t max_changes; /* With guards, about where a plan is cut. Each piece is safe alone. */
 };
 
 /* Adds the job's next steps to `changes`, guarded by its intent. If `changes` already holds a

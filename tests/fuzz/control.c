@@ -7,10 +7,13 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/sim/world.h"
 
-/* A service with a canary, a batch run behind another, and a job that was removed. */
+/* A service with a canary, a batch run behind another, a job that was removed, a schedule, and a
+ * queue. */
 static const char scene[] =
     "node a; node b; spec web count=2 max=6; spec report type=batch work=1h; spec old; run 20s;"
-    "spec web count=2 max=6 canary=1 build=2; spec report type=batch build=2; remove old; run 20s";
+    "spec web count=2 max=6 canary=1 build=2; spec report type=batch build=2; remove old; run 20s;"
+    "spec cron type=batch cron=@daily; spec queue type=batch concurrent=1 optional=k; flood queue "
+    "1";
 
 static const struct target {
     struct command command;
@@ -19,6 +22,9 @@ static const struct target {
     {.command = {COMMAND_SCALE, .job = "web", .file = JOB_FILE_COUNT}},
     {.command = {COMMAND_JOB_VERB, .job = "web"}},
     {.command = {COMMAND_JOB_VERB, .job = "report"}},
+    {.command = {COMMAND_JOB_VERB, .job = "cron"}},
+    {.command = {COMMAND_JOB_VERB, .job = "queue"}},
+    {.command = {COMMAND_RUN_VERB, .job = "queue", .run = "r0"}},
     {.command = {COMMAND_ALLOC_VERB, .job = "web"}},
     {.command = {COMMAND_REMOVED_VERB, .job = "old"}},
     {.command = {COMMAND_NODE_WRITE, .node = "a", .file = NODE_FILE_DRAIN}},
@@ -45,10 +51,13 @@ static struct world *scene_new(void)
 static struct command command_of(const struct world *world, const struct target *target,
                                  struct bytes text)
 {
+    SCOPED_ARENA arena = {0};
     struct command command = target->command;
 
     command.text = text;
     command.caller.name = "root";
+    command.has_payload = command_payload_file(&arena, text) != NULL;
+    command.payload = command.has_payload ? text : bytes_of("");
     if (command.kind == COMMAND_ALLOC_VERB)
         command.alloc = model_job(world->model, command.job)->allocs->want->id;
     return command;

@@ -1,12 +1,13 @@
-set(WORLD_SOURCES blueprint.c invariants.c invariants_services.c machines.c script.c store.c world.c)
+set(WORLD_SOURCES blueprint.c invariants.c invariants_order.c invariants_runs.c invariants_services.c
+                  invariants_store.c machines.c script.c store.c world.c)
 
 # The scenarios and a few seeds run on the libraries as they are built, sanitizers included.
 add_library(sim_world STATIC ${WORLD_SOURCES})
 target_link_libraries(sim_world PUBLIC jobfs_core)
 unit_test(scenarios
-  SOURCES scenarios.c scenarios/batch.c scenarios/nodes.c scenarios/pause.c scenarios/placement.c
-          scenarios/ports.c scenarios/refresh.c scenarios/registry.c scenarios/rollout.c
-          scenarios/service.c
+  SOURCES scenarios.c scenarios/batch.c scenarios/dispatch.c scenarios/nodes.c scenarios/order.c
+          scenarios/pause.c scenarios/periodic.c scenarios/placement.c scenarios/ports.c
+          scenarios/refresh.c scenarios/registry.c scenarios/rollout.c scenarios/service.c
   LIBRARIES sim_world)
 add_executable(simulate-checked simulate.c)
 target_link_libraries(simulate-checked PRIVATE sim_world)

@@ -6,6 +6,8 @@
 
 enum place {
     IN_JOB,
+    IN_PERIODIC,
+    IN_PARAMETERIZED,
     IN_GROUP,
     IN_UPDATE,
     IN_RESCHEDULE,
@@ -30,6 +32,17 @@ static const struct setting {
     {"dc", IN_JOB, "datacenters = [\"", "\"]", NULL},
     {"pool", IN_JOB, "node_pool = \"", "\"", NULL},
     {"hosts", IN_JOB, "constraint {\ndistinct_hosts = ", "\n}", NULL},
+    {"needs", IN_JOB, "depends_on \"", "\" {\ncondition = \"healthy\"\n}", NULL},
+    {"after", IN_JOB, "depends_on \"", "\" {\ncondition = \"complete\"\n}", NULL},
+    {"cron", IN_PERIODIC, "cron = replace(\"", "\", \"_\", \" \")", NULL},
+    {"zone", IN_PERIODIC, "time_zone = \"", "\"", NULL},
+    {"alone", IN_PERIODIC, "prohibit_overlap = ", "", NULL},
+    {"catch_up", IN_PERIODIC, "catch_up = \"", "\"", NULL},
+    {"enabled", IN_PERIODIC, "enabled = ", "", NULL},
+    {"payload", IN_PARAMETERIZED, "payload = \"", "\"", NULL},
+    {"concurrent", IN_PARAMETERIZED, "max_concurrent = ", "", NULL},
+    {"required", IN_PARAMETERIZED, "meta_required = [\"", "\"]", NULL},
+    {"optional", IN_PARAMETERIZED, "meta_optional = [\"", "\"]", NULL},
     {"count", IN_GROUP, "count = ", "", NULL},
     {"max", IN_GROUP, "scaling {\nmin = 0\nmax = ", "\n}", NULL},
     {"rack", IN_GROUP, "constraint {\nattribute = \"${meta.rack}\"\nvalue = \"", "\"\n}", NULL},
@@ -122,6 +135,8 @@ const char *blueprint_text(struct arena *arena, const char *name, struct words s
         return NULL;
     text_printf(&out, "job \"%s\" {\n", name);
     place_write(&out, settings, IN_JOB, NULL);
+    place_write(&out, settings, IN_PERIODIC, "periodic");
+    place_write(&out, settings, IN_PARAMETERIZED, "parameterized");
     for (const char *group = setting_of(settings, "groups", "g"); *group; group++) {
         text_printf(&out, "group \"%c\" {\n", *group);
         place_write(&out, settings, IN_GROUP, NULL);

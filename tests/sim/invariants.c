@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "sched/core/record.h"
 #include "tests/sim/world.h"
 
 enum completion { COMPLETED = 1, COMPLETED_AFTER_GIVING_UP };
@@ -15,7 +16,7 @@ struct fact {
     UT_hash_handle hh;
 };
 
-int fact_get(struct world *world, const char *key)
+int fact_get(const struct world *world, const char *key)
 {
     struct fact *fact = NULL;
 
@@ -41,9 +42,14 @@ void facts_release(struct world *world)
     HASH_CLEAR(hh, world->facts);
 }
 
+static const struct job *root_of(const struct world *world, const struct assignment *want)
+{
+    return job_root(model_job_by_id(world->model, want->job_id));
+}
+
 static bool is_per_node(const struct world *world, const struct assignment *want)
 {
-    return job_type_is_system(job_spec(model_job_by_id(world->model, want->job_id))->type);
+    return job_type_is_system(job_spec(root_of(world, want))->type);
 }
 
 static bool slots_equal(const struct world *world, const struct assignment *a,
@@ -62,11 +68,11 @@ static const char *completion_key(struct arena *arena, const struct world *world
 }
 
 /* Someone has said to go on without it, knowing that it may still run. */
-static bool is_given_up(const struct world *world, const struct process *process)
+bool process_is_given_up(const struct world *world, const struct process *process)
 {
     const struct alloc *alloc = model_alloc(world->model, process->id);
 
-    return !alloc || alloc->want->stop_cause == STOP_LOST;
+    return !alloc || !alloc->node || alloc->want->stop_cause == STOP_LOST;
 }
 
 /* ---- When a process starts ---- */
@@ -76,7 +82,7 @@ static void check_neighbour(struct world *world, const struct process *process,
 {
     const struct assignment *want = process->want;
     const struct assignment *theirs = model_alloc(world->model, other->id)->want;
-    bool is_same_job = strcmp(want->job_id, theirs->job_id) == 0;
+    bool is_same_job = root_of(world, want) == root_of(world, theirs);
     bool may_double = !is_per_node(world, want) &&
                       (want->is_canary || theirs->is_canary || other->want->is_canary ||
                        (want->is_migration && strcmp(want->node, theirs->node) != 0) ||
@@ -99,6 +105,7 @@ void check_start(struct world *world, const struct process *process)
     struct resources load = want->resources;
 
     check_ports(world, process);
+    check_run_start(world, alloc);
     fact_set(world, starts, fact_get(world, starts) + 1);
     if (process->is_batch && fact_get(world, completion_key(&arena, world, want)) == COMPLETED)
         world_fail(world, "slot %d of %s runs twice", want->index, process->job);
@@ -107,7 +114,7 @@ void check_start(struct world *world, const struct process *process)
             continue;
         if (strcmp(other->want->node, want->node) == 0)
             resources_add(&load, other->want->resources, 1);
-        if (strcmp(other->job, process->job) == 0 && !is_given_up(world, other))
+        if (strcmp(other->job, process->job) == 0 && !process_is_given_up(world, other))
             check_neighbour(world, process, other);
     }
     if (load.memory_mb > alloc->node->facts->capacity.memory_mb ||
@@ -137,6 +144,8 @@ void check_change(struct world *world, const struct change *change)
     SCOPED_ARENA arena = {0};
     const struct alloc *alloc = model_alloc(world->model, change->key);
 
+    if (change->kind == RECORD_RUN)
+        check_run_change(world, change);
     if (!change->record)
         return;
     if (change->kind == RECORD_INTENT)
@@ -223,7 +232,8 @@ static void check_update_stop(const struct review *review, const struct assignme
 
     if (is_promotion(review, want))
         return;
-    if (progress->canaries == CANARIES_RUNNING && !is_per_node(review->world, want))
+    if (progress->canaries == CANARIES_RUNNING && !is_per_node(review->world, want) &&
+        want->uid == review->intent->directory.uid)
         world_fail(review->world, "%s replaces an alloc before promotion", review->intent->name);
     for (const struct alloc *alloc = review->job->allocs; alloc; alloc = alloc->job_next)
         n_down += strcmp(alloc->want->group, want->group) == 0 && slot_is_down_for(review, alloc);
@@ -253,7 +263,7 @@ static void check_gradual_start(const struct review *review, const struct assign
             continue;
         n_lanes += (alloc_is_present(alloc) && other->stop_cause != STOP_LOST &&
                     alloc->want->desire != DESIRE_RESERVE) ||
-                   (alloc->seen->state == ALLOC_COMPLETE && alloc->node &&
+                   (alloc->seen->state == ALLOC_COMPLETE && alloc->node && update->stagger_ms > 0 &&
                     slot_newest(review, other) == alloc &&
                     alloc->seen->ended_at_ms + update->stagger_ms > review->changes->now_ms);
         if (alloc->seen->state == ALLOC_FAILED && !other->is_forgiven && alloc->node &&
@@ -280,7 +290,7 @@ static void check_system_jobs_first(const struct review *review, const struct as
 
         if (!spec || spec->type != JOB_SYSTEM || job->intent->removed_at_ms ||
             job->intent->paused.exists || job->intent->held_until_ms > review->changes->now_ms ||
-            job_predecessor(model, job) ||
+            job_predecessor(model, job) || deployment->awaited ||
             deployment->version != intent_newest(job->intent)->number ||
             spec->groups[0].n_constraints > 0 || deployment->groups[0].n_blocked > 0 ||
             intent_group(job->intent, spec->groups[0].name)->count == 0)
@@ -305,6 +315,8 @@ static void check_placement(const struct review *review, const struct assignment
     if (job_type_is_batch(review->spec->type) &&
         job_spec_group(review->spec, want->group)->update.max_parallel > 0)
         check_gradual_start(review, want);
+    if (review->job->run)
+        check_run_placement(review->world, review->job);
     if (review->spec->type != JOB_SYSTEM)
         check_system_jobs_first(review, want);
 }
@@ -355,9 +367,15 @@ void check_plan(struct world *world, const struct job *job, const struct changes
                             NULL};
     const struct version *version = intent_version(review.intent, review.deployment->version);
 
+    if (version && !review.intent->removed_at_ms)
+        check_gate(world, job, review.intent, changes);
     if (!version || review.intent->removed_at_ms || !job_spec(job))
         return;
     review.spec = version->spec;
+    if (job_is_launcher(job)) {
+        check_launcher_plan(world, job, review.intent, changes);
+        return;
+    }
     check_failure(&review);
     check_supersession(&review);
     check_restart_orders(world, job, review.intent, review.spec, changes);
@@ -398,7 +416,7 @@ static void check_word_healthy(struct world *world, const struct job *job)
         world_fail(world, "%s is called healthy with %d allocs", job->intent->name, n_present);
 }
 
-static void check_word_complete(struct world *world, const struct job *job)
+void check_slots_complete(struct world *world, const struct job *job)
 {
     SCOPED_ARENA arena = {0};
     const struct job_spec *spec = job_spec(job);
@@ -417,8 +435,8 @@ static void check_word_complete(struct world *world, const struct job *job)
 static void check_word_paused(struct world *world, const struct job *job)
 {
     for (const struct process *process = world->processes; process; process = process->hh.next)
-        if (process->exists && !process->is_frozen && !is_given_up(world, process) &&
-            strcmp(process->want->job_id, job->id) == 0)
+        if (process->exists && !process->is_frozen && !process_is_given_up(world, process) &&
+            root_of(world, process->want) == job)
             world_fail(world, "%s is called paused, and still executes", job->intent->name);
 }
 
@@ -443,10 +461,12 @@ static void check_word(struct world *world, const struct job *job)
     if (job->intent->paused.exists !=
         (health.word == HEALTH_PAUSED || health.word == HEALTH_PAUSING))
         world_fail(world, "%s is called %s", job->intent->name, health_word_name(health.word));
-    if (health.word == HEALTH_HEALTHY)
+    if (job_is_launcher(job))
+        check_launcher_word(world, job, health.word);
+    else if (health.word == HEALTH_HEALTHY)
         check_word_healthy(world, job);
     if (health.word == HEALTH_COMPLETE)
-        check_word_complete(world, job);
+        check_slots_complete(world, job);
     if (health.word == HEALTH_PAUSED)
         check_word_paused(world, job);
     if (health.word == HEALTH_AWAITING_PROMOTION)
@@ -465,16 +485,31 @@ void check_state(struct world *world)
 }
 
 /* Whatever makes a plan necessary must also have marked its job. */
+static void check_no_plan(struct world *world, const struct job *job)
+{
+    SCOPED_ARENA arena = {0};
+    struct changes changes = world_changes(world, &arena);
+
+    /* A clock that was set back passes through old holds and delays again, which is no news. */
+    if (world->now_ms < world->set_back_from_ms)
+        return;
+    job_reconcile(world->model, job, &world->options, &changes);
+    if (changes.n_items > 0)
+        world_fail(world, "%s has a record of kind %s to write, and nothing has woken it",
+                   job->intent->name, record_kind_name(changes.items[0].kind));
+}
+
 void check_rest(struct world *world)
 {
     check_services(world);
     for (const struct job *job = world->model->jobs; job; job = job->hh.next) {
-        SCOPED_ARENA arena = {0};
-        struct changes changes = world_changes(world, &arena);
-
-        job_reconcile(world->model, job, &world->options, &changes);
-        if (changes.n_items > 0)
-            world_fail(world, "%s has something to do, and nothing has woken it",
-                       job->intent->name);
+        check_no_plan(world, job);
+        for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next)
+            check_no_plan(world, run->work);
+        if (!job_spec(job) || job->intent->removed_at_ms)
+            continue;
+        check_gate_rest(world, job);
+        if (job_is_launcher(job))
+            check_launcher_rest(world, job);
     }
 }

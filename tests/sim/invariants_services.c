@@ -124,7 +124,7 @@ static bool alloc_serves(const struct alloc *alloc, const char *name)
            strcmp(seen->services[0].name, name) == 0;
 }
 
-/* The storm's names, which have one owner. */
+/* The storm's names. Only the allocs of their holder's owner count. */
 void check_services(struct world *world)
 {
     static const char *const names[][3] = {{"s0", "s0 count", "s0 stamp"},
@@ -136,10 +136,13 @@ void check_services(struct world *world)
         int stamp = (int)service_stamp(world->model, names[i][0]) + (world->n_failovers << 20);
         size_t n_listed = 0;
         size_t n_serving = 0;
+        const struct job *holder = service_holder(world->model, names[i][0], NULL);
 
         service_instances(world->model, &arena, names[i][0], &n_listed);
         for (const struct alloc *alloc = world->model->allocs; alloc; alloc = alloc->hh.next)
-            n_serving += alloc_serves(alloc, names[i][0]);
+            n_serving +=
+                alloc_serves(alloc, names[i][0]) &&
+                (!holder || holder->intent->directory.uid == alloc->job->intent->directory.uid);
         if (n_listed != n_serving)
             world_fail(world, "%s lists %zu of %zu instances", names[i][0], n_listed, n_serving);
         if (fact_get(world, names[i][1]) != (int)n_listed && fact_get(world, names[i][2]) == stamp)

@@ -129,6 +129,7 @@ static void process_count_failure(struct world *world, struct process *process)
 {
     process->task.n_failures++;
     process->task.exited_at_ms = world->now_ms;
+    process->task.exit_code = 1;
     process->task.exit_note = "exited with code 1";
     process->report.healthy = false;
     process->has_news = true;
@@ -204,6 +205,20 @@ static void timer_shift(int64_t *at_ms, int64_t by_ms)
 {
     if (*at_ms != TIME_NEVER)
         *at_ms += by_ms;
+}
+
+void processes_shift_timers(struct world *world, int64_t by_ms)
+{
+    for (struct process *process = world->processes; process; process = process->hh.next) {
+        timer_shift(&process->healthy_at_ms, by_ms);
+        timer_shift(&process->ends_at_ms, by_ms);
+        timer_shift(&process->stops_at_ms, by_ms);
+        timer_shift(&process->restarts_at_ms, by_ms);
+        if (process->exists)
+            process->report.started_at_ms += by_ms;
+        if (process->is_frozen)
+            process->report.frozen_at_ms += by_ms;
+    }
 }
 
 static void process_thaw(struct world *world, struct process *process)

@@ -6,7 +6,7 @@
 #include "tests/sim/world.h"
 #include "tests/unit/unit.h"
 
-#define SCENARIOS_MAX 256
+#define SCENARIOS_MAX 512
 
 static void scenario_run(void **state)
 {
@@ -26,9 +26,10 @@ static void scenario_run(void **state)
 
 int main(void)
 {
-    const struct scenario *tables[] = {service_scenarios, rollout_scenarios,   batch_scenarios,
-                                       pause_scenarios,   placement_scenarios, node_scenarios,
-                                       port_scenarios,    refresh_scenarios,   registry_scenarios};
+    const struct scenario *tables[] = {service_scenarios,  rollout_scenarios,   batch_scenarios,
+                                       pause_scenarios,    placement_scenarios, node_scenarios,
+                                       port_scenarios,     refresh_scenarios,   registry_scenarios,
+                                       periodic_scenarios, dispatch_scenarios,  order_scenarios};
     static struct CMUnitTest tests[SCENARIOS_MAX];
     size_t n_tests = 0;
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "sched/core/services.h"
 #include "sched/spec/spec.h"
@@ -105,9 +106,46 @@ static int do_restore(struct line *line)
     return job_command(line, COMMAND_REMOVED_VERB);
 }
 
+/* A payload file holds its own name. */
 static int do_ctl(struct line *line)
 {
-    return job_command(line, COMMAND_JOB_VERB);
+    const char *file = command_payload_file(line->arena, bytes_of(line->text));
+
+    return world_command(line->world, (struct command){.kind = COMMAND_JOB_VERB,
+                                                       .job = line->subject,
+                                                       .text = bytes_of(line->text),
+                                                       .has_payload = file != NULL,
+                                                       .payload = bytes_of(file ? file : "")});
+}
+
+static int do_flood(struct line *line)
+{
+    int code = 0;
+
+    for (int64_t i = 0; i < number_of(line->rest.items[0]) && code == 0; i++) {
+        line->text = arena_printf(line->arena, "dispatch r%d", (int)i);
+        code = do_ctl(line);
+        while (line->world->commits)
+            store_land_next(line->world, true);
+    }
+    return code;
+}
+
+static int do_cancel(struct line *line)
+{
+    return world_command(line->world, (struct command){.kind = COMMAND_RUN_VERB,
+                                                       .job = line->subject,
+                                                       .run = line->text,
+                                                       .text = bytes_of("cancel")});
+}
+
+static int do_secret(struct line *line)
+{
+    return world_command(line->world, (struct command){.kind = *line->text ? COMMAND_SECRET_WRITE
+                                                                           : COMMAND_SECRET_UNLINK,
+                                                       .job = line->subject,
+                                                       .key = "key",
+                                                       .text = bytes_of(line->text)});
 }
 
 static int do_chown(struct line *line)
@@ -119,9 +157,14 @@ static int do_chown(struct line *line)
                                           .attrs_mask = ATTRS_UID});
 }
 
+/* In a job with runs, the slot is that of the oldest under way. */
 static const struct alloc *line_alloc(struct line *line)
 {
     const struct job *job = model_job(line->world->model, line->subject);
+
+    if (job && job_runs(job, RUNS_BEGUN).first)
+        job = job_runs(job, RUNS_BEGUN).first->work;
+
     size_t n_links = 0;
     const struct slot_link *links = job ? job_slot_links(line->arena, job, &n_links) : NULL;
 
@@ -272,6 +315,22 @@ static int do_run(struct line *line)
     return 0;
 }
 
+static int do_clock(struct line *line)
+{
+    struct tm date = {0};
+    int64_t by_ns = 0;
+
+    if (strptime(line->subject, "%Y-%m-%dT%H:%M:%SZ", &date))
+        world_step_clock(line->world, timegm(&date) * SECOND_MS - line->world->now_ms);
+    else if (duration_parse(line->subject, &by_ns))
+        world_step_clock(line->world, by_ns / NS_PER_MS);
+    else
+        return EINVAL;
+    if (strcmp(line->verb, "boot") == 0)
+        world_crash_leader(line->world);
+    return 0;
+}
+
 /* ---- Assertions ---- */
 
 static int expect(struct line *line, const char *actual, const char *expected)
@@ -396,6 +455,46 @@ static int do_keeps(struct line *line)
                   line->text);
 }
 
+static int do_lists(struct line *line)
+{
+    const struct job *job = model_job(line->world->model, line->subject);
+    struct words found = {0};
+
+    for (int stage = RUNS_ENDED; stage >= RUNS_QUEUED; stage--)
+        for (const struct run *run = job_runs(job, (enum run_stage)stage).first; run;
+             run = run->next)
+            *ARENA_PUSH(line->arena, found.items, found.count) =
+                arena_printf(line->arena, "%s=%s", run->record->name, run_word(run));
+    return expect(line, found.count > 0 ? words_join(line->arena, found) : "nothing", line->text);
+}
+
+static int do_holds(struct line *line)
+{
+    const struct job *job = model_job(line->world->model, line->subject);
+
+    return expect(line,
+                  arena_printf(line->arena, "%zu %zu %zu %zu", job_runs(job, RUNS_QUEUED).count,
+                               job_runs(job, RUNS_BEGUN).count, job_runs(job, RUNS_ENDED).count,
+                               job_runs(job, RUNS_ARCHIVED).count),
+                  line->text);
+}
+
+static int do_refused(struct line *line)
+{
+    const struct refusal *refusal = model_job(line->world->model, line->subject)->refusal;
+    const char *message = refusal ? refusal->message : "";
+
+    return expect(line, strstr(message, line->text) ? line->text : message, line->text);
+}
+
+static int do_plans(struct line *line)
+{
+    if (strcmp(line->subject, "any") != 0 && line->world->n_plans > number_of(line->subject))
+        world_fail(line->world, "there were %d plans", line->world->n_plans);
+    line->world->n_plans = 0;
+    return 0;
+}
+
 static int do_outcome(struct line *line)
 {
     static const char *const words[] = {"pending", "success", "canceled"};
@@ -421,6 +520,9 @@ static const struct {
     {"restore", "JOB", do_restore},
     {"chown", "JOB UID", do_chown},
     {"ctl", "JOB VERB [WORD...]", do_ctl},
+    {"flood", "JOB N", do_flood}, /* Dispatches r0, r1 and so on, before any plan. */
+    {"cancel", "JOB RUN", do_cancel},
+    {"secret", "JOB [TEXT]", do_secret},
     {"alloc", "JOB SLOT VERB", do_alloc},
     {"cordon", "NODE", do_node_file},
     {"uncordon", "NODE", do_node_file},
@@ -441,6 +543,8 @@ static const struct {
     {"failover", "", do_failover},
     {"set", "outage|flaky|preempt_all|plan_size N", do_set},
     {"run", "DURATION", do_run},
+    {"clock", "DURATION|INSTANT", do_clock}, /* It steps, either way. */
+    {"boot", "DURATION|INSTANT", do_clock}, /* The same while there is no leader. */
 
     {"is", "JOB|NODE WORD", do_is},
     {"says", "JOB TEXT", do_says},
@@ -451,6 +555,10 @@ static const struct {
     {"logged", "JOB TEXT", do_logged},
     {"started", "JOB N", do_started},
     {"keeps", "JOB N allocs N versions", do_keeps},
+    {"lists", "JOB RUN=WORD...|nothing", do_lists}, /* Ended, begun, then queued. */
+    {"holds", "JOB QUEUED BEGUN ENDED ARCHIVED", do_holds},
+    {"refused", "JOB TEXT", do_refused},
+    {"plans", "AT_MOST|any", do_plans}, /* Since the last such line. */
     {"outcome", "JOB VERSION pending|success|canceled", do_outcome},
 };
 

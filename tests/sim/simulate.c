@@ -1,7 +1,9 @@
 /* simulate [FIRST_SEED [N_SEEDS]]: random histories, each from its seed alone.
  *
  * A history is a storm of writes and faults, and then a calm in which every job must converge. The
- * first seed that fails prints its trace; `simulate SEED` prints that seed's trace in any case. */
+ * seeds that 3 divides add periodic and parameterized jobs, dependencies and a clock that jumps.
+ * The first seed that fails prints its trace; `simulate SEED` prints that seed's trace in any case.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +22,9 @@ struct storm {
     const char *types[N_JOBS];
     const char *specs[N_JOBS]; /* The settings of each job's latest spec. */
     int n_builds;
+    bool has_runs;
+    enum launcher { LAUNCHES_NOTHING, LAUNCHES_BY_CRON, LAUNCHES_BY_DISPATCH } launchers[N_JOBS];
+    int n_names; /* Runs are called r0, r1 and so on. */
 };
 
 static int draw(struct storm *storm, int limit)
@@ -105,6 +110,27 @@ static const char *spec_draw(struct storm *storm, const char *type)
     return arena_strdup(&storm->arena, out.data);
 }
 
+static const char *launcher_draw(struct storm *storm, int job)
+{
+    SCOPED_TEXT out = {0};
+
+    if (storm->launchers[job] == LAUNCHES_BY_CRON) {
+        text_printf(&out, " cron=%s", PICK(storm, "*_*_*_*_*", "*/30_*_*_*_*_*_*", "*/3_*_*_*_*"));
+        setting_draw(storm, &out, 2, "alone", "true");
+        setting_draw(storm, &out, 3, "catch_up", "skip");
+        setting_draw(storm, &out, 12, "enabled", "false");
+    } else if (storm->launchers[job] == LAUNCHES_BY_DISPATCH) {
+        text_printf(&out, " payload=%s", PICK(storm, "optional", "optional", "required"));
+        setting_draw(storm, &out, 1, "concurrent", PICK(storm, "0", "1", "1", "2", "3"));
+    }
+    if (storm->launchers[job])
+        text_puts(&out, " on_new_version=wait");
+    if (draw(storm, 3) == 0)
+        text_printf(&out, " %s=j%d", PICK(storm, "needs", "needs", "after"),
+                    (job + 1 + draw(storm, N_JOBS - 1)) % N_JOBS);
+    return arena_strdup(&storm->arena, text_string(&out));
+}
+
 /* ---- The storm ---- */
 
 static void node_add(struct storm *storm, const char *memory)
@@ -153,7 +179,52 @@ static void job_deploy(struct storm *storm, int job)
                                          1 + draw(storm, 9));
     else
         storm->specs[job] = spec_draw(storm, storm->types[job]);
-    storm_say(storm, "? spec j%d %s", job, storm->specs[job]);
+    storm_say(storm, "? spec j%d %s%s", job, storm->specs[job],
+              storm->has_runs ? launcher_draw(storm, job) : "");
+}
+
+static void run_order(struct storm *storm, int job)
+{
+    int name = draw(storm, 4) == 0 ? draw(storm, storm->n_names + 1) : storm->n_names++;
+
+    if (storm->launchers[job] == LAUNCHES_BY_DISPATCH)
+        storm_say(storm, "? ctl j%d dispatch r%d%s", job, name, PICK(storm, "", " --payload p"));
+    else if (draw(storm, 2) == 0)
+        storm_say(storm, "? ctl j%d launch r%d", job, name);
+    else
+        storm_say(storm, "? ctl j%d launch", job);
+}
+
+static void run_cancel_one(struct storm *storm, int index)
+{
+    const struct job *job =
+        model_job(storm->world->model, arena_printf(&storm->arena, "j%d", index));
+    struct run_line line =
+        job ? job_runs(job, draw(storm, 2) ? RUNS_BEGUN : RUNS_QUEUED) : (struct run_line){0};
+    const struct run *run = draw(storm, 2) ? line.first : line.last;
+
+    if (run)
+        storm_say(storm, "? cancel j%d %s", index, run->record->name);
+}
+
+static void runs_disturb(struct storm *storm, int job)
+{
+    int dice = draw(storm, 100);
+
+    if (dice < 60)
+        for (int n = 1 + draw(storm, 3); n > 0 && storm->launchers[job]; n--)
+            run_order(storm, job);
+    else if (dice < 76)
+        run_cancel_one(storm, job);
+    else if (dice < 82)
+        storm_say(storm, "? secret j%d %s", job, PICK(storm, "", "a", "b"));
+    else if (dice < 88)
+        storm_say(storm, "? chown j%d %s", job, PICK(storm, "0", "1000"));
+    else if (dice < 95)
+        storm_say(storm, "%s %s", PICK(storm, "clock", "boot"),
+                  PICK(storm, "40s", "90s", "90s", "1h", "200h"));
+    else
+        storm_say(storm, "clock -%ds", 1 + draw(storm, 200));
 }
 
 static void storm_step(struct storm *storm)
@@ -161,6 +232,8 @@ static void storm_step(struct storm *storm)
     int job = draw(storm, N_JOBS);
     int dice = draw(storm, 100);
 
+    if (storm->has_runs && draw(storm, 2) == 0)
+        runs_disturb(storm, draw(storm, N_JOBS));
     if (dice < 20)
         job_deploy(storm, job);
     else if (dice < 27)
@@ -212,7 +285,34 @@ static bool job_nudge(struct storm *storm, int index)
 
     if (word == HEALTH_WAITING)
         storm_say(storm, "? ctl j%d supersede", index);
+    if (word == HEALTH_DEGRADED && storm->launchers[index] == LAUNCHES_BY_DISPATCH)
+        storm_say(storm, "ctl j%d dispatch r%d", index, ++storm->n_names);
+    for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next) {
+        /* It has begun with a version that may never fit. */
+        if (run_blocked_reason(run) && !run->record->is_canceled &&
+            run->record->version != job->intent->goal.version) {
+            storm_say(storm, "? cancel j%d %s", index, run->record->name);
+            return job_nudge(storm, index);
+        }
+    }
     return word == HEALTH_HEALTHY || word == HEALTH_COMPLETE;
+}
+
+static void calm_deploy(struct storm *storm, int job, bool is_enabled)
+{
+    static const char *const settings[] = {
+        [LAUNCHES_NOTHING] = "",
+        [LAUNCHES_BY_CRON] = " work=1s cron=*/2_*_*_*_* enabled=",
+        [LAUNCHES_BY_DISPATCH] = " work=1s concurrent=3",
+    };
+
+    storm_say(storm, "spec j%d type=%s memory=20 priority=100 build=calm%s%s%s; ? resume j%d", job,
+              storm->types[job], settings[storm->launchers[job]],
+              storm->launchers[job] != LAUNCHES_BY_CRON ? ""
+              : is_enabled                              ? "true"
+                                                        : "false",
+              storm->has_runs && job % 2 ? arena_printf(&storm->arena, " needs=j%d", job - 1) : "",
+              job);
 }
 
 /* With room for all and a good spec, nothing may stay stuck, and nothing may keep changing. */
@@ -222,10 +322,13 @@ static void calm_run(struct storm *storm)
     int n_arrived = 0;
 
     nodes_mend(storm);
+    if (world->now_ms < world->set_back_from_ms)
+        storm_say(storm, "clock %" PRId64 "ms", world->set_back_from_ms - world->now_ms);
     for (int job = 0; job < N_JOBS; job++) {
         storm_say(storm, "files j%d good", job);
-        storm_say(storm, "spec j%d type=%s memory=20 priority=100 build=calm; ? resume j%d", job,
-                  storm->types[job], job);
+        calm_deploy(storm, job, true);
+        if (storm->launchers[job])
+            storm_say(storm, "count j%d 1", job);
     }
     for (int round = 0; round < CALM_ROUNDS && n_arrived < N_JOBS && !world->failure; round++) {
         if (round == 0)
@@ -237,11 +340,24 @@ static void calm_run(struct storm *storm)
     }
     if (n_arrived < N_JOBS)
         world_fail(world, "the jobs do not converge");
+    for (int job = 0; job < N_JOBS; job++)
+        if (storm->launchers[job] == LAUNCHES_BY_CRON)
+            calm_deploy(storm, job, false);
 
     int64_t revision = world->revision;
     storm_say(storm, "failover; run 24h");
     if (world->revision != revision)
         world_fail(world, "the plan does not stay empty");
+}
+
+static void purge_run(struct storm *storm)
+{
+    for (int job = 0; job < N_JOBS; job++)
+        storm_say(storm, "remove j%d", job);
+    storm_say(storm, "run 169h");
+    check_leftovers(storm->world);
+    if (storm->world->model->jobs)
+        world_fail(storm->world, "a removed job is never purged");
 }
 
 static void statuses_print(const struct world *world, struct arena *arena)
@@ -259,7 +375,7 @@ static void statuses_print(const struct world *world, struct arena *arena)
 
 static bool seed_run(uint64_t seed, bool is_verbose)
 {
-    struct storm storm = {.world = world_new(seed), .random = {~seed}};
+    struct storm storm = {.world = world_new(seed), .random = {~seed}, .has_runs = seed % 3 == 0};
 
     storm_say(&storm, "set preempt_all %d", draw(&storm, 2));
     storm_say(&storm, "set plan_size %s", PICK(&storm, "96", "96", "7"));
@@ -269,6 +385,10 @@ static bool seed_run(uint64_t seed, bool is_verbose)
     for (int job = 0; job < N_JOBS; job++) {
         storm.types[job] =
             PICK(&storm, "service", "service", "service", "batch", "batch", "system", "sysbatch");
+        if (storm.has_runs && draw(&storm, 5) < 3) {
+            storm.types[job] = PICK(&storm, "batch", "batch", "batch", "sysbatch");
+            storm.launchers[job] = draw(&storm, 2) ? LAUNCHES_BY_CRON : LAUNCHES_BY_DISPATCH;
+        }
         job_deploy(&storm, job);
     }
     storm_say(&storm, "run 20s");
@@ -276,6 +396,8 @@ static bool seed_run(uint64_t seed, bool is_verbose)
         storm_step(&storm);
     if (!storm.world->failure)
         calm_run(&storm);
+    if (!storm.world->failure && storm.has_runs)
+        purge_run(&storm);
 
     bool has_passed = !storm.world->failure;
     if (!has_passed || is_verbose) {

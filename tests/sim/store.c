@@ -9,7 +9,7 @@
 #include "tests/sim/world.h"
 
 struct row {
-    char name[2 + 2 * ID_BYTES]; /* The kind in one letter, then the key. */
+    char name[2 + ID_BYTES + NAME_MAX_BYTES]; /* The kind in one letter, then the key. */
     void *record;
     int64_t revision;
     UT_hash_handle hh;
@@ -47,6 +47,7 @@ struct commit *store_send(struct world *world, const struct changes *changes)
     if (changes->n_items + changes->n_guards > 128 &&
         world->options.max_changes <= PLAN_CHANGES_DEFAULT)
         world_fail(world, "a transaction has %zu operations", changes->n_items);
+    note_runs_sent(world, changes);
     commit->n_changes = changes->n_items;
     commit->changes = arena_copy(arena, changes->items, changes->n_items, sizeof *changes->items);
     for (struct change *c = commit->changes; c < commit->changes + commit->n_changes; c++) {
@@ -169,6 +170,15 @@ void store_load(struct world *world)
             (struct committed_change){{kind, row->name + 1, record}, row->revision};
     }
     changes_apply(world, changes, n_changes, false);
+}
+
+size_t store_count(const struct world *world, enum record_kind kind)
+{
+    size_t count = 0;
+
+    for (const struct row *row = world->rows; row; row = row->hh.next)
+        count += row->name[0] == (char)('a' + kind);
+    return count;
 }
 
 void store_release(struct world *world)

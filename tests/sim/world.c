@@ -2,9 +2,10 @@
  * other mounts of a cluster would, so the guards have work to do. */
 #include "tests/sim/world.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+#include "sched/calendar/tzdata.h"
 
 /* Far more steps than anything takes at one instant, unless it spins. */
 #define STEPS_PER_INSTANT_MAX 20000
@@ -16,6 +17,7 @@ struct world *world_new(uint64_t seed)
     world->random.state = seed;
     world->now_ms = WORLD_EPOCH_MS;
     world->model = model_new();
+    world->model->find_zone = tzdata_find;
     world->options = (struct reconcile_options){1U << JOB_SYSTEM, 0, PLAN_CHANGES_DEFAULT};
     return world;
 }
@@ -36,8 +38,7 @@ void world_trace(struct world *world, const char *format, ...)
     va_list arguments;
     int64_t elapsed_ms = world->now_ms - WORLD_EPOCH_MS;
 
-    text_printf(&world->trace, "%6" PRId64 ".%03" PRId64 "  ", elapsed_ms / SECOND_MS,
-                elapsed_ms % SECOND_MS);
+    text_printf(&world->trace, "%10.3f  ", (double)elapsed_ms / SECOND_MS);
     va_start(arguments, format);
     text_vprintf(&world->trace, format, arguments);
     va_end(arguments);
@@ -107,6 +108,7 @@ static bool leader_step(struct world *world)
 
     if (!job || plan_is_in_flight(world))
         return false;
+    world->n_plans++;
     agenda_done(world->model->agenda, job,
                 job_reconcile(world->model, job, &world->options, &changes));
     if (changes.n_items > 0)
@@ -118,11 +120,26 @@ void world_crash_leader(struct world *world)
 {
     while (world->commits)
         store_land_next(world, random_below(&world->random, 2));
+
+    uint64_t digest = model_digest(world);
+    check_leftovers(world);
     model_free(world->model);
     world->model = model_new();
+    world->model->find_zone = tzdata_find;
     world->options.leader_since_ms = world->now_ms;
     world->n_failovers++;
     store_load(world);
+    if (model_digest(world) != digest)
+        world_fail(world, "reloading the store gives another model");
+}
+
+void world_step_clock(struct world *world, int64_t by_ms)
+{
+    world->set_back_from_ms = MAX(world->set_back_from_ms, world->now_ms);
+    world->now_ms += by_ms;
+    for (struct commit *commit = world->commits; commit; commit = commit->next)
+        commit->lands_at_ms += by_ms;
+    processes_shift_timers(world, by_ms);
 }
 
 static bool world_step(struct world *world)

@@ -11,6 +11,7 @@
 #include "sched/core/health.h"
 #include "sched/core/query.h"
 #include "sched/core/reconcile.h"
+#include "sched/core/runs.h"
 
 #define WORLD_EPOCH_MS (1000 * DAY_MS)
 #define ID_BYTES 40
@@ -63,9 +64,11 @@ struct world {
     struct arena arena;
     struct random random;
     int64_t now_ms;
+    int64_t set_back_from_ms; /* The latest that the clock showed before a step. */
     struct model *model;
     struct reconcile_options options;
     int n_failovers;
+    int n_plans; /* Empty ones too. */
 
     struct row *rows;
     int64_t revision;
@@ -97,10 +100,14 @@ int world_command(struct world *world, struct command command);
 /* The leader dies with some of its commits, and the next one reads the store. */
 void world_crash_leader(struct world *world);
 
+/* No task gets any further by it, so a step forwards is also what a suspend looks like. */
+void world_step_clock(struct world *world, int64_t by_ms);
+
 /* store.c */
 struct commit *store_send(struct world *world, const struct changes *changes);
 void store_land_next(struct world *world, bool may_succeed);
 void store_load(struct world *world);
+size_t store_count(const struct world *world, enum record_kind kind);
 void store_release(struct world *world);
 
 /* machines.c */
@@ -113,6 +120,7 @@ void process_fail(struct world *world, struct process *process);
 void process_stumble(struct world *world, struct process *process); /* Its task restarts. */
 void process_fall_ill(struct process *process);
 void files_change(struct world *world, const char *job, bool are_good); /* As a template would. */
+void processes_shift_timers(struct world *world, int64_t by_ms);
 void processes_release(struct world *world);
 
 /* blueprint.c: a job file from settings such as "count=3". NULL for a setting that there is not. */
@@ -123,13 +131,15 @@ const char *setting_of(struct words settings, const char *key, const char *fallb
 void script_run(struct world *world, const char *script);
 
 /* invariants.c */
+bool process_is_given_up(const struct world *world, const struct process *process);
+void check_slots_complete(struct world *world, const struct job *job);
 void check_plan(struct world *world, const struct job *job, const struct changes *changes);
 void check_change(struct world *world, const struct change *change); /* Before it is applied. */
 void check_start(struct world *world, const struct process *process);
 void check_state(struct world *world);
 void check_rest(struct world *world); /* When nothing is in flight, and no job is marked. */
 void facts_release(struct world *world);
-int fact_get(struct world *world, const char *key);
+int fact_get(const struct world *world, const char *key);
 void fact_set(struct world *world, const char *key, int value);
 
 /* invariants_services.c: the parts of those that concern ports, services and changed files. */
@@ -138,3 +148,23 @@ void check_restart_orders(struct world *world, const struct job *job, const stru
                           const struct job_spec *spec, const struct changes *changes);
 void check_recovery(struct world *world, const struct report *report);
 void check_services(struct world *world);
+
+/* invariants_runs.c: those that concern periodic and parameterized jobs. */
+void note_runs_sent(struct world *world, const struct changes *changes);
+void check_run_placement(struct world *world, const struct job *work);
+void check_run_change(struct world *world, const struct change *change);
+void check_run_start(struct world *world, const struct alloc *alloc);
+void check_launcher_plan(struct world *world, const struct job *job, const struct intent *intent,
+                         const struct changes *changes);
+void check_launcher_word(struct world *world, const struct job *job, enum health_word word);
+void check_launcher_rest(struct world *world, const struct job *job);
+
+/* invariants_order.c: those that concern depends_on. */
+bool dependencies_hold(const struct world *world, const struct job_spec *spec);
+void check_gate(struct world *world, const struct job *job, const struct intent *intent,
+                const struct changes *changes);
+void check_gate_rest(struct world *world, const struct job *job);
+
+/* invariants_store.c */
+void check_leftovers(struct world *world); /* Every record in the store belongs to something. */
+uint64_t model_digest(const struct world *world); /* Of all that the model derives from records. */

@@ -244,7 +244,7 @@ static bool crew_deadline_has_passed(struct planner *planner, const struct crew 
     int64_t offset_ms = planner->now_ms - clock_ms;
 
     if (progress->deadline_at_ms == 0 || progressed_at_ms > progress->renewed_for_ms ||
-        progress->deadline_at_ms + offset_ms < planner->options->leader_since_ms)
+        progress->deadline_at_ms + offset_ms < planner->leader_since_ms)
         progress->deadline_at_ms = clock_ms + crew->spec->update.progress_deadline_ms;
     progress->renewed_for_ms = MAX(progress->renewed_for_ms, progressed_at_ms);
     return plan_is_due(planner, progress->deadline_at_ms + offset_ms);

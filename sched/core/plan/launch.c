@@ -71,7 +71,7 @@ static void ticks_take(struct launcher *launcher, int64_t first_ms)
     struct planner *planner = launcher->planner;
     struct deployment *deployment = launcher->deployment;
     int64_t tick_ms = tick_latest(launcher, first_ms);
-    bool is_missed = deployment->was_paused || tick_ms < planner->options->leader_since_ms ||
+    bool is_missed = deployment->was_paused || tick_ms < planner->leader_since_ms ||
                      tick_ms < planner->now_ms - LATE_MS;
     const char *name = run_name_at(planner->arena, tick_ms);
     const char *obstacle = tick_obstacle(launcher, is_missed);

@@ -7,7 +7,7 @@
 
 bool plan_has_room(struct planner *planner)
 {
-    if (planner->changes->n_items >= planner->options->max_changes)
+    if (planner->changes->n_items + planner->changes->n_guards >= planner->options->max_changes)
         planner->is_cut = true;
     return !planner->is_cut;
 }

@@ -26,6 +26,7 @@ struct planner {
     struct changes *changes;
     struct arena *arena;
     int64_t now_ms;
+    int64_t leader_since_ms; /* 0 if the clock has been set back to before then. */
 
     struct rollout rollout;
     struct roster roster;

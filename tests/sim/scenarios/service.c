@@ -75,5 +75,7 @@ const struct scenario service_scenarios[] = {
      "spec web count=500; run 10s; is web healthy; ctl web signal HUP; remove web; run 1s;"
      "is web removed;"
      "runs web nothing"},
+    {"a clock that is set back to before the leader began does not stop deadlines",
+     "boot 24h; clock -24h; spec web mode=sick; run 10m; is web failed"},
     {0},
 };
