@@ -378,7 +378,7 @@ static void watch_note_save(struct edit *edit)
 
     if (command->watched.note) {
         note = arena_copy(edit->arena, command->watched.note, 1, sizeof *note);
-        if (command->kind != COMMAND_NOTE)
+        if (command->kind != COMMAND_NOTE && edit->intent)
             note->job_id = edit->intent->id;
     }
     if (note || command->watched.drops_note)

@@ -307,7 +307,9 @@ void task_machine_observe(struct task_machine *task, int attempt,
     }
     if (attempt > report->attempt && status->started_at_ms == 0 && status->phase != PHASE_ENDED) {
         task->is_starting = true;
-        task_machine_occupy(task, *status->note ? status->note : NULL);
+        /* With an outcome, the note is the cause of that. */
+        task_machine_occupy(task,
+                            *status->note && status->outcome == OUTCOME_NONE ? status->note : NULL);
         report->failed = false;
         if (report->state == TASK_DEAD)
             restart_plan(report, context->now_ms);
