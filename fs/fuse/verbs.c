@@ -41,6 +41,7 @@ static bool payload_attach(struct call *call, const struct place *ctl, const cha
     if (!place.scratch || place.scratch->is_directory)
         return true;
 
+    place.scratch->used_at_ms = place.view.now_ms;
     /* The file may change while the command waits for its turn. */
     text_append(&call->payload, place.scratch->text.data, place.scratch->text.length);
     call->command.has_payload = true;

@@ -82,6 +82,8 @@ struct row {
     enum row_kind kind;
     unsigned flags;
     const char *help; /* Rows without it stay out of the README. */
+    enum command_kind verbs; /* For a ctl. */
+    enum control_name folder; /* A JOB_FOLDER_, if the store keeps attributes for it. */
 
     /* For names that vary: whether `name` is one, narrowing the place to it if so; and all of them,
      * unless they are unlisted. */
@@ -90,7 +92,6 @@ struct row {
 
     /* Directories. */
     const struct row *children;
-    enum control_name folder; /* A JOB_FOLDER_, if the store keeps attributes for it. */
     const struct slip *slips; /* Set where other names may be scratch files. */
     const char *no_files; /* Elsewhere, optionally, what to say to someone who tries. */
     void (*mkdir)(struct command *command, const char *name); /* Completes it, for a child. */
@@ -100,7 +101,6 @@ struct row {
     const char *target;
     const struct stream *stream;
     const struct control *control;
-    enum command_kind verbs; /* For a ctl. */
     /* A wait's verdict so far. Once reached, it has appended what the reader gets. */
     enum verdict (*judge)(const struct view *view, struct wait_memory *memory, struct text *out);
 };

@@ -144,7 +144,7 @@ test_500_dispatches_queue_in_order_across_a_crash() {
     prints "$(printf '%s\n' latest r{1..500} | sort)" ls q/runs/
     prints '[497,2]' jq -c '.launches | [.queued, .under_way]' q/deployment/status.json
     mentions q/runs/r500/status '^pending$' '^queued behind the run r499$'
-    mentions q/status '^r3 +running' '^r4 +pending' '^and 492 more'
+    eventually mentions q/status '^r3 +running' '^r4 +pending' '^and 492 more'
     mentions ../summary '^q .* progressing .*2 runs under way, 497 queued; last success 2'
     prints '' find q -name 'r[0-9]*'
 
@@ -182,6 +182,7 @@ test_cancel_pause_a_new_spec_and_removal() {
     echo dispatch last >q/ctl
     health_is q pausing
     prints "$pid" job_pids q/first
+    mentions q/runs/first/status '^running$' ', version 0$'
     park q/runs/first/wait
     echo cancel >q/runs/first/ctl
     refused ECANCELED unparked

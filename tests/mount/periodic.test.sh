@@ -44,10 +44,8 @@ test_prohibit_overlap_holds_across_a_crash() {
     mentions backup/error 'prohibit_overlap'
 
     open_gate 'done'
-    await backup healthy
-    touch backup/paused
-    await backup paused
-    prints "$(run_names backup)" notes
+    eventually not noted 1 .
+    noted 1 "$first"
 }
 
 test_missed_ticks_make_one_run_or_none() {
