@@ -1,10 +1,15 @@
 # shellcheck shell=bash
-# Ansible's own modules, and the role in examples/. A task takes half a second, so each counts.
+# Ansible's own modules, and the role in examples/. Tasks are costly, so each counts.
 
 # play PLAYBOOK [FLAG...]: its output goes to the notes, which a failed case prints.
 play() {
     needs_namespace # Ansible is never to reach a network.
-    HOME=$WORK LC_ALL=C.UTF-8 ANSIBLE_PIPELINING=1 ANSIBLE_MODULE_COMPRESSION=ZIP_STORED \
+    # Its modules then come from the installed package, compiled, and not as source from a zip file.
+    mkdir -p "$WORK/python"
+    echo 'import ansible' >"$WORK/python/sitecustomize.py"
+    printf '%s\n' '[defaults]' 'internal_poll_interval = 0.02' >"$WORK/python/ansible.cfg"
+    PYTHONPATH=$WORK/python HOME=$WORK LC_ALL=C.UTF-8 ANSIBLE_PIPELINING=1 \
+        ANSIBLE_MODULE_COMPRESSION=ZIP_STORED ANSIBLE_CONFIG=$WORK/python/ansible.cfg \
         ANSIBLE_REMOTE_TMP=$WORK/ansible ANSIBLE_ROLES_PATH=$SOURCE/examples/ansible/roles \
         ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3 ANSIBLE_GATHERING=explicit \
         ansible-playbook -i localhost, -c local -e "jobfs_mount=$MOUNT" "$@" 2>&1 | cat >"$OUT/notes"

@@ -31,15 +31,28 @@ test_root_makes_it_immutable_but_only_while_it_is_empty() {
     rm -r "$MOUNT"
 }
 
+slips_fail() {
+    refused "$1" mkdir "$MOUNT/jobs/web"
+    refused "$1" put "$MOUNT/jobs/web/count" 5
+}
+
 test_root_can_delete_a_temporary_one() {
     needs_root
     daemon_stop
     mentions daemon.log 'is in a temporary folder'
-    refused ENOENT mkdir "$MOUNT/jobs"
-    mkdir "$MOUNT"
+    slips_fail ENOENT
+    daemon_start
+    daemon_kill
+    slips_fail ENOTCONN
     daemon_start
     daemon_stop
-    rmdir "$MOUNT"
+    slips_fail ENOENT
+
+    echo 5 >"$MOUNT/count"
+    daemon_start
+    mentions "$WORK/daemon.log" 'warning: .* such as .count.'
+    daemon_stop
+    rm -r "$MOUNT"
 }
 
 # An ordinary user's daemon, with a copy of the programs that it can reach.
