@@ -33,6 +33,7 @@ struct handle {
     /* For polling.h. */
     bool is_followed;
     bool has_met_end;
+    bool reads_in_bulk; /* Unlike a shell, which polls before each byte, also at the end. */
     off_t read_until;
     struct poller *poller;
 

@@ -90,7 +90,8 @@ const struct text *polling_text(struct mount *mount, struct handle *handle, off_
 void polling_note_read(struct handle *handle, off_t offset, size_t size, size_t length)
 {
     handle->read_until = offset + (off_t)length;
-    handle->has_met_end = length == 0 && size > 1;
+    handle->reads_in_bulk |= size > 1;
+    handle->has_met_end = length == 0 && handle->reads_in_bulk;
 }
 
 /* ---- Polling ---- */

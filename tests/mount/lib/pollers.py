@@ -25,7 +25,7 @@ status = os.open("web/status.json", os.O_RDONLY)
 version = os.open("web/version", os.O_RDONLY)
 assert poll(status, POLLIN | POLLPRI) == POLLIN
 before = drain(status)
-drain(version)
+open(version, closefd=False).read()  # It asks for one byte at the end.
 assert poll(status, POLLIN | POLLPRI) == 0
 
 soon("echo 2 > web/count")
