@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "fs/fuse/control.h"
+#include "fs/fuse/copiers.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/leaving.h"
 #include "fs/fuse/operations.h"
@@ -188,6 +189,7 @@ void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
 
 static void reply_made(struct call *call, const struct place *place)
 {
+    copier_hide_names(call, place);
     reply_entry(call->req, inode_look_up(call->mount, place), place);
     call_free(call);
 }
@@ -226,6 +228,8 @@ void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode)
         place.parent_row->mkdir(&call->command, arena_strdup(&call->arena, name));
         call->command.attrs.mode = mode;
         call->command.attrs_mask = ATTRS_MODE;
+        if (call->command.kind == COMMAND_CREATE)
+            copier_hold_starts(call);
         call_submit(call, on_directory_committed);
     } else if (place.row && !may_be_scratch(&place)) {
         call_refuse(call, call_reply, EPERM, "%s",

@@ -3,6 +3,7 @@
 
 #include "fs/fuse/bell.h"
 #include "fs/fuse/call.h"
+#include "fs/fuse/copiers.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/operations.h"
 
@@ -35,6 +36,7 @@ static void on_set(struct call *call, int code)
         call_reply(call, code);
         return;
     }
+    copier_release_starts(call);
     reply_attrs(call->req, call->inode, call->handle ? &call->info : NULL);
     call_free(call);
 }
@@ -123,11 +125,13 @@ static unsigned altered_attrs(const struct command *command, const struct place 
                                   (wanted->mtime_ns != attrs.mtime_ns ? ATTRS_MTIME : 0U));
 }
 
-/* What is set to the value that it has goes on following the job's directory. */
+/* What is set to the value that it has goes on following the job's directory. Not so the mode:
+ * `cp -a` and tar keep that directory private until the end, and then open it up. */
 static void set_folder(struct call *call, const struct place *place)
 {
     call->command.file = place->row->folder;
-    call->command.attrs_mask = altered_attrs(&call->command, place);
+    call->command.attrs_mask &= altered_attrs(&call->command, place) | ATTRS_MODE;
+    copier_keep_mode(call, place);
     submit_attrs(call);
 }
 

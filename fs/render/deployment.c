@@ -11,7 +11,17 @@
 
 static struct health health_of(const struct view *view)
 {
-    return job_health(view->arena, view->model, view->job, view->now_ms);
+    struct health health = job_health(view->arena, view->model, view->job, view->now_ms);
+
+    if (has_watched_fault(view)) {
+        const char **notes = arena_alloc(view->arena, health.n_notes + 1, sizeof *notes);
+
+        for (size_t i = 0; i < health.n_notes; i++)
+            notes[i] = health.notes[i];
+        notes[health.n_notes++] = WATCHED_FAULT_NOTE;
+        health.notes = notes;
+    }
+    return health;
 }
 
 static void print_groups(const struct view *view, const struct health *health, struct text *out)

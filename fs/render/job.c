@@ -72,6 +72,8 @@ void render_job_status(const struct view *view, struct text *out)
         text_printf(out, "a write to %s was refused at %s; `error` says why\n",
                     user_text(view->arena, bytes_of(view->job->refusal->file)),
                     time_text(view->arena, view->job->refusal->at_ms));
+    if (has_watched_fault(view))
+        text_puts(out, WATCHED_FAULT_NOTE "\n");
     if (spec)
         print_items(view, out, "warning", spec->warnings, spec->n_warnings);
     print_items(view, out, "scratch left behind, without effect", scratch, n_scratch);
@@ -79,6 +81,13 @@ void render_job_status(const struct view *view, struct text *out)
         print_runs(view, out, RUNS_SHOWN_MAX);
     else
         print_allocs(view, out);
+}
+
+static const char *refused_file(const struct view *view)
+{
+    if (view->job->refusal)
+        return view->job->refusal->file;
+    return has_watched_fault(view) ? "spec" : NULL;
 }
 
 static json_t *json_of_job(const struct view *view)
@@ -100,8 +109,7 @@ static json_t *json_of_job(const struct view *view)
     json_put(object, "paused_at", json_of_instant(arena, is_paused ? intent->paused_at_ms : 0));
     json_put(object, "pause_reason",
              is_paused ? json_of_bytes(arena, bytes_trim(intent->paused.text)) : json_null());
-    json_put(object, "refused",
-             json_of_string(arena, view->job->refusal ? view->job->refusal->file : NULL));
+    json_put(object, "refused", json_of_string(arena, refused_file(view)));
     json_put(object, "deployment", json_of_health(view, &health));
     return object;
 }
@@ -159,7 +167,7 @@ void render_summary(const struct view *view, struct text *out)
         table_add(&table, health_word_name(health.word));
         table_addf(&table, "%s%s%s%s", health.headline, health.launches ? "; " : "",
                    health.launches ? launches_line(&one, health.launches) : "",
-                   jobs[i]->refusal ? "; a write was refused" : "");
+                   refused_file(&one) ? "; a write was refused" : "");
     }
     table_print(&table, out);
     print_outage(view, out);

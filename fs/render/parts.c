@@ -27,6 +27,12 @@ void print_mark(const struct view *view, struct text *out, const char *what, int
                 *reason ? ": " : "", reason);
 }
 
+bool has_watched_fault(const struct view *view)
+{
+    return unsaved_get(view->unsaved,
+                       arena_printf(view->arena, UNSAVED_WATCHED "%s", view->job->id));
+}
+
 void print_outage(const struct view *view, struct text *out)
 {
     if (view->model->outage.cause)

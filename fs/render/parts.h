@@ -6,6 +6,7 @@
 #include "fs/render/render.h"
 
 #define USER_TEXT_MAX_BYTES 200
+#define WATCHED_FAULT_NOTE "a watched file was refused, and changed nothing; `error` says why"
 
 /* "2026-01-31T09:30:00Z", or "-" for 0. */
 const char *time_text(struct arena *arena, int64_t instant_ms);
@@ -16,6 +17,9 @@ const char *user_text(struct arena *arena, struct bytes text);
 /* "WHAT since INSTANT: TEXT\n", for a control file that exists. */
 void print_mark(const struct view *view, struct text *out, const char *what, int64_t since_ms,
                 struct bytes text);
+
+/* Whether a watched file of the view's job is refused. */
+bool has_watched_fault(const struct view *view);
 
 /* A line, while the store cannot be written. */
 void print_outage(const struct view *view, struct text *out);

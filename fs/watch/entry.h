@@ -10,6 +10,7 @@ struct entry {
     const char *json; /* Its job, if it is valid and had to be evaluated. */
     bool is_unchanged; /* It is what its job was last given. */
     bool is_heir; /* It waits to see whether the file that fed its job comes back. */
+    bool is_marked; /* Its refusal has had its turn to be stored. */
 
     /* If it cannot be used, an errno and its fault: in whole lines with values, in one line
      * without, and in one that tells nothing of the contents. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The programs may have been replaced under a running daemon. */
-#define GREETING "listing 1"
+#define GREETING "listing 2"
 
 struct reader {
     struct arena *arena;
@@ -24,6 +24,8 @@ void listing_encode(const struct listing *listing, struct text *out)
 
     put(&body, bytes_of(GREETING));
     put(&body, bytes_of(listing->fault));
+    put(&body, bytes_of(listing->warning ? listing->warning : ""));
+    put(&body, (struct bytes){(const char *)&listing->identity, sizeof listing->identity});
     for (size_t i = 0; i < listing->n_files; i++) {
         const struct listed_file *file = &listing->files[i];
 
@@ -60,6 +62,16 @@ static struct bytes take_copy(struct reader *reader)
     return (struct bytes){arena_strndup(reader->arena, field.data, field.length), field.length};
 }
 
+static void take_exactly(struct reader *reader, void *value, size_t size)
+{
+    struct bytes field = take(reader);
+
+    if (field.length == size)
+        memcpy(value, field.data, size);
+    else
+        reader->is_short = true;
+}
+
 static void take_file(struct reader *reader, struct listed_file *file)
 {
     file->name = take_copy(reader).data;
@@ -67,13 +79,7 @@ static void take_file(struct reader *reader, struct listed_file *file)
     file->text = take_copy(reader);
     file->digest = take_copy(reader).data;
     file->owner = take_copy(reader).data;
-
-    struct bytes facts = take(reader);
-
-    if (facts.length == sizeof file->facts)
-        memcpy(&file->facts, facts.data, facts.length);
-    else
-        reader->is_short = true;
+    take_exactly(reader, &file->facts, sizeof file->facts);
 }
 
 ssize_t listing_decode(struct arena *arena, struct bytes bytes, struct listing *listing)
@@ -86,6 +92,8 @@ ssize_t listing_decode(struct arena *arena, struct bytes bytes, struct listing *
     if (!bytes_equal(take(&reader), bytes_of(GREETING)))
         return -1;
     *listing = (struct listing){.fault = take_copy(&reader).data};
+    listing->warning = take_copy(&reader).data;
+    take_exactly(&reader, &listing->identity, sizeof listing->identity);
     while (reader.rest.length > 0 && !reader.is_short)
         take_file(&reader, ARENA_PUSH(arena, listing->files, listing->n_files));
     return reader.is_short ? -1 : (ssize_t)(bytes.length - outer.rest.length);

@@ -24,6 +24,8 @@ struct listed_file {
 
 struct listing {
     const char *fault; /* Why the folder cannot be read, or "". */
+    const char *warning; /* Why changes are heard of late, or "". With a fault, may be NULL. */
+    int64_t identity; /* Of the directory. */
     struct listed_file *files; /* Sorted by name. */
     size_t n_files;
 };

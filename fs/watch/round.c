@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "fs/watch/marks.h"
 #include "sched/base/times.h"
 #include "sched/spec/spec.h"
 
@@ -72,14 +73,25 @@ static void entries_make(struct round *round)
         if (*file->fault)
             entry_refuse(arena, entry, file->facts.code, file->fault);
     }
-    if (*listing->fault) {
+    if (*listing->fault || *listing->warning) {
         static const struct listed_file folder = {FOLDER_NAME, .owner = "jobfs"};
         struct entry *entry = &round->entries[round->n_entries++];
 
         *entry = (struct entry){&folder, .path = round->folder};
-        entry_refuse(arena, entry, EIO, arena_printf(arena, "cannot watch it: %s", listing->fault));
+        entry_refuse(arena, entry, EIO,
+                     *listing->fault
+                         ? arena_printf(arena, "cannot watch it: %s", listing->fault)
+                         : arena_printf(arena, "changes are seen late: %s", listing->warning));
     }
     qsort(round->entries, round->n_entries, sizeof *round->entries, entry_compare);
+}
+
+static bool folder_has_notes(const struct round *round, const struct model *model)
+{
+    for (const struct watched *watched = model->watched; watched; watched = watched->hh.next)
+        if (!key_is_mark(watched->job) && strcmp(watched->note->folder, round->folder) == 0)
+            return true;
+    return false;
 }
 
 void round_begin(struct round *round, const struct model *model, const struct round_memory *before)
@@ -87,15 +99,20 @@ void round_begin(struct round *round, const struct model *model, const struct ro
     static const struct round_memory nothing;
 
     round->before = before ? before : &nothing;
+    if (!*round->listing.fault && folder_is_stand_in(model, round->folder, &round->listing) &&
+        folder_has_notes(round, model))
+        round->listing.fault = "an empty folder has taken its place; mount the right one, or put a "
+                               "job file into this one";
     entries_make(round);
     if (*round->listing.fault)
         return;
     for (const struct watched *watched = model->watched; watched; watched = watched->hh.next) {
-        struct entry *entry = noted_entry(round, watched->note);
+        bool is_mark = key_is_mark(watched->job);
+        struct entry *entry = is_mark ? NULL : noted_entry(round, watched->note);
         const char *job = arena_strdup(&round->arena, watched->job);
 
-        if (strcmp(watched->note->folder, round->folder) == 0)
-            *ARENA_PUSH(&round->arena, round->noted_jobs, round->n_noted_jobs) = job;
+        if (is_mark || strcmp(watched->note->folder, round->folder) == 0)
+            *ARENA_PUSH(&round->arena, round->note_keys, round->n_note_keys) = job;
         if (entry && entry->code == 0 && note_has_bytes(watched->note, entry->file)) {
             entry->is_unchanged = true;
             entry->label = job;
@@ -325,6 +342,12 @@ static bool entry_register(const struct turn *turn, struct entry *entry)
         entry_refuse(&round->arena, entry, err.code, err.message);
         return false;
     }
+    if (entry_is_overtaken(turn->model, entry)) {
+        entry_refuse(&round->arena, entry, ESTALE,
+                     "it was refused at first, and a later change of its job stands; to register "
+                     "it now, change the file");
+        return false;
+    }
     return true;
 }
 
@@ -380,6 +403,11 @@ bool round_next(struct round *round, const struct model *model, int64_t now_ms,
     struct turn turn = {round, model, &round->command_arena, now_ms, command};
 
     round->submitted = NULL;
+    if (!round->is_folder_marked) {
+        round->is_folder_marked = true;
+        if (mark_folder(turn.arena, model, round->folder, &round->listing, command))
+            return true;
+    }
     /* An entry comes up again after each command, until its note fits or it has a fault. */
     while (round->n_entries_done < round->n_entries) {
         struct entry *entry = &round->entries[round->n_entries_done];
@@ -389,13 +417,22 @@ bool round_next(struct round *round, const struct model *model, int64_t now_ms,
             round->submitted = entry;
             return true;
         }
+        if (entry->code != 0 && !entry->is_marked) {
+            entry->is_marked = true;
+            if (mark_refusal(turn.arena, model, entry, command))
+                return true;
+        }
         round->n_entries_done++;
         if (entry_tell(&turn, entry))
             return true;
     }
-    while (round->n_notes_done < round->n_noted_jobs)
-        if (note_settle(&turn, round->noted_jobs[round->n_notes_done++]))
+    while (round->n_notes_done < round->n_note_keys) {
+        const char *key = round->note_keys[round->n_notes_done++];
+
+        if (key_is_mark(key) ? mark_expire(model, key, round->entries, round->n_entries, command)
+                             : note_settle(&turn, key))
             return true;
+    }
     return false;
 }
 

@@ -40,8 +40,9 @@ struct round {
     const struct round_memory *before;
     struct entry *entries; /* Sorted by name. */
     size_t n_entries;
-    const char **noted_jobs;
-    size_t n_noted_jobs;
+    const char **note_keys; /* Of this folder's jobs, and of marks. */
+    size_t n_note_keys;
+    bool is_folder_marked;
     size_t n_entries_done;
     size_t n_notes_done;
     struct entry *submitted; /* The entry that the last command was to register, or NULL. */

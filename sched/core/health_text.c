@@ -469,7 +469,8 @@ static void progress_describe(struct writer *writer)
     const struct tally *total = &writer->health->total;
 
     if (intent_is_held(writer->intent, survey->now_ms))
-        lines_add(writer, &writer->notes, "the job was just resumed");
+        lines_add(writer, &writer->notes,
+                  "its starts are held for a moment after a resume or a copy");
     if (survey->n_reserved > 0)
         lines_add(
             writer, &writer->notes,

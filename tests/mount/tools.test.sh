@@ -88,11 +88,40 @@ test_rsync_cannot_shut_the_group_out() {
 test_a_job_can_be_unpacked_and_given_away() {
     needs_root
     checkout
+    cp -r "$repo"/{web,api,two} .
+    prints $'2\n2\n2' cat web/count api/secrets/key two/groups/db/count
+    rmdir web api two
+    mkdir -p "$WORK/late/two/groups/db"
+    spec two idle "job+=$(group_block db idle)" >"$WORK/late/two/spec"
+    echo 3 >"$WORK/late/two/groups/db/count"
+    mv "$WORK/late/two" .
+    holds two/groups/db/count 3
+    rmdir two
+    python3 -c 'import os; os.mkdir("web"); open("web/secrets/key", "w")'
+    rmdir web
+
+    # tar is kept waiting between the spec and the directory's owner.
+    spec web 'note "$(id -un)"; idle' >"$repo/web/spec"
+    head -c 100000 /dev/zero >"$repo/web/padding"
+    tar -C "$repo" --no-recursion -cf "$WORK/web.tar" web web/spec web/padding
+    {
+        head -c 50000 "$WORK/web.tar"
+        eventually test -s "$MOUNT/jobs/web/padding"
+        mentions web/deployment/status 'starts are held' || touch "$WORK/unheld"
+        tail -c +50001 "$WORK/web.tar"
+    } | tar -x
+    test ! -e "$WORK/unheld"
+    not grep 'starts are held' web/deployment/status
+    eventually noted 1 nobody
+    noted 0 root
+
     tar -C "$repo" -c two | tar -x
-    mkdir api
-    cp -a "$repo/api/." api
+    cp -a "$repo/api" .
     prints $'775 nobody\n700 nobody' stat -c '%a %U' two/groups/db api/secrets
     holds two/groups/db/count 2
+    rmdir api
+    tar -C "$repo" -c api | tar -x
+    prints '700 nobody' stat -c '%a %U' api/secrets
 
     mkdir empty
     chown -R daemon: api two empty

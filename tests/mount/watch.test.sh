@@ -90,6 +90,9 @@ test_a_bad_file_is_reported_and_stops_nothing_else() {
         'fifo.hcl: .*not a regular' 'device.hcl: ' 'inward.hcl: .*into the mount' \
         'loop.hcl: Too many' 'huge.hcl: .*1 MiB' 'odd\\n.hcl .*not printable'
     mentions web/error "^$FOLDER/web.hcl:2:3: "
+    prints spec jq -r .refused web/status.json
+    mentions web/status 'watched file was refused'
+    mentions web/deployment/status 'watched file was refused'
     has web one
     caught_up
     prints_lines 1 grep 'was refused (EINVAL): .*web.hcl:1:1: ' web/events
@@ -98,6 +101,7 @@ test_a_bad_file_is_reported_and_stops_nothing_else() {
     text web one >"$FOLDER/web.hcl"
     eventually holds ../error ''
     holds web/error ''
+    prints null jq -r .refused web/status.json
 
     # A text that is valid so far, and that its writer has not closed.
     exec 3>"$FOLDER/web.hcl"
@@ -146,7 +150,66 @@ test_pruning_takes_only_what_was_deleted() {
     eventually mentions ../error 'cannot watch it: No such file'
     mkdir "$FOLDER"
     eventually mentions ../error 'an empty folder'
+    # As when its filesystem is not mounted yet.
+    daemon_restart --watch "$FOLDER" --watch-prune
+    eventually mentions ../error 'an empty folder'
     throughout $PAST_ABSENCE_MS test -d renamed
+
+    # The folder that had the files is believed, also when it is empty.
+    daemon_stop
+    rm "$WORK"/aside/*
+    mv -T "$WORK/aside" "$FOLDER"
+    daemon_start --watch "$FOLDER" --watch-prune
+    eventually prints remade job_names
+}
+
+test_a_refused_file_never_lands_over_a_later_write() {
+    mkdir "$FOLDER"
+    local job
+    for job in written removed patient; do
+        text $job one >"$FOLDER/$job.hcl"
+        submit $job-db idle group.count=0 "job+=depends_on \"$job\" {}"
+    done
+    daemon_restart --watch "$FOLDER"
+    caught_up
+    for job in written removed patient; do
+        spec $job idle group.count=0 meta.release=two "job+=depends_on \"$job-db\" {}" \
+            >"$FOLDER/$job.hcl"
+        eventually mentions $job/error "$job.hcl: .*$job-db"
+    done
+    text written by-hand >written/spec
+    rmdir removed ./*-db
+    daemon_restart --watch "$FOLDER"
+    caught_up
+    has patient two
+    has written by-hand
+    test ! -e removed
+    eventually mentions ../error {written,removed}'.hcl: .*a later change'
+
+    text written three >"$FOLDER/written.hcl"
+    eventually has written three
+    eventually holds written/error ''
+}
+
+# The limits of a user namespace stand in for the system's.
+test_the_folder_is_still_read_without_inotify() {
+    needs_namespace
+    unshare -Ur true || skip "this needs user namespaces"
+    mkdir "$FOLDER"
+    local limit daemon seen
+    for limit in watches instances; do
+        # shellcheck disable=SC2016 # The inner shell expands them.
+        unshare -Urm sh -c 'echo 0 >"$0" && exec "$@"' /proc/sys/user/max_inotify_$limit \
+            "$JOBFS" mount "$WORK/second" --state-dir "$WORK/$limit" --watch "$FOLDER" \
+            2>>"$OUT/notes" &
+        daemon=$!
+        seen=(nsenter -t "$daemon" -U -m grep -q)
+        eventually "${seen[@]}" "seen late: .*max_user_$limit" "$WORK/second/error"
+        text web $limit >"$FOLDER/web.hcl"
+        eventually "${seen[@]}" "\"$limit\"" "$WORK/second/jobs/web/spec"
+        kill "$daemon"
+        wait "$daemon"
+    done
 }
 
 test_the_folder_is_followed_wherever_it_goes() {

@@ -19,7 +19,8 @@
 #define RECHECK_LAST_MS 3200
 
 /* For when the system has no inotify watch to spare. */
-#define FALLBACK_MS (10 * SECOND_MS)
+#define FALLBACK_MS SECOND_MS
+#define FALLBACK_REST_FACTOR 20 /* And at least this many times as long as the scan took. */
 
 struct pace {
     int64_t due_at_ms;
@@ -52,6 +53,7 @@ static void listing_send(const struct listing *listing)
 static void scan_and_send(struct scanner *scanner, struct pace *pace)
 {
     SCOPED_ARENA arena = {0};
+    int64_t begun_at_ms = now_ms();
     struct listing listing = scanner_scan(scanner, &arena);
     bool is_busy = false;
 
@@ -60,7 +62,8 @@ static void scan_and_send(struct scanner *scanner, struct pace *pace)
         is_busy |= listing.files[i].facts.is_busy;
     pace->due_at_ms = pace->overdue_at_ms = TIME_NEVER;
     if (scanner->lookout.fault) {
-        pace->due_at_ms = now_ms() + FALLBACK_MS;
+        pace->due_at_ms =
+            now_ms() + MAX(FALLBACK_MS, (now_ms() - begun_at_ms) * FALLBACK_REST_FACTOR);
     } else if (is_busy && pace->recheck_ms <= RECHECK_LAST_MS) {
         pace->due_at_ms = now_ms() + pace->recheck_ms;
         pace->recheck_ms *= 2;
@@ -84,10 +87,12 @@ static int pace_timeout_ms(const struct pace *pace)
 static void serve(struct scanner *scanner)
 {
     struct pace pace = {0, TIME_NEVER, RECHECK_FIRST_MS};
-    struct pollfd sources[] = {{STDIN_FILENO, POLLIN, 0}, {scanner->lookout.inotify, POLLIN, 0}};
     char requests[64];
 
     for (;;) {
+        struct pollfd sources[] = {{STDIN_FILENO, POLLIN, 0},
+                                   {scanner->lookout.inotify, POLLIN, 0}};
+
         poll(sources, COUNT_OF(sources), pace_timeout_ms(&pace));
         if (sources[0].revents && read(STDIN_FILENO, requests, sizeof requests) <= 0)
             return;
@@ -101,14 +106,10 @@ static void serve(struct scanner *scanner)
 int folder_main(const char *folder, const char *mount, const char *group)
 {
     struct scanner scanner = {folder, mount, group != NULL,
-                              .gid = group ? (gid_t)strtoul(group, NULL, 10) : 0};
-    struct error err;
+                              .gid = group ? (gid_t)strtoul(group, NULL, 10) : 0,
+                              .lookout.inotify = -1};
 
     signal(SIGIO, SIG_IGN); /* Which a writer's open sends to the holder of a lease. */
-    if (lookout_open(&scanner.lookout, &err) < 0) {
-        listing_send(&(struct listing){.fault = err.message});
-        _exit(EXIT_FAILURE);
-    }
     serve(&scanner);
     _exit(EXIT_SUCCESS);
 }

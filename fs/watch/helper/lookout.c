@@ -85,14 +85,6 @@ struct descriptor_path descriptor_path(int fd)
     return path;
 }
 
-int lookout_open(struct lookout *lookout, struct error *err)
-{
-    *lookout = (struct lookout){.inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
-    if (lookout->inotify < 0)
-        return error_from_errno(err, "cannot use inotify; see fs.inotify.max_user_instances");
-    return 0;
-}
-
 /* ---- Watches ---- */
 
 static struct post *post_find(const struct lookout *lookout, int number)
@@ -149,6 +141,8 @@ void lookout_watch_file(struct lookout *lookout, int file)
 
 void lookout_begin_scan(struct lookout *lookout)
 {
+    if (lookout->inotify < 0)
+        lookout->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     lookout->fault = 0;
     for (struct post *post = lookout->posts; post; post = post->hh.next) {
         post->is_wanted = post->is_folder = false;
@@ -166,7 +160,7 @@ void lookout_end_scan(struct lookout *lookout)
         if (post->is_wanted)
             continue;
         inotify_rm_watch(lookout->inotify, post->number);
-        assert((lookout->posts == post) == !post->hh.prev);
+        assert(lookout->posts && (lookout->posts == post) == !post->hh.prev);
         HASH_DEL(lookout->posts, post);
         free(post);
     }

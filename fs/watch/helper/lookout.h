@@ -3,15 +3,11 @@
 
 #include <stdbool.h>
 
-#include "sched/base/error.h"
-
 struct lookout {
-    int inotify;
+    int inotify; /* -1 until a scan has got one. */
     struct post *posts;
     int fault; /* The errno of a watch that this scan could not add, or 0. */
 };
-
-int lookout_open(struct lookout *lookout, struct error *err);
 
 /* The watches that a scan has not asked for again go at its end. */
 void lookout_begin_scan(struct lookout *lookout);

@@ -275,14 +275,11 @@ static int folder_list(struct scan *scan, struct listing *listing, struct error 
         free(entries[i]);
     }
     free((void *)entries);
+    listing->identity = identity_of(&scan->folder);
     if (scanner->lookout.fault)
-        return error_set(err, scanner->lookout.fault,
-                         "cannot add an inotify watch; see fs.inotify.max_user_watches");
-    if (listing->n_files > 0)
-        scanner->filled_folder = scan->folder_number;
-    /* As after an unmount, or at the start of a copy. */
-    if (scanner->filled_folder != 0 && scanner->filled_folder != scan->folder_number)
-        return error_set(err, ENOENT, "an empty folder has taken its place");
+        listing->warning = scanner->lookout.inotify < 0
+                               ? "cannot use inotify; see fs.inotify.max_user_instances"
+                               : "cannot add an inotify watch; see fs.inotify.max_user_watches";
     return 0;
 }
 

@@ -13,7 +13,6 @@ struct scanner {
     bool has_group;
     gid_t gid; /* Of the group that may use the mount. */
     struct lookout lookout;
-    int filled_folder; /* The lookout's number for the last folder that had files, or 0. */
 };
 
 struct listing scanner_scan(struct scanner *scanner, struct arena *arena);

@@ -8,6 +8,7 @@
 
 #include "fs/watch/helper/lookout.h"
 #include "sched/base/arena.h"
+#include "sched/base/error.h"
 
 #define TRAIL_MAX_LINKS 40
 

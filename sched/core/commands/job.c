@@ -15,6 +15,11 @@ static void name_claim(struct edit *edit)
     changes_put(edit->changes, RECORD_NAME_CLAIM, edit->intent->name, claim);
 }
 
+static int64_t hold_end_ms(const struct edit *edit)
+{
+    return edit->command->hold_ms > 0 ? edit->changes->now_ms + edit->command->hold_ms : 0;
+}
+
 int job_create(struct edit *edit)
 {
     const struct command *command = edit->command;
@@ -36,6 +41,7 @@ int job_create(struct edit *edit)
         .directory =
             edit_written_attrs(edit, &(struct file_attrs){0755, caller->uid, caller->gid, 0}),
         .owner = command->owner ? command->owner : caller->name,
+        .held_until_ms = hold_end_ms(edit),
     };
     job->intent = edit->intent = intent;
     edit->job = job;
@@ -112,11 +118,6 @@ int job_pause(struct edit *edit)
     edit_event(edit, "%s%s%s", before.exists ? "set the reason for the pause" : "paused the job",
                reason.length > 0 ? ": " : "", printable(edit->arena, reason, REASON_MAX_BYTES));
     return 0;
-}
-
-static int64_t hold_end_ms(const struct edit *edit)
-{
-    return edit->command->hold_ms > 0 ? edit->changes->now_ms + edit->command->hold_ms : 0;
 }
 
 /* With no other version to run, a resume starts the failed one, so that is a new rollout. */
