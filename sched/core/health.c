@@ -162,9 +162,12 @@ struct health job_health(struct arena *arena, const struct model *model, const s
     struct health health = {.version = VERSION_NONE, .stable_version = VERSION_NONE};
     struct survey survey = {
         .roster = {.arena = arena, .job = job}, .model = model, .now_ms = now_ms};
+    struct remarks remarks = {.arena = arena};
 
+    if (model->outage.cause)
+        remark_note(&remarks, "%s", outage_line(arena, &model->outage));
     if (job_is_launcher(job)) {
-        health = launcher_health(arena, model, job, now_ms, &survey.n_executing);
+        health = launcher_health(arena, model, job, now_ms, &remarks, &survey.n_executing);
         survey.roster.spec = job_aimed_spec(job);
     } else if (job_spec(job)) {
         survey.roster = roster_build(arena, model, job, rollout_open(arena, job, NULL).deployment);
@@ -177,7 +180,11 @@ struct health job_health(struct arena *arena, const struct model *model, const s
         health.word = survey_word(&survey, &health.total);
         health.job_word = survey_job_word(&survey, &health);
     }
-    health_explain(&health, &survey);
+    health_explain(&health, &survey, &remarks);
+    health.notes = remarks.notes;
+    health.n_notes = remarks.n_notes;
+    health.hints = remarks.hints;
+    health.n_hints = remarks.n_hints;
     if (model->outage.is_behind && (job->n_allocs > 0 || job_runs(job, RUNS_BEGUN).count > 0))
         health.word = HEALTH_UNKNOWN;
     return health;

@@ -1,6 +1,7 @@
 /* sched/core/health_text.h: puts a job's health into words. Private to health.c. */
 #pragma once
 
+#include "sched/core/remarks.h"
 #include "sched/core/slot.h"
 
 /* What job_health() has found out. For a job without a spec, the roster has only an arena and a
@@ -21,7 +22,9 @@ struct survey {
     int n_reserved;
 };
 
-/* Fills in the headline, groups, notes, problems and hints. For a launcher it only adds to them. */
-void health_explain(struct health *health, const struct survey *survey);
+/* Fills in the headline, groups and problems. For a launcher it adds only what any job may have. */
+void health_explain(struct health *health, const struct survey *survey, struct remarks *remarks);
 
-const char *hint_format(struct arena *arena, const char *command, const char *purpose);
+/* health_problems.c */
+void health_find_problems(struct health *health, const struct survey *survey,
+                          struct remarks *remarks);

@@ -4,7 +4,7 @@
 
 #include "sched/calendar/zone.h"
 #include "sched/core/dependency.h"
-#include "sched/core/health_text.h"
+#include "sched/core/query.h"
 #include "sched/core/runs.h"
 
 struct look {
@@ -14,29 +14,13 @@ struct look {
     const struct job_spec *spec;
     int64_t now_ms;
     struct health health;
-    const char **notes, **hints;
+    struct remarks *remarks;
 
     const struct run *failed; /* The telling run, if it has. */
     const struct run *blocked;
     bool is_skipping;
     int n_executing;
 };
-
-__attribute__((format(printf, 2, 3))) static void note(struct look *look, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    *ARENA_PUSH(look->arena, look->notes, look->health.n_notes) =
-        arena_vprintf(look->arena, format, arguments);
-    va_end(arguments);
-}
-
-static void hint(struct look *look, const char *command, const char *purpose)
-{
-    *ARENA_PUSH(look->arena, look->hints, look->health.n_hints) =
-        hint_format(look->arena, command, purpose);
-}
 
 static void runs_survey(struct look *look)
 {
@@ -118,23 +102,25 @@ static void trouble_describe(struct look *look)
     const struct run *run = look->blocked ? look->blocked : look->failed;
 
     if (look->failed)
-        note(look, "the run %s failed at %s: %s", look->failed->record->name,
-             instant_format(look->arena, look->failed->record->ended_at_ms),
-             look->failed->record->failure);
+        remark_note(look->remarks, "the run %s failed at %s: %s", look->failed->record->name,
+                    instant_format(look->arena, look->failed->record->ended_at_ms),
+                    look->failed->record->failure);
     if (look->is_skipping)
-        note(look, "%s", deployment->skip_reason);
+        remark_note(look->remarks, "%s", deployment->skip_reason);
     if (look->blocked)
-        note(look, "the run %s cannot be placed: %s", look->blocked->record->name,
-             run_blocked_reason(look->blocked));
+        remark_note(look->remarks, "the run %s cannot be placed: %s", look->blocked->record->name,
+                    run_blocked_reason(look->blocked));
     if (look->health.word == HEALTH_WAITING)
-        note(look, "the next run waits for %s",
-             deployment->awaited ? deployment->awaited
-                                 : "the allocs of the removed job of this name to stop");
+        remark_note(look->remarks, "the next run waits for %s",
+                    deployment->awaited ? deployment->awaited
+                                        : "the allocs of the removed job of this name to stop");
     if (zone_is_lost(look))
-        note(look, "nothing is launched: this host's tzdata lacks the job's time_zone");
+        remark_note(look->remarks,
+                    "nothing is launched: this host's tzdata lacks the job's time_zone");
     if (run)
-        hint(look, arena_printf(look->arena, "cat runs/%s/status", run->record->name),
-             "that run and its allocs");
+        remark_hint(look->remarks,
+                    arena_printf(look->arena, "cat runs/%s/status", run->record->name),
+                    "that run and its allocs");
 }
 
 /* Those of the run that failed, else of the oldest that is under way. */
@@ -149,7 +135,8 @@ static void problems_take(struct look *look)
     look->health.problems = own.problems;
     look->health.n_problems = own.n_problems;
     if (own.n_problems > 0 && own.problems[0].task)
-        hint(look, "cat deployment/cause", "the last lines of stderr of what failed");
+        remark_hint(look->remarks, "cat deployment/cause",
+                    "the last lines of stderr of what failed");
 }
 
 static void schedule_describe(struct look *look)
@@ -157,26 +144,29 @@ static void schedule_describe(struct look *look)
     const struct periodic_spec *periodic = look->spec->periodic;
     const struct launch_tally *launches = look->health.launches;
 
-    note(look, "last success: %s",
-         launches->last_success_at_ms ? instant_format(look->arena, launches->last_success_at_ms)
-                                      : "none yet");
+    remark_note(look->remarks, "last success: %s",
+                launches->last_success_at_ms
+                    ? instant_format(look->arena, launches->last_success_at_ms)
+                    : "none yet");
     if (!launcher_has_work(look->job->intent, look->spec))
-        note(look, "the count is 0, so no run begins");
+        remark_note(look->remarks, "the count is 0, so no run begins");
     else if (periodic && launches->next_launch_at_ms)
-        note(look, "next launch: %s (%s)", instant_format(look->arena, launches->next_launch_at_ms),
-             zone_format(look->arena, look->model->find_zone(periodic->time_zone),
-                         launches->next_launch_at_ms));
+        remark_note(look->remarks, "next launch: %s (%s)",
+                    instant_format(look->arena, launches->next_launch_at_ms),
+                    zone_format(look->arena, look->model->find_zone(periodic->time_zone),
+                                launches->next_launch_at_ms));
     else if (periodic && !look->job->intent->paused.exists && !zone_is_lost(look))
-        note(look, "next launch: none; the schedule is %s",
-             periodic->is_enabled ? "over" : "not enabled");
+        remark_note(look->remarks, "next launch: none; the schedule is %s",
+                    periodic->is_enabled ? "over" : "not enabled");
     if (periodic && look->health.word == HEALTH_DEGRADED && launches->n_begun == 0)
-        hint(look, "echo launch > ctl", "run it now");
+        remark_hint(look->remarks, "echo launch > ctl", "run it now");
 }
 
 struct health launcher_health(struct arena *arena, const struct model *model, const struct job *job,
-                              int64_t now_ms, int *n_executing)
+                              int64_t now_ms, struct remarks *remarks, int *n_executing)
 {
-    struct look look = {arena, model, job, job_aimed_spec(job), .now_ms = now_ms};
+    struct look look = {
+        arena, model, job, job_aimed_spec(job), .now_ms = now_ms, .remarks = remarks};
     struct launch_tally launches = launches_of(&look);
 
     look.health.version = job->intent->goal.version;
@@ -187,13 +177,11 @@ struct health launcher_health(struct arena *arena, const struct model *model, co
     look.health.job_word = job->intent->paused.exists ? JOB_WORD_PAUSED : JOB_WORD_RUNNING;
     look.health.headline = headline_of(&look);
     if (look.health.word == HEALTH_REVERTED)
-        note(&look, "spec holds version %d, but new runs take %d",
-             intent_newest(job->intent)->number, look.health.version);
+        remark_note(remarks, "spec holds version %d, but new runs take %d",
+                    intent_newest(job->intent)->number, look.health.version);
     trouble_describe(&look);
     problems_take(&look);
     schedule_describe(&look);
-    look.health.notes = look.notes;
-    look.health.hints = look.hints;
     *n_executing = look.n_executing;
     return look.health;
 }
