@@ -40,6 +40,7 @@ static void gate_judge(struct planner *planner)
 {
     const struct job_spec *spec = job_aimed_spec(planner->job);
     const struct intent *intent = planner->job->intent;
+    const struct version *running = intent_version(intent, planner->stored->version);
     struct job *view = arena_copy(planner->arena, planner->job, 1, sizeof *view);
     struct deployment *deployment =
         arena_copy(planner->arena, view->deployment, 1, sizeof *deployment);
@@ -47,7 +48,8 @@ static void gate_judge(struct planner *planner)
     view->deployment = deployment;
     planner->job = view;
     deployment->awaited = NULL;
-    if (intent->paused.exists && spec->on_pause == PAUSE_STOP && spec->n_dependencies > 0)
+    if (intent->paused.exists && running && running->spec->on_pause == PAUSE_STOP &&
+        running->spec->n_dependencies > 0)
         deployment->cleared_goal = 0;
     if (job_is_gated(view) && intent->paused.exists)
         return;

@@ -95,8 +95,8 @@ static bool goal_must_wait(const struct rollout *rollout)
 {
     const struct goal *goal = &rollout->job->intent->goal;
 
-    /* A job that has yet to start takes the goal up, and the planner holds it back. */
-    if (job_is_gated(rollout->job) && rollout->deployment->cleared_goal != 0)
+    /* The first goal is taken up all the same, and the planner holds it back. */
+    if (job_is_gated(rollout->job) && rollout->deployment->goal != 0)
         return true;
     return rollout_is_batch(rollout) && rollout->deployment->goal != 0 &&
            rollout->deployment->run != goal->run &&

@@ -13,9 +13,10 @@ add_executable(simulate-checked simulate.c)
 target_link_libraries(simulate-checked PRIVATE sim_world)
 add_test(NAME sim/checked COMMAND simulate-checked 1000001 45)
 
-# Thousands of seeds need the same sources once more, without sanitizers.
+# Thousands of seeds need the same sources once more, without sanitizers. They run as fast at -O1,
+# and without debug information or warnings that compiles in little more than half the time.
 function(build_for_speed target)
-  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all -O1 -g0 -w)
   target_link_options(${target} PRIVATE -fno-sanitize=all)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
@@ -52,7 +53,6 @@ function(planted_fault name file text replacement expected)
   file(CONFIGURE OUTPUT ${name}.c CONTENT "@altered@" @ONLY)
   add_executable(simulate-${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
   target_link_libraries(simulate-${name} PRIVATE sim_fast)
-  target_compile_options(simulate-${name} PRIVATE -w)
   build_for_speed(simulate-${name})
   list(APPEND ARGN 1)
   list(GET ARGN 0 first_seed)
@@ -70,8 +70,7 @@ planted_fault(scale-past-canaries slot.c ": crew->progress->base_version" ": dep
               "before promotion")
 planted_fault(lost-update command.c "changes_guard(changes, RECORD_INTENT" "(void)(changes, 0"
               "(older one back|revision does not)")
-planted_fault(start-while-paused plan/tend.c "if (!intent->paused.exists) {"
-              "if (!intent->paused.exists || desire == DESIRE_FREEZE) {" "while it is paused")
+planted_fault(start-while-paused plan/planner.c "intent->paused.exists ||" "" "while it is paused")
 planted_fault(paused-too-soon query.c "&& !is_held" "&& alloc->want->desire == DESIRE_RUN"
               "still executes")
 planted_fault(system-job-late agenda.c "? LINE_SYSTEM :" "? LINE_OTHERS :" "ahead of the system job")
@@ -81,3 +80,7 @@ planted_fault(port-too-soon plan/planner.c "!ports_are_free(&host->ports, alloc-
               "held twice")
 planted_fault(bad-file-spreads plan/refresh.c "slot_is_down_for_refresh(slot)" "false"
               "down for changed files")
+planted_fault(crowded-queue plan/launch.c "begun.count >= (size_t)limit" "begun.count > (size_t)limit"
+              "too many runs at once")
+planted_fault(outdated-run plan/run.c "record->version != intent->goal.version" "false" "old version")
+planted_fault(open-gate reconcile.c "!planner->is_behind_dependency" "true" "before its dependencies")

@@ -328,7 +328,8 @@ static void check_failure(const struct review *review)
     const struct deployment *after = review->deployment;
 
     if (before->goal != after->goal || before->failure || !after->failure ||
-        after->failed_by_hand || job_type_is_batch(review->spec->type))
+        review->world->now_ms < review->world->set_back_from_ms || after->failed_by_hand ||
+        job_type_is_batch(review->spec->type))
         return;
     for (const struct alloc *alloc = review->job->allocs; alloc; alloc = alloc->job_next) {
         const struct assignment *want = alloc->want;

@@ -92,7 +92,7 @@ static void check_end(struct world *world, const struct run *run, const struct r
         check_slots_complete(world, run->work);
         fact_set(world, key_of(&arena, "successes", job->id), true);
     }
-    if (job_spec(job)->periodic && record->serial < fact_get(world, telling))
+    if (job_spec(job)->periodic && record->serial <= fact_get(world, telling))
         return;
     fact_set(world, telling, (int)record->serial);
     fact_set(world, key_of(&arena, "failing", job->id), record->state == RUN_FAILED);

@@ -306,13 +306,16 @@ static void calm_deploy(struct storm *storm, int job, bool is_enabled)
         [LAUNCHES_BY_DISPATCH] = " work=1s concurrent=3",
     };
 
+    /* A job for every node may need room that the old version of its dependent holds. */
+    bool has_dependency =
+        storm->has_runs && job % 2 && strncmp(storm->types[job - 1], "sys", 3) != 0;
+
     storm_say(storm, "spec j%d type=%s memory=20 priority=100 build=calm%s%s%s; ? resume j%d", job,
               storm->types[job], settings[storm->launchers[job]],
               storm->launchers[job] != LAUNCHES_BY_CRON ? ""
               : is_enabled                              ? "true"
                                                         : "false",
-              storm->has_runs && job % 2 ? arena_printf(&storm->arena, " needs=j%d", job - 1) : "",
-              job);
+              has_dependency ? arena_printf(&storm->arena, " needs=j%d", job - 1) : "", job);
 }
 
 /* With room for all and a good spec, nothing may stay stuck, and nothing may keep changing. */

@@ -428,7 +428,7 @@ static int call_refuse_gated(struct call *call, const struct verb *verb)
     return call_refuse(
         call, "%s does not apply while version %d waits for %s; %s", verb->name,
         job->intent->goal.version, awaited ? awaited : "its dependencies",
-        call_is_waiting(call)
+        deployment->cleared_goal != 0
             ? arena_printf(call->edit->arena, "revert %d withdraws it", deployment->version)
             : "a spec without depends_on starts at once");
 }

@@ -30,6 +30,13 @@ const struct scenario order_scenarios[] = {
     {"a start after a pause that stopped it waits again",
      "spec db; spec api needs=db; run 1m; pause api; pause db; run 1m; resume api; run 1m;"
      "is api waiting; runs api nothing; resume db; run 11s; runs api v0"},
+    {"a version that never passed does not run in the shadow of a later one",
+     "spec db; spec b type=batch count=2 parallel=1 on_pause=stop mode=crash needs=db; run 1m;"
+     "ctl b retry; pause b; spec b type=batch count=2 parallel=1 on_pause=stop mode=crash needs=x;"
+     "spec b type=batch; resume b; run 1m; is b complete"},
+    {"a pause does not take the old version away from a job whose new one waits",
+     "spec api; run 1m; spec api needs=db build=2; pause api; run 1m; resume api; run 1s;"
+     "runs api v0"},
     {"each run waits, and a job can wait for a run",
      "spec q " QUEUE " needs=db; spec web after=q; says web none of its runs has completed yet;"
      "flood q 2; is q waiting; spec db; run 10s; pause db; run 1m;"
