@@ -199,13 +199,13 @@ void node_fingerprint(struct arena *arena, struct node_setting setting, struct n
         {"driver.exec", exec_can_work() ? "1" : NULL},
         {"driver.raw_exec", "1"},
         {"jobfs.version", JOBFS_VERSION},
-        {"nomad.version", "1.11.3"}, /* Job files ask for the release that has their features. */
         {"kernel.arch", host->machine},
         {"kernel.name", "linux"},
         {"kernel.version", host->release},
         {"memory.totalbytes", decimal(arena, facts->capacity.memory_mb == memory_bytes / MIB
                                                  ? memory_bytes
                                                  : facts->capacity.memory_mb * MIB)},
+        {"nomad.version", "1.11.3"}, /* Job files ask for the release that has their features. */
         {"os.cgroups.version", setting.cgroups_version},
         {"os.name", os_name},
         {"os.signals", signal_list(arena)},

@@ -395,6 +395,7 @@ test_users_text_stays_text() {
 
 test_an_ordinary_users_daemon_does_all_but_exec_and_limits() {
     needs_namespace
+    needs_mtab
     daemon_stop
     mkdir "$WORK"/{dev,bin,www}
     mount -t tmpfs none "$WORK/dev"

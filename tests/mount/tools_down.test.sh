@@ -65,6 +65,7 @@ user_mounts() {
 
 test_another_user_takes_the_write_permission_away() {
     needs_namespace
+    needs_mtab
     local home=$WORK/home daemon
     mkdir "$WORK"/{bin,dev}
     cp "$JOBFS" "$JOBFS"-* "$WORK/bin"

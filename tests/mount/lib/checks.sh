@@ -40,6 +40,11 @@ needs_namespace() {
     $ISOLATED || skip "this needs root, and a private mount namespace"
 }
 
+# For a case in which an ordinary user unmounts.
+needs_mtab() {
+    [[ -e /etc/mtab ]] || skip "fusermount3 needs /etc/mtab for an ordinary user"
+}
+
 mismatch() {
     printf '%s\n' "$@" >&2
     return 1
