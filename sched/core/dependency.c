@@ -1,5 +1,6 @@
 #include "sched/core/dependency.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -35,6 +36,14 @@ bool job_is_gated(const struct job *job)
            (deployment->cleared_goal != goal->number && !goal->is_revert && !is_retry);
 }
 
+/* Jobs that tick together, or catch up after the same outage, are planned in any order. */
+static bool launch_is_due(const struct model *model, const struct job *job, int64_t now_ms)
+{
+    return job_is_launcher(job) &&
+           launcher_next_tick_ms(model, job_aimed_spec(job), job->deployment->ticked_until_ms) <=
+               now_ms;
+}
+
 /* NULL if it holds. A launcher is complete while it is idle after a run that completed. */
 static const char *dependency_obstacle(struct arena *arena, const struct model *model,
                                        const struct dependency *dependency, int64_t now_ms)
@@ -46,6 +55,8 @@ static const char *dependency_obstacle(struct arena *arena, const struct model *
 
     SCOPED_ARENA scratch = {0};
     enum health_word word = job_health(&scratch, model, job, now_ms).word;
+    if (word == HEALTH_HEALTHY && launch_is_due(model, job, now_ms))
+        return "it is about to launch";
     if (word == HEALTH_COMPLETE ||
         (word == HEALTH_HEALTHY && dependency->condition == DEPENDS_HEALTHY))
         return NULL;
@@ -101,6 +112,7 @@ void dependents_drop(struct model *model, struct job *job)
         job->dependencies = link->sibling;
         DL_DELETE(link->on->links, link);
         if (!link->on->links) {
+            assert(model->dependents && (model->dependents == link->on) == !link->on->hh.prev);
             HASH_DEL(model->dependents, link->on);
             free(link->on->name);
             free(link->on);

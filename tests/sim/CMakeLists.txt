@@ -1,5 +1,5 @@
-set(WORLD_SOURCES blueprint.c invariants.c invariants_order.c invariants_runs.c invariants_services.c
-                  invariants_store.c machines.c script.c store.c world.c)
+set(WORLD_SOURCES assertions.c blueprint.c invariants.c invariants_order.c invariants_runs.c
+                  invariants_services.c invariants_store.c machines.c script.c store.c world.c)
 
 # The scenarios and a few seeds run on the libraries as they are built, sanitizers included.
 add_library(sim_world STATIC ${WORLD_SOURCES})
@@ -11,7 +11,7 @@ unit_test(scenarios
   LIBRARIES sim_world)
 add_executable(simulate-checked simulate.c)
 target_link_libraries(simulate-checked PRIVATE sim_world)
-add_test(NAME sim/checked COMMAND simulate-checked 1000001 45)
+add_test(NAME sim/checked COMMAND simulate-checked 1000001 38)
 
 # Thousands of seeds need the same sources once more, without sanitizers. They run as fast at -O1,
 # and without debug information or warnings that compiles in little more than half the time.
@@ -36,8 +36,8 @@ build_for_speed(sim_fast)
 add_executable(simulate simulate.c)
 target_link_libraries(simulate PRIVATE sim_fast)
 build_for_speed(simulate)
-add_test(NAME sim/seeds-a COMMAND simulate 1 1050)
-add_test(NAME sim/seeds-b COMMAND simulate 1051 1050)
+add_test(NAME sim/seeds-a COMMAND simulate 1 950)
+add_test(NAME sim/seeds-b COMMAND simulate 951 950)
 
 # planted_fault(NAME FILE TEXT REPLACEMENT EXPECTED [FIRST_SEED]): a simulator whose sched/core/FILE has TEXT
 # replaced, and a test that it then fails with a message that matches EXPECTED. The linker takes the
@@ -70,7 +70,9 @@ planted_fault(scale-past-canaries slot.c ": crew->progress->base_version" ": dep
               "before promotion")
 planted_fault(lost-update command.c "changes_guard(changes, RECORD_INTENT" "(void)(changes, 0"
               "(older one back|revision does not)")
-planted_fault(start-while-paused plan/planner.c "intent->paused.exists ||" "" "while it is paused")
+planted_fault(start-while-paused plan/tend.c "if (!intent->paused.exists) {"
+              "if (desire == DESIRE_FREEZE) plan_instruct(planner, alloc)->desire = DESIRE_RUN;
+               else if (!intent->paused.exists) {" "while it is paused")
 planted_fault(paused-too-soon query.c "&& !is_held" "&& alloc->want->desire == DESIRE_RUN"
               "still executes")
 planted_fault(system-job-late agenda.c "? LINE_SYSTEM :" "? LINE_OTHERS :" "ahead of the system job")

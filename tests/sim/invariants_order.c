@@ -16,6 +16,10 @@ static bool dependency_holds(const struct world *world, const struct dependency 
 
     if (word != HEALTH_HEALTHY)
         return word == HEALTH_COMPLETE;
+    /* A tick that is due counts as a run under way. */
+    if (launcher_next_tick_ms(world->model, goal_spec(job->intent),
+                              job->deployment->ticked_until_ms) <= world->now_ms)
+        return false;
     return dependency->condition == DEPENDS_HEALTHY ||
            fact_get(world, arena_printf(&arena, "successes %s", job->id)) > 0;
 }

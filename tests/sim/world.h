@@ -1,8 +1,8 @@
 /* tests/sim/world.h: a cluster in virtual time around the real core.
  *
  * The store, the leader's loop and the nodes are imitations; every decision is the real code's. A
- * world is driven by script lines (script.c lists them), whether a scenario spells them out or the
- * simulator draws them from a seed. The invariants are checked after every step. */
+ * world is driven by script lines (script.c and assertions.c), whether a scenario spells them out
+ * or the simulator draws them from a seed. The invariants are checked after every step. */
 #pragma once
 
 #include "sched/base/times.h"

@@ -388,6 +388,8 @@ static int verb_find(struct call *call, const char *name, const struct verb **fo
             return 0;
         suggestion_offer(&suggestion, verb->name);
     }
+    if (strcmp(name, "cancel") == 0 && job_is_launcher(call->edit->job))
+        return call_refuse(call, "1:1: cancel is written to the run's own file, runs/RUN/ctl");
     if (suggestion.best)
         return call_refuse(call, "1:1: \"%s\" is not a verb; did you mean \"%s\"?", name,
                            suggestion.best);
@@ -422,8 +424,8 @@ static bool verb_is_for_rollouts(const struct verb *verb)
 static int call_refuse_gated(struct call *call, const struct verb *verb)
 {
     const struct job *job = call->edit->job;
-    const struct deployment *deployment = call->roster.deployment;
-    const char *awaited = job->deployment->awaited;
+    const struct deployment *deployment = job->deployment;
+    const char *awaited = deployment->awaited;
 
     return call_refuse(
         call, "%s does not apply while version %d waits for %s; %s", verb->name,

@@ -36,7 +36,8 @@ const struct scenario dispatch_scenarios[] = {
      "count q 1; remove q; rack a r9; restore q; resume q; run 1s; lists q r0=running r1=pending"},
     {"cancel takes a run out of the queue, or stops it",
      "spec q " QUEUE "; flood q 3; cancel q r1; cancel q r0; run 1s; cancel q r0;"
-     "lists q r1=canceled r0=canceled r2=running; run 10s; EINVAL cancel q r2; is q healthy"},
+     "lists q r1=canceled r0=canceled r2=running; run 10s; EINVAL cancel q r2; is q healthy;"
+     "EINVAL ctl q cancel r2; refused q runs/RUN/ctl"},
     {"a run that completes before its cancel reaches it is complete",
      "spec q " QUEUE "; flood q 1; run 9500ms; cancel q r0; run 1s; lists q r0=complete"},
     {"a canceled run on a silent node keeps its lane until its alloc is given up",

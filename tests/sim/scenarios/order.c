@@ -2,6 +2,7 @@
 #include "tests/sim/scenarios.h"
 
 #define QUEUE "type=batch concurrent=1"
+#define HOURLY "type=batch cron=@hourly"
 
 const struct scenario order_scenarios[] = {
     {"an API waits for its database to be healthy, and no deadline runs meanwhile",
@@ -41,6 +42,12 @@ const struct scenario order_scenarios[] = {
      "spec q " QUEUE " needs=db; spec web after=q; says web none of its runs has completed yet;"
      "flood q 2; is q waiting; spec db; run 10s; pause db; run 1m;"
      "lists q r0=complete r1=pending; resume db; run 21s; started web 1"},
+    {"a run waits for the run of the same tick, and for one that the same outage has delayed",
+     "spec a " HOURLY " after=b; spec b " HOURLY "; spec c " HOURLY " after=b; ctl b launch;"
+     "run 1h; started b 2; started a 0; started c 0; run 10s; started a 1; started c 1; run 1m;"
+     "boot 8h; started b 3; started a 1; started c 1; run 10s; started a 2; started c 2"},
+    {"a reboot starts what had started, in no order",
+     "spec db; spec api needs=db; run 1m; pause db; run 1m; boot 1m; run 11s; is api healthy"},
     {"a cycle is refused by its path, in a spec, a revert and a restore",
      "spec x needs=y; spec y needs=z; EINVAL spec z needs=x;"
      "refused z depends_on would make a cycle: z -> x -> y -> z; spec x; spec z needs=x;"
