@@ -1,5 +1,6 @@
 #include "fs/scratch.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static void scratch_free(struct scratch_space *space, struct scratch *scratch)
     space->bytes -= scratch->text.length;
     area->bytes -= scratch->text.length;
     DL_DELETE(area->files, scratch);
+    assert(space->files && (space->files == scratch) == !scratch->hh.prev);
     HASH_DEL(space->files, scratch);
     text_release(&scratch->text);
     free(scratch->path);

@@ -404,13 +404,13 @@ static int call_open(struct call *call)
         return 0;
     if (!job_spec(edit->job))
         return call_refuse(call, "the job has no spec yet");
+    call->roster = roster_build(edit->arena, edit->model, edit->job,
+                                rollout_open(edit->arena, edit->job, NULL).deployment);
     if (edit->command->kind == COMMAND_ALLOC_VERB) {
         call->alloc = model_alloc(edit->model, edit->command->alloc);
         if (!call->alloc || job_root(call->alloc->job) != edit->job)
             return error_set(edit->err, ENOENT, "there is no such alloc");
     }
-    call->roster = roster_build(edit->arena, edit->model, edit->job,
-                                rollout_open(edit->arena, edit->job, NULL).deployment);
     return 0;
 }
 

@@ -89,7 +89,7 @@ void plan_collect(struct planner *planner);
 void plan_retire(struct planner *planner);
 
 /* Stops an alloc of a job or run that is over, or gives it up on a silent node. */
-void plan_retire_alloc(struct planner *planner, const struct alloc *alloc, const char *note);
+void plan_retire_alloc(struct planner *planner, const struct alloc *original, const char *note);
 
 /* run.c: before the steps above. True if the run goes back into the queue instead. */
 bool plan_run_requeue(struct planner *planner);

@@ -42,11 +42,12 @@ const char *place_resolve(const struct aide *aide, const char *written)
 
     for (char *rest = arena_strdup(aide->arena, path); rest;) {
         const char *part = strsep(&rest, "/");
+        const char *parts = text_string(&place);
 
         if (strcmp(part, "..") == 0 && place.length == 0)
             return NULL;
         if (strcmp(part, "..") == 0)
-            text_resize(&place, (size_t)(strrchr(place.data, '/') - place.data));
+            text_resize(&place, (size_t)(strrchr(parts, '/') - parts));
         else if (*part && strcmp(part, ".") != 0)
             text_printf(&place, "/%s", part);
     }

@@ -118,7 +118,7 @@ static struct value chomp_run(struct call *call)
 
 static struct value trim_run(struct call *call)
 {
-    struct bytes text = bytes_of(call->args[0].text);
+    struct bytes text = {call->args[0].text, strlen(call->args[0].text)};
     struct bytes cut = bytes_of(call->n_args > 1 ? call->args[1].text : "");
     struct bytes kept = {NULL, 0};
 

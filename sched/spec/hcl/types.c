@@ -206,9 +206,9 @@ struct value value_require(struct evaluator *evaluator, struct value value, enum
         return value;
     }
     if (value.type == VALUE_STRING && type == VALUE_BOOL) {
-        if (strcmp(value.text, "true") == 0 || strcmp(value.text, "1") == 0)
+        if (string_equal(value.text, "true") || string_equal(value.text, "1"))
             return value_bool(value.at, true);
-        if (strcmp(value.text, "false") == 0 || strcmp(value.text, "0") == 0)
+        if (string_equal(value.text, "false") || string_equal(value.text, "0"))
             return value_bool(value.at, false);
     }
     if (value.type == VALUE_STRING && type == VALUE_NUMBER &&

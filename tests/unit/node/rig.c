@@ -28,7 +28,8 @@ static void flag_raise(void *flag)
 
 void rig_open(void)
 {
-    struct runner_config config = {rig.state_dir, SHIM_PATH, flag_raise, &rig.has_reports, {0}, NULL};
+    struct runner_config config = {rig.state_dir,    SHIM_PATH, flag_raise,
+                                   &rig.has_reports, {0},       NULL};
     struct error err;
 
     assert_int_equal(uv_loop_init(&rig.loop), 0);
