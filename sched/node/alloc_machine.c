@@ -185,6 +185,31 @@ static bool alloc_winds_down(const struct alloc_machine *machine)
     return machine->is_batch && lifecycle_winds_down(&troupe);
 }
 
+static bool alloc_is_ending(const struct step *step)
+{
+    return step->alloc->want->desire == DESIRE_STOP || step->machine->report.failure ||
+           !step->alloc->group || alloc_winds_down(step->machine);
+}
+
+static bool task_is_at_work(const struct task_machine *task)
+{
+    return task_has_shim(task) && !task->is_sidecar;
+}
+
+/* Finishing includes the poststop tasks. Sidecars never end by themselves, so they are frozen while
+ * the tasks that they serve may not start. */
+static enum desire desire_of(const struct step *step)
+{
+    const struct alloc_machine *machine = step->machine;
+
+    if (step->alloc->want->desire != DESIRE_FINISH)
+        return step->alloc->want->desire;
+    if (alloc_is_ending(step))
+        return DESIRE_RUN;
+    return any_task(machine, task_has_shim) && !any_task(machine, task_is_at_work) ? DESIRE_FREEZE
+                                                                                   : DESIRE_FINISH;
+}
+
 static void version_follow(struct step *step)
 {
     struct report *report = &step->machine->report;
@@ -203,7 +228,7 @@ static void clock_follow(struct step *step)
 {
     struct alloc_machine *machine = step->machine;
     struct report *report = &machine->report;
-    enum desire desire = step->alloc->want->desire;
+    enum desire desire = desire_of(step);
     bool stands =
         desire == DESIRE_FREEZE || (desire == DESIRE_FINISH && !any_task(machine, task_has_shim));
 
@@ -244,12 +269,6 @@ static const char *failure_find(struct step *step)
     return NULL;
 }
 
-static bool alloc_is_ending(const struct step *step)
-{
-    return step->alloc->want->desire == DESIRE_STOP || step->machine->report.failure ||
-           !step->alloc->group || alloc_winds_down(step->machine);
-}
-
 static void tasks_step(struct step *step)
 {
     struct alloc_machine *machine = step->machine;
@@ -258,7 +277,7 @@ static void tasks_step(struct step *step)
     bool is_out_of_time = machine->report.failure && !any_task(machine, task_has_failed);
     struct task_context context = {&machine->events, &machine->random, step->now_ms};
     struct task_goal goal = {
-        .desire = want->desire,
+        .desire = desire_of(step),
         .frozen_at_ms = machine->report.frozen_at_ms,
         .group_delay_ms = group && !is_out_of_time ? group->shutdown_delay_ms : -1,
         .delays_restarts = group && group->n_services > 0,
@@ -298,7 +317,7 @@ static void services_step(struct step *step)
 static enum alloc_state state_derive(const struct step *step)
 {
     const struct alloc_machine *machine = step->machine;
-    enum desire desire = step->alloc->want->desire;
+    enum desire desire = desire_of(step);
 
     if (!any_task(machine, task_is_alive)) {
         struct troupe troupe = troupe_of(machine, true);

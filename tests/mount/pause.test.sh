@@ -169,6 +169,30 @@ test_finish_starts_no_further_slot_until_the_resume() {
     noted 2 end
 }
 
+test_finish_freezes_a_sidecar_that_is_left_alone_and_runs_poststop() {
+    submit j 'note main; gate main' job.type=batch job.on_pause=finish \
+        "group+=$(task_block pre 'note pre; gate pre' 'task+=lifecycle { hook = "prestart" }')" \
+        "group+=$(task_block side idle $'task+=lifecycle {\nhook = "prestart"\nsidecar = true\n}')" \
+        "group+=$(task_block post 'note post' 'task+=lifecycle { hook = "poststop" }')"
+    eventually noted 1 pre
+    local sidecar
+    eventually task_pid j main.0 side
+    sidecar=$(task_pid j main.0 side)
+    touch j/paused
+    open_gate pre
+    reach j/deployment/wait.paused
+    word_is j/allocs/main.0/tasks/side/status frozen
+    noted_in_order pre
+    rm j/paused
+    eventually noted 1 main
+    prints "$sidecar" task_pid j main.0 side
+    touch j/paused
+    open_gate main
+    reach j/deployment/wait.paused
+    noted_in_order pre main post
+    word_is j/allocs/main.0/status complete
+}
+
 test_a_stopped_batch_runs_only_its_unfinished_slots_again() {
     open_gate 0
     submit j 'note "begin $NOMAD_ALLOC_INDEX"; gate "$NOMAD_ALLOC_INDEX"' job.type=batch \
