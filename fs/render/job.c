@@ -148,6 +148,20 @@ static const struct job **sorted_jobs(const struct view *view, size_t *n_jobs)
     return jobs;
 }
 
+static const char *summary_line(const struct view *view, const struct health *health)
+{
+    SCOPED_TEXT out = {0};
+
+    text_puts(&out, health->headline);
+    if (health->word == HEALTH_WAITING && view->job->deployment->awaited)
+        text_printf(&out, "; waits for %s", view->job->deployment->awaited);
+    if (health->launches)
+        text_printf(&out, "; %s", launches_line(view, health->launches));
+    if (refused_file(view))
+        text_puts(&out, "; a write was refused");
+    return arena_strdup(view->arena, text_string(&out));
+}
+
 void render_summary(const struct view *view, struct text *out)
 {
     struct table table = table_with_headings(view->arena, "JOB TYPE OWNER STATUS DEPLOYMENT NOW");
@@ -165,9 +179,7 @@ void render_summary(const struct view *view, struct text *out)
         table_add(&table, user_text(view->arena, bytes_of(jobs[i]->intent->owner)));
         table_add(&table, job_word_name(health.job_word));
         table_add(&table, health_word_name(health.word));
-        table_addf(&table, "%s%s%s%s", health.headline, health.launches ? "; " : "",
-                   health.launches ? launches_line(&one, health.launches) : "",
-                   refused_file(&one) ? "; a write was refused" : "");
+        table_add(&table, summary_line(&one, &health));
     }
     table_print(&table, out);
     print_outage(view, out);

@@ -240,6 +240,8 @@ const char *launches_line(const struct view *view, const struct launch_tally *la
             text_printf(&out, " with exit code %d", last->record->exit_code);
         text_puts(&out, "; ");
     }
+    if (launches->has_skipped)
+        text_puts(&out, "a launch was skipped; ");
     if (launches->last_success_at_ms)
         text_printf(&out, "last success %s", time_text(arena, launches->last_success_at_ms));
     else

@@ -71,6 +71,7 @@ struct launch_tally {
     size_t n_begun; /* And not ended. */
     int64_t last_success_at_ms;
     int64_t next_launch_at_ms;
+    bool has_skipped; /* A tick, and no later run has completed or failed. */
 };
 
 #define HEALTH_PROBLEMS_MAX 10

@@ -53,6 +53,7 @@ static struct launch_tally launches_of(const struct look *look)
         .n_begun = job_runs(job, RUNS_BEGUN).count,
         .last_success_at_ms = success ? success->record->ended_at_ms : 0,
         .next_launch_at_ms = is_off || next_at_ms == TIME_NEVER ? 0 : next_at_ms,
+        .has_skipped = look->is_skipping,
     };
 }
 
@@ -167,12 +168,13 @@ struct health launcher_health(struct arena *arena, const struct model *model, co
 {
     struct look look = {
         arena, model, job, job_aimed_spec(job), .now_ms = now_ms, .remarks = remarks};
-    struct launch_tally launches = launches_of(&look);
 
+    runs_survey(&look);
+
+    struct launch_tally launches = launches_of(&look);
     look.health.version = job->intent->goal.version;
     look.health.stable_version = VERSION_NONE;
     look.health.launches = arena_copy(arena, &launches, 1, sizeof launches);
-    runs_survey(&look);
     look.health.word = word_of(&look);
     look.health.job_word = job->intent->paused.exists ? JOB_WORD_PAUSED : JOB_WORD_RUNNING;
     look.health.headline = headline_of(&look);

@@ -9,6 +9,7 @@ needs() {
 test_an_api_starts_once_its_database_is_healthy() {
     submit api 'note api; idle' "$(needs db healthy)"
     mentions api/deployment/status '^waiting$' 'the job db to be healthy \(there is no such job\)'
+    mentions ../summary '^api .* waiting .*; waits for the job db to be healthy \(there is no'
     submit db 'note db; idle' update.min_healthy_time=1m
     eventually noted 1 db
     daemon_kill

@@ -41,7 +41,8 @@ test_prohibit_overlap_holds_across_a_crash() {
     mentions backup/deployment/status '^degraded$' "the run $first had not ended"
     mentions backup/runs/latest/status '^running$' '^launched by the schedule'
     refused EINVAL put backup/ctl launch
-    mentions backup/error 'prohibit_overlap'
+    mentions backup/error "prohibit_overlap .* cancel to runs/$first/ctl"
+    mentions ../summary '^backup .* degraded .*; a launch was skipped; no success yet'
 
     open_gate 'done'
     eventually not noted 1 .

@@ -82,8 +82,10 @@ static int launch_check(struct edit *edit, const struct job_spec *spec)
     if (!launcher_has_work(edit->intent, spec))
         return error_set(edit->err, EINVAL, "the job's count is 0, so a run would do nothing");
     if (other && spec->periodic->prohibits_overlap)
-        return error_set(edit->err, EINVAL, "the run %s has not ended, and prohibit_overlap is set",
-                         other->record->name);
+        return error_set(edit->err, EINVAL,
+                         "the run %s has not ended, and prohibit_overlap is set; wait for it, or "
+                         "write cancel to runs/%s/ctl",
+                         other->record->name, other->record->name);
     /* The leader, which launches too, alters the deployment each time. */
     changes_guard(edit->changes, RECORD_DEPLOYMENT, edit->job->id, edit->job->deployment_revision);
     return queue_check(edit, 0);
@@ -162,7 +164,8 @@ static int payload_check(struct edit *edit, const struct parameterized_spec *rul
         return error_set(edit->err, EINVAL, "the job forbids a payload");
     if (order->payload_file && !command->has_payload)
         return error_set(edit->err, EINVAL,
-                         "there is no payload file \"%s\"; write it into the job's directory first",
+                         "there is no payload file \"%s\"; copy it into the job's directory, and "
+                         "give its path from there",
                          shown(edit, order->payload_file));
     if (command->payload.length > PAYLOAD_MAX_BYTES)
         return error_set(edit->err, EFBIG, "the payload is larger than the limit of 256 KiB");
