@@ -67,13 +67,27 @@ static const struct task_run *script_task(const struct alloc_run *run,
     return NULL;
 }
 
+/* If not, the check has failed. */
+static bool transfers_are_ready(struct alloc_run *run, const struct offered *service,
+                                struct check_machine *check)
+{
+    static const struct check_result failure = {CHECK_CRITICAL,
+                                                .note = "the daemon cannot load libcurl"};
+
+    if (!run->host->transfers)
+        run->host->transfers = transfers_open(run->host->loop);
+    if (!run->host->transfers)
+        alloc_machine_checked(&run->machine, service, check, &failure, host_wall_ms());
+    return run->host->transfers != NULL;
+}
+
 static void check_start(struct alloc_run *run, const struct offered *service,
                         struct check_machine *check)
 {
     const struct check_spec *spec = &check->spec;
     const struct task_run *task = spec->type == CHECK_SCRIPT ? script_task(run, check) : NULL;
 
-    if (spec->type == CHECK_SCRIPT && !task)
+    if (spec->type == CHECK_SCRIPT ? !task : !transfers_are_ready(run, service, check))
         return;
 
     struct checker *checker = heap_alloc(1, sizeof *checker);
@@ -88,8 +102,6 @@ static void check_start(struct alloc_run *run, const struct offered *service,
         checker->errand = task_run_script(task, &script, on_answer, checker);
         return;
     }
-    if (!run->host->transfers)
-        run->host->transfers = transfers_open(run->host->loop);
     checker->probe =
         probe_start(run->host->transfers, check, run->alloc->want->uid, on_result, checker);
 }
@@ -109,7 +121,7 @@ int64_t checker_step(struct alloc_run *run, int64_t now_ms)
         EACH_CHECK (&offer->services[i], check) {
             if (check->next_at_ms <= now_ms)
                 check_start(run, &offer->services[i], check);
-            else
+            if (check->next_at_ms > now_ms)
                 wake_at_ms = time_min(wake_at_ms, check->next_at_ms);
         }
     }

@@ -31,9 +31,9 @@ struct probe {
 
 static void probe_free(struct probe *probe)
 {
-    curl_easy_cleanup(probe->transfer.handle);
-    curl_slist_free_all(probe->headers);
-    curl_slist_free_all(probe->connect_to);
+    curl.easy_cleanup(probe->transfer.handle);
+    curl.slist_free_all(probe->headers);
+    curl.slist_free_all(probe->connect_to);
     free(probe);
 }
 
@@ -53,14 +53,14 @@ static struct check_result probe_judge(struct arena *arena, const struct probe *
     long status = 0;
     long cause = 0;
 
-    curl_easy_getinfo(probe->transfer.handle, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(probe->transfer.handle, CURLINFO_OS_ERRNO, &cause);
+    curl.easy_getinfo(probe->transfer.handle, CURLINFO_RESPONSE_CODE, &status);
+    curl.easy_getinfo(probe->transfer.handle, CURLINFO_OS_ERRNO, &cause);
     if (code == CURLE_OK && !probe->is_http)
         return (struct check_result){.state = CHECK_PASSING};
     if (code == CURLE_OK || probe->body_bytes > BODY_MAX_BYTES)
         return status_judge(arena, status);
 
-    const char *note = curl_easy_strerror(code);
+    const char *note = curl.easy_strerror(code);
     if (code == CURLE_OPERATION_TIMEDOUT)
         note = "no answer within the timeout";
     else if (code == CURLE_COULDNT_CONNECT && cause == ECONNREFUSED)
@@ -130,12 +130,12 @@ static void headers_set(struct arena *arena, struct probe *probe, const struct c
 
         has_content_type |= strcasecmp(header->key, "Content-Type") == 0;
         probe->headers =
-            curl_slist_append(probe->headers, arena_strndup(arena, line, strcspn(line, "\r\n")));
+            curl.slist_append(probe->headers, arena_strndup(arena, line, strcspn(line, "\r\n")));
     }
     if (!has_content_type) /* Or curl would call a body a form. */
-        probe->headers = curl_slist_append(probe->headers, "Content-Type:");
-    probe->headers = curl_slist_append(probe->headers, "Expect:");
-    curl_easy_setopt(probe->transfer.handle, CURLOPT_HTTPHEADER, probe->headers);
+        probe->headers = curl.slist_append(probe->headers, "Content-Type:");
+    probe->headers = curl.slist_append(probe->headers, "Expect:");
+    curl.easy_setopt(probe->transfer.handle, CURLOPT_HTTPHEADER, probe->headers);
 }
 
 static void request_set(struct arena *arena, struct probe *probe, const struct check_spec *spec)
@@ -143,19 +143,19 @@ static void request_set(struct arena *arena, struct probe *probe, const struct c
     CURL *handle = probe->transfer.handle;
 
     headers_set(arena, probe, spec);
-    curl_easy_setopt(handle, CURLOPT_USERAGENT, "jobfs/" JOBFS_VERSION " (health check)");
-    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, body_discard);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, probe);
-    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, spec->tls_skip_verify ? 0L : 1L);
-    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, spec->tls_skip_verify ? 0L : 2L);
-    curl_easy_setopt(handle, CURLOPT_CAPATH, NULL); /* With the bundle alone, curl loads it once. */
+    curl.easy_setopt(handle, CURLOPT_USERAGENT, "jobfs/" JOBFS_VERSION " (health check)");
+    curl.easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, body_discard);
+    curl.easy_setopt(handle, CURLOPT_WRITEDATA, probe);
+    curl.easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, spec->tls_skip_verify ? 0L : 1L);
+    curl.easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, spec->tls_skip_verify ? 0L : 2L);
+    curl.easy_setopt(handle, CURLOPT_CAPATH, NULL); /* With the bundle alone, curl loads it once. */
     if (*spec->body || strcmp(spec->method, "POST") == 0 || strcmp(spec->method, "PUT") == 0)
-        curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, spec->body);
+        curl.easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, spec->body);
     if (strcmp(spec->method, "HEAD") == 0)
-        curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
+        curl.easy_setopt(handle, CURLOPT_NOBODY, 1L);
     else
-        curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, *spec->method ? spec->method : "GET");
+        curl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, *spec->method ? spec->method : "GET");
 }
 
 /* tls_server_name goes into the URL, where it is sent and verified, while the connection goes to
@@ -168,14 +168,14 @@ static void url_set(struct arena *arena, struct probe *probe, const struct check
     SCOPED_TEXT url = {0};
 
     if (is_https && *spec->tls_server_name) {
-        probe->connect_to = curl_slist_append(NULL, arena_printf(arena, "::%s", endpoint));
-        curl_easy_setopt(probe->transfer.handle, CURLOPT_CONNECT_TO, probe->connect_to);
+        probe->connect_to = curl.slist_append(NULL, arena_printf(arena, "::%s", endpoint));
+        curl.easy_setopt(probe->transfer.handle, CURLOPT_CONNECT_TO, probe->connect_to);
         endpoint = endpoint_format(arena, spec->tls_server_name, check->port);
     }
     text_printf(&url, "%s://%s/", is_https ? "https" : "http", endpoint);
     for (const char *at = spec->path + (*spec->path == '/'); *at; at++)
         text_printf(&url, (unsigned char)*at <= ' ' ? "%%%02X" : "%c", *at);
-    curl_easy_setopt(probe->transfer.handle, CURLOPT_URL, text_string(&url));
+    curl.easy_setopt(probe->transfer.handle, CURLOPT_URL, text_string(&url));
 }
 
 struct probe *probe_start(struct transfers *transfers, const struct check_machine *check,
@@ -183,7 +183,7 @@ struct probe *probe_start(struct transfers *transfers, const struct check_machin
 {
     SCOPED_ARENA arena = {0};
     struct probe *probe = heap_alloc(1, sizeof *probe);
-    CURL *handle = curl_easy_init();
+    CURL *handle = curl.easy_init();
 
     if (!handle)
         abort(); /* Only for want of memory. */
@@ -192,21 +192,21 @@ struct probe *probe_start(struct transfers *transfers, const struct check_machin
                        .uid = uid,        .done = done, .context = context};
     url_set(&arena, probe, check);
     if (uid != 0 && geteuid() == 0) {
-        curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, socket_open_as_owner);
-        curl_easy_setopt(handle, CURLOPT_OPENSOCKETDATA, probe);
+        curl.easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, socket_open_as_owner);
+        curl.easy_setopt(handle, CURLOPT_OPENSOCKETDATA, probe);
     }
-    curl_easy_setopt(handle, CURLOPT_PROXY, "");
-    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)check->spec.timeout_ms);
+    curl.easy_setopt(handle, CURLOPT_PROXY, "");
+    curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl.easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);
+    curl.easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)check->spec.timeout_ms);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
-    curl_easy_setopt(handle, CURLOPT_QUICK_EXIT,
+    curl.easy_setopt(handle, CURLOPT_QUICK_EXIT,
                      1L); /* The loop must not wait for a name lookup. */
 #endif
     if (probe->is_http)
         request_set(&arena, probe, &check->spec);
     else
-        curl_easy_setopt(handle, CURLOPT_CONNECT_ONLY, 1L);
+        curl.easy_setopt(handle, CURLOPT_CONNECT_ONLY, 1L);
     transfer_start(transfers, &probe->transfer);
     return probe;
 }

@@ -19,12 +19,12 @@ static void transfers_advance(struct transfers *transfers, curl_socket_t socket,
 {
     int count = 0;
 
-    curl_multi_socket_action(transfers->multi, socket, events, &count);
-    for (const CURLMsg *message; (message = curl_multi_info_read(transfers->multi, &count));) {
+    curl.multi_socket_action(transfers->multi, socket, events, &count);
+    for (const CURLMsg *message; (message = curl.multi_info_read(transfers->multi, &count));) {
         CURLcode result = message->data.result;
         void *found = NULL;
 
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &found);
+        curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &found);
 
         struct transfer *transfer = found;
         transfer_cancel(transfers, transfer);
@@ -62,7 +62,7 @@ static int socket_follow(CURL *handle, curl_socket_t socket, int what, void *con
     if (what == CURL_POLL_REMOVE) {
         if (watcher)
             uv_close((uv_handle_t *)&watcher->poll, owner_free);
-        curl_multi_assign(transfers->multi, socket, NULL);
+        curl.multi_assign(transfers->multi, socket, NULL);
         return 0;
     }
     if (!watcher) {
@@ -73,7 +73,7 @@ static int socket_follow(CURL *handle, curl_socket_t socket, int what, void *con
             return 0;
         }
         watcher->poll.data = watcher;
-        curl_multi_assign(transfers->multi, socket, watcher);
+        curl.multi_assign(transfers->multi, socket, watcher);
     }
     uv_poll_start(&watcher->poll,
                   (what & CURL_POLL_IN ? UV_READABLE : 0) |
@@ -96,34 +96,36 @@ static int timeout_follow(CURLM *multi, long timeout_ms, void *context)
 
 struct transfers *transfers_open(uv_loop_t *loop)
 {
-    struct transfers *transfers = heap_alloc(1, sizeof *transfers);
+    if (!libcurl_load())
+        return NULL;
 
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
-        !(transfers->multi = curl_multi_init()))
+    struct transfers *transfers = heap_alloc(1, sizeof *transfers);
+    if (curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
+        !(transfers->multi = curl.multi_init()))
         abort(); /* Only for want of memory. */
     uv_timer_init(loop, &transfers->timer);
     transfers->timer.data = transfers;
-    curl_multi_setopt(transfers->multi, CURLMOPT_SOCKETFUNCTION, socket_follow);
-    curl_multi_setopt(transfers->multi, CURLMOPT_SOCKETDATA, transfers);
-    curl_multi_setopt(transfers->multi, CURLMOPT_TIMERFUNCTION, timeout_follow);
-    curl_multi_setopt(transfers->multi, CURLMOPT_TIMERDATA, transfers);
+    curl.multi_setopt(transfers->multi, CURLMOPT_SOCKETFUNCTION, socket_follow);
+    curl.multi_setopt(transfers->multi, CURLMOPT_SOCKETDATA, transfers);
+    curl.multi_setopt(transfers->multi, CURLMOPT_TIMERFUNCTION, timeout_follow);
+    curl.multi_setopt(transfers->multi, CURLMOPT_TIMERDATA, transfers);
     return transfers;
 }
 
 void transfers_close(struct transfers *transfers)
 {
-    curl_multi_cleanup(transfers->multi);
-    curl_global_cleanup();
+    curl.multi_cleanup(transfers->multi);
+    curl.global_cleanup();
     uv_close((uv_handle_t *)&transfers->timer, owner_free);
 }
 
 void transfer_start(struct transfers *transfers, struct transfer *transfer)
 {
-    curl_easy_setopt(transfer->handle, CURLOPT_PRIVATE, transfer);
-    curl_multi_add_handle(transfers->multi, transfer->handle);
+    curl.easy_setopt(transfer->handle, CURLOPT_PRIVATE, transfer);
+    curl.multi_add_handle(transfers->multi, transfer->handle);
 }
 
 void transfer_cancel(struct transfers *transfers, struct transfer *transfer)
 {
-    curl_multi_remove_handle(transfers->multi, transfer->handle);
+    curl.multi_remove_handle(transfers->multi, transfer->handle);
 }

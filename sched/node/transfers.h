@@ -2,8 +2,9 @@
  */
 #pragma once
 
-#include <curl/curl.h>
 #include <uv.h>
+
+#include "sched/node/libcurl.h"
 
 struct transfers;
 
@@ -14,6 +15,7 @@ struct transfer {
     void (*done)(struct transfer *transfer, CURLcode result);
 };
 
+/* NULL if libcurl cannot be loaded. */
 struct transfers *transfers_open(uv_loop_t *loop);
 
 /* None may be running. Freed in the next turn of the loop. */
