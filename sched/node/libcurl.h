@@ -1,6 +1,6 @@
 /* sched/node/libcurl.h: libcurl, loaded when the daemon first needs it.
  *
- * It brings some thirty libraries, which would add 7 MiB to every daemon, and milliseconds to every
+ * It brings some thirty libraries, which would add 6 MiB to every daemon, and milliseconds to every
  * command, whether or not any job has a check. */
 #pragma once
 
