@@ -49,6 +49,14 @@ const char *job_word_name(enum job_word word)
     return words[word];
 }
 
+/* So that a wait which follows the write of a secret also covers the restarts that it causes. */
+static bool alloc_is_behind_secrets(const struct alloc *alloc)
+{
+    int64_t revision = alloc->seen->secrets_revision;
+
+    return revision != 0 && revision < alloc->job->intent->secrets_revision;
+}
+
 static void survey_slots(struct survey *survey)
 {
     const struct roster *roster = &survey->roster;
@@ -59,6 +67,7 @@ static void survey_slots(struct survey *survey)
                 continue;
             survey->n_in_repair += slot_is_in_repair(slot);
             survey->n_stale += slot->current && alloc_is_stale(slot->current);
+            survey->n_behind_secrets += slot->current && alloc_is_behind_secrets(slot->current);
             survey->n_down_for_refresh += slot_is_down_for_refresh(slot);
             survey->n_awaiting_restart +=
                 !roster->is_batch && slot->current && alloc_awaits_restart(roster, slot->current);
@@ -109,8 +118,8 @@ static enum health_word service_word(const struct survey *survey, const struct t
     if (has_succeeded && total->unhealthy + total->failed + survey->n_in_repair > 0)
         return HEALTH_DEGRADED;
     if (total->healthy < total->wanted || total->stopping + survey->n_awaiting_restart > 0 ||
-        survey->n_stale + survey->n_held > 0 || !has_verdict || has_pending_requests(job) ||
-        roster_lacks_nodes(&survey->roster))
+        survey->n_stale + survey->n_behind_secrets + survey->n_held > 0 || !has_verdict ||
+        has_pending_requests(job) || roster_lacks_nodes(&survey->roster))
         return HEALTH_PROGRESSING;
     return HEALTH_HEALTHY;
 }

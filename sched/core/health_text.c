@@ -259,6 +259,9 @@ static void refresh_describe(struct writer *writer)
 {
     const struct survey *survey = writer->survey;
 
+    if (survey->n_behind_secrets > 0)
+        remark_note(writer->remarks, "the changed secrets are on their way to %d alloc%s",
+                    survey->n_behind_secrets, plural(survey->n_behind_secrets));
     if (survey->n_stale > 0)
         remark_note(writer->remarks, "%d alloc%s will restart for changed templates or secrets%s",
                     survey->n_stale, plural(survey->n_stale),

@@ -218,7 +218,7 @@ static const struct shape report_shape =
           ENUM(state, "pending", "running", "held", "stopping", "complete", "failed", "stopped"),
           OPTIONAL_STRING(failure), INT64(started_at_ms), INT64(ended_at_ms), BOOL(healthy),
           INT64(first_healthy_at_ms), BOOL(overdue), BOOL(ran_too_long), INT64(frozen_at_ms),
-          INT64(frozen_total_ms), ARRAY(tasks, task_report_shape),
+          INT64(frozen_total_ms), INT64(secrets_revision), ARRAY(tasks, task_report_shape),
           ARRAY(services, service_report_shape), STRUCT(events, tail_shape));
 #undef RECORD
 

@@ -484,6 +484,10 @@ struct report {
     int64_t frozen_at_ms; /* While it is frozen. */
     int64_t frozen_total_ms; /* Of the freezes that have ended. */
 
+    /* Its tasks have the secrets as of this revision, and have been told or are stale. At least 1,
+     * unless its node does not say. */
+    int64_t secrets_revision;
+
     struct task_report *tasks; /* The main task first: the leader, or the first without a hook. */
     size_t n_tasks;
     struct service_report *services; /* As in the group of `version`; none once it is ending. */

@@ -162,6 +162,21 @@ static int64_t news_weigh(struct alloc_run *run)
     return run->may_report ? TIME_NEVER : run->report_by_ms - now_ms;
 }
 
+static void secrets_follow(struct alloc_run *run)
+{
+    struct report *report = &run->machine.report;
+    const struct job *job = run->alloc->job;
+    int64_t revision = time_max(1, job ? job->intent->secrets_revision : 0);
+
+    for (size_t i = 0; i < run->machine.n_tasks; i++)
+        if (!supply_has_settled_secrets(run->tasks[i].supply))
+            return;
+    if (report->secrets_revision == revision || report_is_final(report))
+        return;
+    run->machine.has_news |= report->secrets_revision != 0;
+    report->secrets_revision = revision;
+}
+
 /* Supplies follow the machine, and may have news for it in turn. */
 static int64_t parts_step(struct alloc_run *run, int64_t now_ms)
 {
@@ -174,6 +189,7 @@ static int64_t parts_step(struct alloc_run *run, int64_t now_ms)
     }
     if (has_supplies)
         wake_at_ms = time_min(wake_at_ms, alloc_machine_step(&run->machine, run->alloc, now_ms));
+    secrets_follow(run);
     return time_min(wake_at_ms, checker_step(run, now_ms));
 }
 

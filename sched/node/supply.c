@@ -31,6 +31,7 @@ struct supply {
     struct edition rendered; /* What that was made from, */
     bool is_current; /* unless that was overtaken, or there is none. */
     bool has_rendered;
+    int64_t secrets_written; /* The revision that the latest rendering began with. */
     struct arena start_arena;
     struct pairs start_environment; /* What the running attempt got from its templates. */
 
@@ -121,6 +122,7 @@ static void render_finish(struct supply *supply, const struct answer *answer)
 {
     SCOPED_ARENA arena = {0};
     const char *earlier_note = arena_strdup(&arena, supply->rendering.fault.note);
+    int64_t secrets_sent = supply->rendered.secrets;
     bool was_overtaken = !editions_equal(supply->rendered, edition_now(supply));
 
     rendering_take(&supply->rendering, answer, supply->ledger.n_told);
@@ -131,6 +133,7 @@ static void render_finish(struct supply *supply, const struct answer *answer)
     if (supply->rendering.needs_all)
         return;
     supply->has_rendered = true;
+    supply->secrets_written = secrets_sent;
     if (supply->chore == CHORE_PREPARE)
         supply->is_prepared = !supply_waits(supply);
     else if (answer->fault.code != 0)
@@ -370,6 +373,19 @@ struct pairs supply_environment(const struct supply *supply)
 bool supply_is_catching_up(const struct supply *supply)
 {
     return supply && supply->chore == CHORE_REFRESH && !supply->has_rendered;
+}
+
+bool supply_has_settled_secrets(const struct supply *supply)
+{
+    if (!supply)
+        return true;
+
+    const struct task_machine *machine = task_run_machine(supply->task);
+    bool renders_anyway =
+        task_has_shim(machine) ? task_is_leaving(machine) : !supply->is_prepared && !supply->errand;
+    return renders_anyway ||
+           (supply->secrets_written == intent_of(supply->task)->secrets_revision &&
+            supply->tidings.due_at_ms == 0 && !supply->tidings.script);
 }
 
 bool supply_watches_services(const struct supply *supply)

@@ -31,5 +31,9 @@ void supply_hand_over(struct supply *supply, struct launch *launch);
 struct pairs supply_environment(const struct supply *supply);
 bool supply_is_catching_up(const struct supply *supply);
 
+/* Whether the task has the job's present secrets and has been told or is stale, or will get them
+ * with its next start. */
+bool supply_has_settled_secrets(const struct supply *supply);
+
 /* Whether it wants a step whenever any service changes. */
 bool supply_watches_services(const struct supply *supply);

@@ -196,6 +196,28 @@ test_a_secret_restarts_a_service_but_not_a_batch_run() {
     noted 1 report
 }
 
+test_a_wait_after_a_new_secret_covers_the_restarts() {
+    local script='note "up $(cat local/a)"; exec busybox httpd -f -p "$NOMAD_ADDR_http"' version
+    mkdir web
+    echo 0 >web/secrets/password
+    deploy web "$script" group.count=2 'group+=network {
+            port "http" {}
+        }
+        service {
+            port = "http"
+            check {
+                type = "tcp"
+                interval = "1s"
+                timeout = "1s"
+            }
+        }' "$(template local/a "$PASSWORD" | sed 's/"0s"/"500ms"/')"
+    for version in 1 2; do
+        echo $version >web/secrets/password
+        settle web
+        noted 2 "up $version"
+    done
+}
+
 test_a_template_that_fails_says_where() {
     local never=(job.type=batch reschedule.attempts=0)
     refused EINVAL submit web true "${never[@]}" "$(template local/a '{{ key "a" }}')"
