@@ -48,6 +48,7 @@ pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
+add_subdirectory(http)
 add_subdirectory(store)
 add_subdirectory(sched/base)
 add_subdirectory(sched/calendar)

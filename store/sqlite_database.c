@@ -120,7 +120,7 @@ static int records_feed(sqlite3 *connection, const struct load *load, size_t n_r
     while (row && n_read < n_records && sqlite3_step(row) == SQLITE_ROW)
         records[n_read++] =
             (struct store_record){column_copy(row, 0), column_copy(row, 1), column_copy(row, 2),
-                                  sqlite3_column_int64(row, 3)};
+                                  sqlite3_column_int64(row, 3), false};
 
     int rc = n_read == n_records ? 0 : file_error(connection, "read", err);
     sqlite3_reset(row);

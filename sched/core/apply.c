@@ -128,6 +128,9 @@ int model_apply(struct model *model, const struct committed_change *committed, s
     case RECORD_TEXT:
     case RECORD_SPEC:
         return source_apply(model, change, err);
+    case RECORD_CLUSTER:
+    case RECORD_LEADER:
+    case RECORD_PRESENCE:
     case RECORD_NAME_CLAIM:
         break;
     case RECORD_INTENT:

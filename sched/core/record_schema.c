@@ -227,10 +227,22 @@ static const struct shape node_facts_shape =
     SHAPE(STRING(name), STRING(id), STRING(datacenter), STRING(node_class), STRING(pool),
           STRUCT(capacity, resources_shape), ARRAY(attributes, pair_shape), ARRAY(meta, pair_shape),
           ARRAY(volumes, pair_shape), OPTIONAL_STRING(docker_fault), OPTIONAL_STRING(limits_fault),
-          INT64(silent_since_ms));
+          OPTIONAL_STRING(log_address), INT64(silent_since_ms));
+#undef RECORD
+
+#define RECORD struct cluster_record
+static const struct shape cluster_shape = SHAPE(STRING(id));
+#undef RECORD
+
+#define RECORD struct presence
+static const struct shape presence_shape =
+    SHAPE(STRING(name), STRING(node_id), STRING(place), STRING(session), BOOL(has_left));
 #undef RECORD
 
 const struct record_type record_types[N_RECORD_KINDS] = {
+    [RECORD_CLUSTER] = {"cluster", &cluster_shape},
+    [RECORD_LEADER] = {"leader", &presence_shape},
+    [RECORD_PRESENCE] = {"presence", &presence_shape},
     [RECORD_NODE_FACTS] = {"node", &node_facts_shape},
     [RECORD_NODE_INTENT] = {"node-intent", &node_intent_shape},
     [RECORD_TEXT] = {"text", &text_record_shape},

@@ -4,10 +4,11 @@
  *
  *   commands     intent, name claim, text, spec, refusal, node intent, watch note
  *   the leader   deployment, assignment
- *   a node       report, node facts
+ *   a node       report, node facts, presence
  *
  * A run is made and canceled by commands, and otherwise the leader's; each guards against the
- * other. Events are only added and expired, by anyone. A record in the model is immutable: a writer
+ * other. So do a node and the leader, which notes in its facts that it is silent. Events are only
+ * added and expired, by anyone. A record in the model is immutable: a writer
  * copies the struct, alters the copy and adds it to its changes. Unless a field says otherwise,
  * strings are not NULL. record_schema.c gives each field its stored name. */
 #pragma once
@@ -25,6 +26,9 @@
 
 /* In the order that they must enter the model: a record refers only to kinds before its own. */
 enum record_kind {
+    RECORD_CLUSTER, /* By TOP_KEY. These three are only in a store that hosts share. */
+    RECORD_LEADER, /* By TOP_KEY. */
+    RECORD_PRESENCE, /* By node name. */
     RECORD_NODE_FACTS, /* By node name. */
     RECORD_NODE_INTENT, /* By node name. */
     RECORD_TEXT, /* By a key of its own. */
@@ -510,5 +514,22 @@ struct node_facts {
     size_t n_volumes;
     const char *docker_fault; /* Why it has no "driver.docker", or NULL. */
     const char *limits_fault; /* Why it does not enforce CPU and memory limits, or NULL. */
+    const char *log_address; /* "HOST:PORT" at which it serves its allocs' logs, or NULL. */
     int64_t silent_since_ms; /* 0 while the node is heard from. */
+};
+
+/* ---- Who takes part in a cluster ---- */
+
+/* Written once, by the first daemon. */
+struct cluster_record {
+    const char *id;
+};
+
+/* Of a daemon, as long as its lease lasts. The leader's record is a copy of its presence. */
+struct presence {
+    const char *name;
+    const char *node_id; /* Goes with the state folder, and with copies of it. */
+    const char *place; /* That very folder, in this boot. */
+    const char *session; /* New with each start of the daemon. */
+    bool has_left; /* The daemon has ended, and another may follow at once. */
 };

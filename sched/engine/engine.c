@@ -124,6 +124,7 @@ int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engi
     engine->loop = loop;
     engine->lock_fd = -1;
     engine->node = config->node;
+    engine->etcd = config->etcd;
     engine->options = (struct reconcile_options){config->preempt_types, 0, PLAN_CHANGES_DEFAULT};
     engine->model = model_new();
 
@@ -227,6 +228,11 @@ const char *engine_state_dir(const struct engine *engine)
 const char *engine_node_name(const struct engine *engine)
 {
     return engine->node.name;
+}
+
+bool engine_is_clustered(const struct engine *engine)
+{
+    return engine->etcd.n_endpoints > 0;
 }
 
 const struct error *engine_store_fault(const struct engine *engine)

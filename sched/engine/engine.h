@@ -15,6 +15,7 @@
 #include "sched/node/logs.h"
 #include "sched/spec/diff.h"
 #include "sched/spec/spec.h"
+#include "store/store.h"
 
 struct engine;
 
@@ -27,6 +28,8 @@ struct engine_config {
     const char *cgroup_parent;
     const char *docker_host;
     unsigned preempt_types; /* A bit, 1 << type, for each job type that may preempt. */
+    struct etcd_config etcd; /* Without endpoints, the store is SQLite. */
+    bool runs_no_tasks; /* Then this daemon is no node. Only with etcd. */
 };
 
 /* Takes the lock of the state folder and loads the store. Touches no process and changes no record,
@@ -46,6 +49,7 @@ void engine_close(struct engine *engine, bool stop_tasks,
 const struct model *engine_model(const struct engine *engine);
 const char *engine_state_dir(const struct engine *engine); /* Absolute. */
 const char *engine_node_name(const struct engine *engine);
+bool engine_is_clustered(const struct engine *engine);
 int64_t engine_now_ms(void);
 
 /* `err` is NULL once the command is durable and in the model, with its first plan. A refusal has by

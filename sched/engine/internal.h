@@ -43,6 +43,7 @@ struct engine {
     const char *state_dir;
     int lock_fd;
     struct node_facts node;
+    struct etcd_config etcd;
     struct reconcile_options options;
     struct random random;
 

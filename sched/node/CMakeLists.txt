@@ -1,12 +1,11 @@
 add_library(jobfs_node STATIC
   alloc_health.c alloc_machine.c alloc_run.c attempt.c cgroup.c cgroup_parent.c check_machine.c
   checker.c chronicle.c descriptor.c environment.c errand.c fingerprint.c host.c launch.c layout.c
-  ledger.c libcurl.c lifecycle.c logs.c offer.c offer_resolve.c probe.c process.c protocol.c
+  ledger.c lifecycle.c logs.c offer.c offer_resolve.c probe.c process.c protocol.c
   remover.c rendering.c run_parts.c runner.c spawner.c supply.c task_launch.c task_machine.c
-  tidings.c transfers.c)
+  tidings.c)
 target_link_libraries(jobfs_node PUBLIC jobfs_base jobfs_core PkgConfig::UV
-                      PRIVATE PkgConfig::JANSSON ${CMAKE_DL_LIBS})
-target_include_directories(jobfs_node PRIVATE ${CURL_INCLUDE_DIRS}) # See libcurl.h.
+                      PRIVATE jobfs_http PkgConfig::JANSSON)
 
 add_subdirectory(shim)
 add_dependencies(jobfs_node jobfs-shim)

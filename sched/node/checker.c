@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "http/transfers.h"
 #include "sched/base/times.h"
 #include "sched/node/probe.h"
 #include "sched/node/supply.h"
-#include "sched/node/transfers.h"
 
 /* A check that is running; the run's `checker` is the first of a list. */
 struct checker {

@@ -8,8 +8,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "http/transfers.h"
 #include "sched/core/query.h"
-#include "sched/node/transfers.h"
 
 #define BODY_MAX_BYTES ((size_t)64 * 1024) /* Read, so that the server sees a polite client. */
 #define HTTP_FIRST_SUCCESS 200

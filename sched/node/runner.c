@@ -9,13 +9,13 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "http/transfers.h"
 #include "sched/base/times.h"
 #include "sched/node/alloc_run.h"
 #include "sched/node/attempt.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/remover.h"
-#include "sched/node/transfers.h"
 
 #define STARTS_PER_TURN_NS (2 * NS_PER_MS)
 #define PROBE_LIMIT_MS (30 * SECOND_MS)

@@ -1,4 +1,4 @@
-#include "sched/node/libcurl.h"
+#include "http/libcurl.h"
 
 #include <dlfcn.h>
 

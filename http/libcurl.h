@@ -1,7 +1,7 @@
-/* sched/node/libcurl.h: libcurl, loaded when the daemon first needs it.
+/* http/libcurl.h: libcurl, loaded when the daemon first needs it.
  *
  * It brings some thirty libraries, which would add 6 MiB to every daemon, and milliseconds to every
- * command, whether or not any job has a check. */
+ * command, whether or not it uses etcd or any job has a check. */
 #pragma once
 
 #include <curl/curl.h>

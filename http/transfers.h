@@ -1,10 +1,10 @@
-/* sched/node/transfers.h: runs libcurl's transfers on the loop. Costs nothing while there is none.
+/* http/transfers.h: runs libcurl's transfers on the loop. Costs nothing while there is none.
  */
 #pragma once
 
 #include <uv.h>
 
-#include "sched/node/libcurl.h"
+#include "http/libcurl.h"
 
 struct transfers;
 

@@ -1,0 +1,16 @@
+#include "http/tls.h"
+
+#include "http/libcurl.h"
+
+void tls_apply(const struct tls_files *files, void *handle)
+{
+    curl.easy_setopt(handle, CURLOPT_PROXY, "");
+    if (files->ca) {
+        curl.easy_setopt(handle, CURLOPT_CAINFO, files->ca);
+        curl.easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
+    if (files->cert) {
+        curl.easy_setopt(handle, CURLOPT_SSLCERT, files->cert);
+        curl.easy_setopt(handle, CURLOPT_SSLKEY, files->key);
+    }
+}
