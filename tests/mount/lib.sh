@@ -23,11 +23,14 @@
 #     $JOBFS, $SOURCE  the program, and the top of the source tree
 #
 # lib/checks.sh asserts and waits, lib/specs.sh writes jobs, lib/daemon.sh handles processes.
+# Topics named cluster_* start etcd and their daemons themselves, with lib/cluster.sh.
 
 # shellcheck source=tests/mount/lib/cgroups.sh
 . "${BASH_SOURCE[0]%/*}/lib/cgroups.sh"
 # shellcheck source=tests/mount/lib/checks.sh
 . "${BASH_SOURCE[0]%/*}/lib/checks.sh"
+# shellcheck source=tests/mount/lib/cluster.sh
+. "${BASH_SOURCE[0]%/*}/lib/cluster.sh"
 # shellcheck source=tests/mount/lib/daemon.sh
 . "${BASH_SOURCE[0]%/*}/lib/daemon.sh"
 # shellcheck source=tests/mount/lib/specs.sh

@@ -119,10 +119,11 @@ runs() {
     prints_lines "$2" job_pids "$1"
 }
 
-# Tasks and shims: what has its environment or a descriptor in the state folder, but the daemon.
+# Tasks and shims: what has its environment or a descriptor in the state folder, but the daemons.
 state_pids() {
     {
         task_environs
         find /proc/[0-9]*/fd -lname "$STATE/*" 2>/dev/null || true
-    } | cut -d / -f 3 | sort -nu | sed "/^$(daemon_pid)\$/d"
+    } | cut -d / -f 3 | sort -nu |
+        { grep -vxFf <(cat "$WORK"/{.,machines/*}/daemon.pid 2>/dev/null || true) || true; }
 }
