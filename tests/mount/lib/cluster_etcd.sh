@@ -21,9 +21,9 @@ etcd_is_plain() {
 }
 
 etcd_urls() {
-    local member scheme=https urls=
+    local member members=$* scheme=https urls=
     ! etcd_is_plain || scheme=http
-    for member in ${*:-$(etcd_members)}; do
+    for member in ${members:-$(etcd_members)}; do
         urls+=,$scheme://$(<"$WORK/machines/$member/ip"):2379
     done
     echo "${urls#,}"
@@ -84,9 +84,9 @@ etcd_signal() {
 }
 
 etcd_kill() {
-    local member
+    local member members=$*
     etcd_signal KILL "$@"
-    for member in ${*:-$(etcd_members)}; do
+    for member in ${members:-$(etcd_members)}; do
         machine_exits "$member" 137
     done
 }
