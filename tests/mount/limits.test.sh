@@ -25,6 +25,12 @@ cgroup_shows() {
     done | xargs
 }
 
+# Newer kernels take the write, and ignore it.
+kernel_keeps_soft_limits() {
+    local file=${CGROUPS%%$'\n'*}/memory.soft_limit_in_bytes
+    echo $((1 << 40)) >"$file" && [[ $(<"$file") == $((1 << 40)) ]]
+}
+
 test_a_task_has_a_group_with_its_limits_and_its_shim_stays_outside() {
     needs_cgroups
     mentions "$MOUNT"/nodes/*/status 'limits are enforced'
@@ -32,8 +38,8 @@ test_a_task_has_a_group_with_its_limits_and_its_shim_stays_outside() {
         resources.memory_max=48 'env.V=${attr.os.cgroups.version}'
     eventually prints "cgroups v$(cgroups_version)" notes
     if [[ $(cgroups_version) == 1 ]]; then
-        prints "$((48 << 20)) $((32 << 20)) 0 2700" cgroup_shows web \
-            memory.{limit_in_bytes,soft_limit_in_bytes,swappiness} cpu.shares
+        prints "$((48 << 20)) 0 2700" cgroup_shows web memory.{limit_in_bytes,swappiness} cpu.shares
+        ! kernel_keeps_soft_limits || prints $((32 << 20)) cgroup_shows web memory.soft_limit_in_bytes
         holds "$(tail -n 1 "$(cgroup_record web)")/../cpu.shares" 1024 # Not the case's own 8192.
     else
         prints "$((48 << 20)) $((32 << 20)) 0 103" cgroup_shows web memory.{max,low,swap.max} cpu.weight
