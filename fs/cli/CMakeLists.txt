@@ -1,4 +1,4 @@
-add_library(jobfs_cli STATIC bare_folder.c mount_point.c options.c)
+add_library(jobfs_cli STATIC bare_folder.c cluster_options.c mount_point.c options.c)
 target_link_libraries(jobfs_cli PUBLIC jobfs_fs)
 
 add_executable(jobfs daemon.c inspect.c job_file.c main.c validate.c)

@@ -29,6 +29,7 @@ struct daemon {
     struct mount *mount; /* While it serves. */
     struct watch *watch; /* Or NULL. */
     bool is_told_to_stop;
+    bool has_failed;
     bool is_left_mounted;
 };
 
@@ -186,14 +187,26 @@ static void on_unmounted(void *context)
     engine_close(daemon->engine, daemon->options.stops_on_exit, on_engine_closed, daemon);
 }
 
-static void on_stop_signal(uv_signal_t *signal, int number)
+static void stop(struct daemon *daemon)
 {
-    struct daemon *daemon = signal->data;
-
-    (void)number;
     daemon->is_told_to_stop = true;
     if (daemon->mount)
         mount_stop(daemon->mount);
+}
+
+static void on_stop_signal(uv_signal_t *signal, int number)
+{
+    (void)number;
+    stop(signal->data);
+}
+
+static void on_engine_failed(void *context, const struct error *err)
+{
+    struct daemon *daemon = context;
+
+    complain(EXIT_FAILURE, err->message);
+    daemon->has_failed = true;
+    stop(daemon);
 }
 
 static void on_engine_abandoned(void *context, size_t n_running)
@@ -273,12 +286,14 @@ static int start(struct daemon *daemon, struct error *err)
         return rc;
     }
     catch_signals(daemon);
-    engine_start(daemon->engine);
+    engine_start(daemon->engine, on_engine_failed, daemon);
     daemon->mount = mount;
     mount_serve(mount);
     start_watch(daemon);
-    fprintf(stderr, "jobfs: ready at %s, as node %s, with its state in %s\n", daemon->config.path,
-            engine_node_name(daemon->engine), engine_state_dir(daemon->engine));
+    if (!daemon->has_failed)
+        fprintf(stderr, "jobfs: ready at %s, as %s %s, with its state in %s\n", daemon->config.path,
+                daemon->options.engine.runs_no_tasks ? "admin host" : "node",
+                engine_node_name(daemon->engine), engine_state_dir(daemon->engine));
     if (daemon->is_told_to_stop)
         mount_stop(mount);
     return 0;
@@ -307,7 +322,7 @@ static int run(struct daemon *daemon, char **arguments)
     uv_loop_close(&daemon->loop);
     if (rc < 0)
         return complain(EXIT_FAILURE, err.message);
-    return daemon->is_left_mounted ? EXIT_FAILURE : EXIT_SUCCESS;
+    return daemon->is_left_mounted || daemon->has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int mount_main(char **arguments)

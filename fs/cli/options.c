@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "fs/cli/cluster_options.h"
 #include "fs/table.h"
 
 #define CAPACITY_MAX 1000000000
@@ -162,6 +164,27 @@ static int take_preempt(struct parser *parser, const char *value)
     return rc;
 }
 
+static int take_endpoints(struct parser *parser, const char *value)
+{
+    return endpoints_parse(parser->arena, value, &parser->options->engine.etcd, parser->err);
+}
+
+static int take_readable(struct parser *parser, const char *value)
+{
+    if (access(value, R_OK) != 0)
+        return error_from_errno(parser->err, "%s: cannot read %s", parser->flag->name, value);
+    return take_string(parser, value);
+}
+
+static int take_listen(struct parser *parser, const char *value)
+{
+    const char *address = listen_address_parse(parser->arena, value);
+
+    if (!address)
+        return refuse_value(parser, value, "an IP address and a port, as in 0.0.0.0:4650");
+    return take_string(parser, address);
+}
+
 #define AT(field) offsetof(struct options, field)
 
 static const struct flag flags[] = {
@@ -191,6 +214,22 @@ static const struct flag flags[] = {
     {"--watch-prune", NULL, take_switch, AT(prunes), "Remove a job when its file is deleted."},
     {"--stop-on-exit", NULL, take_switch, AT(stops_on_exit),
      "Stop the tasks when jobfs ends. Default: they keep running."},
+    {"--etcd", "URL,...", take_endpoints, 0,
+     "Keep the state in etcd, and share it with other hosts."},
+    {"--etcd-prefix", "PREFIX", take_text, AT(engine.etcd.prefix),
+     "Of the cluster's keys. Default: " ETCD_PREFIX_DEFAULT "."},
+    {"--etcd-plain-http", NULL, take_switch, AT(allows_plain_http),
+     "Take http:// beyond loopback."},
+    {"--etcd-no-compact", NULL, take_switch, AT(engine.etcd.leaves_compaction),
+     "Leave compacting etcd's history to others."},
+    {"--tls-ca", "FILE", take_readable, AT(engine.etcd.tls.ca),
+     "Who signs for etcd and the other hosts."},
+    {"--tls-cert", "FILE", take_readable, AT(engine.etcd.tls.cert), "This host's certificate,"},
+    {"--tls-key", "FILE", take_readable, AT(engine.etcd.tls.key), "and its key."},
+    {"--listen", "ADDR:PORT", take_listen, AT(listen),
+     "Serve this node's logs to the other mounts."},
+    {"--no-tasks", NULL, take_switch, AT(engine.runs_no_tasks),
+     "An admin host: mount the cluster, and run nothing."},
 };
 
 void options_describe(struct text *out)
@@ -259,5 +298,5 @@ int options_parse(struct arena *arena, char *const *arguments, struct options *o
         return error_set(err, EINVAL, "mount needs a directory: jobfs mount DIR");
     if (rc == 0 && options->prunes && !options->watched)
         return error_set(err, EINVAL, "--watch-prune needs --watch DIR");
-    return rc;
+    return rc < 0 ? rc : cluster_options_settle(arena, options, err);
 }

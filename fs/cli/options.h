@@ -8,6 +8,8 @@ struct options {
     const char *directory;
     const char *group; /* Or NULL. */
     const char *watched; /* Or NULL. */
+    const char *listen; /* "ADDRESS:PORT", or NULL. */
+    bool allows_plain_http;
     bool prunes;
     bool stops_on_exit;
     struct engine_config engine; /* Without a shim; `state_dir` is NULL unless it was given. */

@@ -156,8 +156,10 @@ void engine_finish_joining(struct engine *engine)
 }
 
 /* A store that cannot be written must not keep the mount from showing why. */
-void engine_start(struct engine *engine)
+void engine_start(struct engine *engine, engine_failed_fn *on_failed, void *context)
 {
+    engine->on_failed = on_failed;
+    engine->failed_context = context;
     state_dir_admit_tasks(engine->lock_fd);
     engine->phase = PHASE_JOINING;
     scout_start(engine);

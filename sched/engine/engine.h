@@ -37,9 +37,12 @@ struct engine_config {
 int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engine **opened,
                 struct error *err);
 
+/* This daemon cannot take part in its cluster any longer, so close the engine. Called once. */
+typedef void engine_failed_fn(void *context, const struct error *err);
+
 /* Registers this node, adopts its tasks and begins to schedule. Runs the loop until the node and
  * what became of its tasks are in the model, so call it before serving anything on that loop. */
-void engine_start(struct engine *engine);
+void engine_start(struct engine *engine, engine_failed_fn *on_failed, void *context);
 
 /* Finishes the commands that were submitted, stops the tasks if `stop_tasks`, releases the engine,
  * and calls `done` with the number of tasks that keep running. Submit nothing after this. */

@@ -52,6 +52,8 @@ struct engine {
     struct runner *runner;
     engine_listener_fn *listener;
     void *listener_context;
+    engine_failed_fn *on_failed;
+    void *failed_context;
 
     enum phase {
         PHASE_LOADING,

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "sched/base/signals.h"
+#include "sched/core/query.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/launch.h"
 
@@ -177,6 +178,17 @@ static const char *decimal(struct arena *arena, int64_t number)
     return arena_printf(arena, "%" PRId64, number);
 }
 
+/* Others cannot reach it at a wildcard. */
+static void log_address_settle(struct arena *arena, struct node_facts *facts)
+{
+    const char *listen = facts->log_address;
+
+    if (listen && (strstr(listen, "0.0.0.0:") == listen || strstr(listen, "[::]:") == listen))
+        facts->log_address = endpoint_format(
+            arena, pairs_find(facts->attributes, facts->n_attributes, NODE_ADDRESS_ATTRIBUTE),
+            (int)strtol(strrchr(listen, ':') + 1, NULL, 10));
+}
+
 void node_fingerprint(struct arena *arena, struct node_setting setting, struct node_facts *facts)
 {
     struct utsname *host = arena_alloc(arena, 1, sizeof *host);
@@ -220,4 +232,5 @@ void node_fingerprint(struct arena *arena, struct node_setting setting, struct n
             pairs_add(arena, &attributes, measured[i].key, measured[i].value);
     facts->attributes = attributes.items;
     facts->n_attributes = attributes.count;
+    log_address_settle(arena, facts);
 }

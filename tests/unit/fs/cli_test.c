@@ -20,6 +20,20 @@ static const struct refusal_case {
     {"m --meta a=1 --meta a=2", "twice"},
     {"m --preempt system,none", "not `none`"},
     {"m --node-name a/b", "a name of"},
+    {"m --etcd 10.0.0.1:2379", "takes URLs"},
+    {"m --etcd https://a,", "takes URLs"},
+    {"m --etcd https://a/v3", "no path"},
+    {"m --etcd https://a:0", "takes URLs"},
+    {"m --etcd http://localhost:1@a", "takes URLs"},
+    {"m --etcd https://[fd00::1", "takes URLs"},
+    {"m --etcd http://127.0.0.1,http://10.0.0.1", "http://10.0.0.1:2379 is plain http"},
+    {"m --etcd HTTP://127.0.0.1.example", "plain http"},
+    {"m --no-tasks", "--no-tasks needs --etcd"},
+    {"m --etcd https://a --tls-cert /dev/null", "go together"},
+    {"m --etcd https://a --tls-ca /no/such", "--tls-ca: cannot read /no/such"},
+    {"m --etcd https://a --listen 4650", "an IP address and a port"},
+    {"m --etcd https://a --listen 0.0.0.0:4650", "--listen needs --tls-ca"},
+    {"m --etcd https://a --listen [::]:4650 --no-tasks", "there are none"},
 };
 
 static struct arena arena;
@@ -74,6 +88,18 @@ static void only_system_jobs_preempt_unless_told(void **state)
     assert_int_equal(options.engine.preempt_types, 0);
 }
 
+static void endpoints_get_one_spelling(void **state)
+{
+    (void)state;
+    assert_int_equal(parse("m --etcd http://[0::1]:1/,HTTPS://a --etcd http://localhost:2"), 0);
+    assert_int_equal(options.engine.etcd.n_endpoints, 3);
+    assert_string_equal(options.engine.etcd.endpoints[0], "http://[::1]:1");
+    assert_string_equal(options.engine.etcd.endpoints[1], "https://a:2379");
+    assert_string_equal(options.engine.etcd.prefix, "/jobfs/");
+    assert_int_equal(parse("m --etcd http://a --etcd-plain-http --etcd-prefix test"), 0);
+    assert_string_equal(options.engine.etcd.prefix, "test/");
+}
+
 static void paths_resolve_before_they_exist(void **state)
 {
     (void)state;
@@ -86,14 +112,15 @@ static void paths_resolve_before_they_exist(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[COUNT_OF(refusals) + 3] = {
+    struct CMUnitTest tests[COUNT_OF(refusals) + 4] = {
         cmocka_unit_test_teardown(flags_go_on_either_side, teardown),
         cmocka_unit_test_teardown(only_system_jobs_preempt_unless_told, teardown),
+        cmocka_unit_test_teardown(endpoints_get_one_spelling, teardown),
         cmocka_unit_test_teardown(paths_resolve_before_they_exist, teardown),
     };
 
     for (size_t i = 0; i < COUNT_OF(refusals); i++)
-        tests[i + 3] = (struct CMUnitTest){refusals[i].line, refusal_run, NULL, teardown,
+        tests[i + 4] = (struct CMUnitTest){refusals[i].line, refusal_run, NULL, teardown,
                                            (void *)&refusals[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
