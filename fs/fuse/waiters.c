@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "fs/fuse/call.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/interrupt.h"
 
@@ -15,6 +16,7 @@ struct waiter {
     struct inode *inode; /* The kernel holds it for as long as the open takes. */
     struct fuse_file_info info;
     struct wait_memory memory;
+    const struct call *catching_up; /* While it may not be judged yet. */
     bool is_interrupted;
     bool is_judged;
     uint64_t judged_stamp;
@@ -38,6 +40,8 @@ static enum verdict waiter_verdict(struct waiter *waiter, struct text *out)
     SCOPED_ARENA arena = {0};
     struct place place;
 
+    if (waiter->catching_up)
+        return VERDICT_PENDING;
     if (!inode_place(waiter->mount, waiter->inode, &arena, &place))
         return VERDICT_CANCELED;
     if (waiter->is_judged && waiter->judged_stamp == place_stamp(&place))
@@ -97,6 +101,30 @@ static void on_interrupted(fuse_req_t req, void *context)
         uv_timer_start(timer, on_signal_check_due, SIGNAL_CHECK_MS, 0);
 }
 
+static void on_caught_up(void *context, const struct error *err)
+{
+    struct call *call = context;
+    struct waiter *waiter = NULL;
+
+    (void)err; /* Without a quorum the status is `unknown`, and the wait goes on. */
+    DL_SEARCH_SCALAR(call->mount->waiters, waiter, catching_up, call);
+    if (waiter) {
+        waiter->catching_up = NULL;
+        waiter_judge(waiter);
+    }
+    call_free(call);
+}
+
+/* Else a wait that follows a write on another mount could answer for the version before it. */
+static void waiter_catch_up(struct waiter *waiter)
+{
+    static const struct command nothing = {.kind = COMMAND_NOTE, .caller.name = ""};
+    struct call *call = call_new_for(waiter->mount, NULL, &nothing.caller);
+
+    waiter->catching_up = call;
+    engine_submit(waiter->mount->engine, &nothing, on_caught_up, call);
+}
+
 void waiters_add(fuse_req_t req, struct inode *inode, const struct fuse_file_info *info)
 {
     struct waiter *waiter = heap_alloc(1, sizeof *waiter);
@@ -107,6 +135,8 @@ void waiters_add(fuse_req_t req, struct inode *inode, const struct fuse_file_inf
                               .info = *info,
                               .memory = {VERSION_NONE}};
     DL_APPEND(waiter->mount->waiters, waiter);
+    if (engine_is_clustered(waiter->mount->engine))
+        waiter_catch_up(waiter);
     if (!waiter_judge(waiter))
         return;
     /* libfuse would call back at once, and then use the request that the reply has freed. */

@@ -72,6 +72,17 @@ static void print_means(const struct view *view, struct text *out)
         text_printf(out, "and %zu more; status.json has all\n", facts->n_volumes - n_shown_max);
 }
 
+static bool node_leads(const struct view *view)
+{
+    return view->model->leader && strcmp(view->model->leader->name, view->node->name) == 0;
+}
+
+void render_leader(const struct view *view, struct text *out)
+{
+    if (view->model->leader && view->model->outage.lag != LAG_CLUSTER)
+        text_printf(out, "%s\n", view->model->leader->name);
+}
+
 void render_node_status(const struct view *view, struct text *out)
 {
     const struct node *node = view->node;
@@ -83,6 +94,8 @@ void render_node_status(const struct view *view, struct text *out)
                 user_text(view->arena, bytes_of(facts->pool)));
     if (*facts->node_class)
         text_printf(out, ", class %s", user_text(view->arena, bytes_of(facts->node_class)));
+    if (node_leads(view))
+        text_puts(out, "; it leads the cluster");
     text_printf(out, "\nallocated: %lld of %lld MHz, %lld of %lld MB\n",
                 (long long)node->used.cpu_mhz, (long long)facts->capacity.cpu_mhz,
                 (long long)node->used.memory_mb, (long long)facts->capacity.memory_mb);
@@ -116,6 +129,7 @@ void render_node_json(const struct view *view, struct text *out)
     json_put(object, "name", json_of_string(arena, node->name));
     json_put(object, "id", json_of_string(arena, facts->id));
     json_put(object, "address", json_of_string(arena, node_address(node)));
+    json_put(object, "leads", json_boolean(node_leads(view)));
     json_put(object, "datacenter", json_of_string(arena, facts->datacenter));
     json_put(object, "pool", json_of_string(arena, facts->pool));
     json_put(object, "class", json_of_string(arena, facts->node_class));

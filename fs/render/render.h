@@ -62,6 +62,7 @@ void render_task_pid(const struct view *view, struct text *out);
 
 void render_service(const struct view *view, struct text *out);
 
+void render_leader(const struct view *view, struct text *out);
 void render_node_status(const struct view *view, struct text *out);
 void render_node_json(const struct view *view, struct text *out);
 void render_node_attributes(const struct view *view, struct text *out);

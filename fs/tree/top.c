@@ -1,4 +1,6 @@
 /* The top directory, and the README that describes every row. */
+#include <string.h>
+
 #include "fs/table.h"
 #include "fs/tree/rows.h"
 
@@ -57,6 +59,17 @@ static void jobs_mkdir(struct command *command, const char *name)
     command->job = name;
 }
 
+static bool leader_match(struct place *place, const char *name)
+{
+    return engine_is_clustered(place->view.engine) && strcmp(name, "leader") == 0;
+}
+
+static void leader_list(const struct place *parent, struct names *names)
+{
+    if (engine_is_clustered(parent->view.engine))
+        names_add(parent, names, "leader");
+}
+
 static const struct row bell_rows[] = {
     {.name = BELL_BLANK, .kind = ROW_TEXT, .flags = ROW_UNLISTED, .target = ""},
     {0},
@@ -77,6 +90,12 @@ static const struct row top_rows[] = {
      .kind = ROW_TEXT,
      .render = render_error,
      .help = "Why the latest write outside a job was refused."},
+    {.name = "leader",
+     .kind = ROW_TEXT,
+     .match = leader_match,
+     .list = leader_list,
+     .render = render_leader,
+     .help = "In a cluster: which host schedules; empty while none is known to."},
     {.name = "jobs",
      .flags = ROW_CONSTANT | ROW_SHARED,
      .children = jobs_rows,

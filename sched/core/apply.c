@@ -121,6 +121,11 @@ int model_apply(struct model *model, const struct committed_change *committed, s
     if (committed->revision > model->revision)
         model->revision = committed->revision;
     switch (change->kind) {
+    case RECORD_CLUSTER:
+    case RECORD_LEADER:
+    case RECORD_PRESENCE:
+        membership_apply(model, change, committed->revision);
+        break;
     case RECORD_NODE_FACTS:
     case RECORD_NODE_INTENT:
         node_apply(model, change, committed->revision);
@@ -128,9 +133,6 @@ int model_apply(struct model *model, const struct committed_change *committed, s
     case RECORD_TEXT:
     case RECORD_SPEC:
         return source_apply(model, change, err);
-    case RECORD_CLUSTER:
-    case RECORD_LEADER:
-    case RECORD_PRESENCE:
     case RECORD_NAME_CLAIM:
         break;
     case RECORD_INTENT:
@@ -141,7 +143,7 @@ int model_apply(struct model *model, const struct committed_change *committed, s
         deployment_apply(model, change, committed->revision);
         break;
     case RECORD_ASSIGNMENT:
-        return assignment_apply(model, change, err);
+        return assignment_apply(model, change, committed->revision, err);
     case RECORD_REPORT:
         report_apply(model, change);
         break;
@@ -204,13 +206,13 @@ const char *change_job_id(struct arena *arena, const struct model *model,
     return job ? arena_strdup(arena, job_root(job)->id) : NULL;
 }
 
-bool model_note_outage(struct model *model, const char *cause, bool is_behind)
+bool model_note_outage(struct model *model, const char *cause, enum lag lag)
 {
-    if (string_equal(model->outage.cause, cause) && model->outage.is_behind == is_behind)
+    if (string_equal(model->outage.cause, cause) && model->outage.lag == lag)
         return false;
 
     char *old = model->outage.cause;
-    model->outage = (struct outage){cause ? heap_strdup(cause) : NULL, is_behind, ++model->stamp};
+    model->outage = (struct outage){cause ? heap_strdup(cause) : NULL, lag, ++model->stamp};
     free(old);
     return true;
 }
@@ -229,6 +231,7 @@ void model_free(struct model *model)
     struct node *node, *next_node;
     struct source *source, *next_source;
     struct watched *watched, *next_watched;
+    struct member *member, *next_member;
 
     HASH_ITER (hh, model->jobs, job, next_job)
         job_delete(model, job);
@@ -238,6 +241,10 @@ void model_free(struct model *model)
         source_delete(model, source);
     HASH_ITER (hh, model->watched, watched, next_watched)
         watched_delete(model, watched);
+    HASH_ITER (hh, model->members, member, next_member)
+        member_delete(model, member);
+    free((void *)model->cluster);
+    free((void *)model->leader);
     journal_release(&model->events);
     journal_release(&model->loose_events);
     agenda_free(model->agenda);

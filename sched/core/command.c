@@ -19,6 +19,7 @@ void edit_save(struct edit *edit)
     struct changes *changes = edit->changes;
 
     if (edit->node) {
+        changes_guard(changes, RECORD_NODE_FACTS, edit->node->name, edit->node->facts_revision);
         changes_guard(changes, RECORD_NODE_INTENT, edit->node->name, edit->node->intent_revision);
         changes_put(changes, RECORD_NODE_INTENT, edit->node->name, edit->node_intent);
         return;

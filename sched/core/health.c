@@ -194,7 +194,9 @@ struct health job_health(struct arena *arena, const struct model *model, const s
     health.n_notes = remarks.n_notes;
     health.hints = remarks.hints;
     health.n_hints = remarks.n_hints;
-    if (model->outage.is_behind && (job->n_allocs > 0 || job_runs(job, RUNS_BEGUN).count > 0))
+    if (model->outage.lag == LAG_CLUSTER ||
+        (model->outage.lag == LAG_TASKS &&
+         (job->n_allocs > 0 || job_runs(job, RUNS_BEGUN).count > 0)))
         health.word = HEALTH_UNKNOWN;
     return health;
 }

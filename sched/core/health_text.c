@@ -318,9 +318,15 @@ static const char *headline(const struct writer *writer)
 
 const char *outage_line(struct arena *arena, const struct outage *outage)
 {
-    return arena_printf(
-        arena, "%s; writes fail and no alloc is placed%s", outage->cause,
-        outage->is_behind ? "; this is the last recorded state, and tasks have changed since" : "");
+    if (outage->lag == LAG_CLUSTER)
+        return arena_printf(arena,
+                            "the present state is unknown: %s; tasks go on, writes fail, and this "
+                            "is the last known state",
+                            outage->cause);
+    return arena_printf(arena, "%s; writes fail and no alloc is placed%s", outage->cause,
+                        outage->lag == LAG_TASKS
+                            ? "; this is the last recorded state, and tasks have changed since"
+                            : "");
 }
 
 void health_explain(struct health *health, const struct survey *survey, struct remarks *remarks)

@@ -64,6 +64,14 @@ const struct node *model_node(const struct model *model, const char *name)
     return node;
 }
 
+const struct member *model_member(const struct model *model, const char *name)
+{
+    struct member *member = NULL;
+
+    HASH_FIND_STR(model->members, name, member);
+    return member;
+}
+
 const struct alloc *model_alloc(const struct model *model, const char *id)
 {
     struct alloc *alloc = NULL;

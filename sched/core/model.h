@@ -27,6 +27,7 @@ struct service_links {
 struct node {
     const struct node_facts *facts; /* Never NULL for a node that model_node() returns. */
     const struct node_intent *intent; /* Never NULL. */
+    int64_t facts_revision;
     int64_t intent_revision;
     struct alloc *allocs; /* Those not yet gone, through `node_next`. */
     struct resources used; /* By allocs that may have processes, */
@@ -46,6 +47,7 @@ struct alloc {
     struct node *node; /* NULL if that node was removed. */
     const struct job_spec *spec; /* Of want->version. Both may be NULL once the alloc is gone. */
     const struct group_spec *group;
+    int64_t revision; /* The store's, of `want`. */
     uint64_t stamp;
     struct service_links services;
     struct alloc *job_prev, *job_next, *node_prev, *node_next;
@@ -94,10 +96,25 @@ struct watched {
     UT_hash_handle hh;
 };
 
+/* A daemon of the cluster: a node, or an admin host. */
+struct member {
+    const struct presence *presence;
+    int64_t revision;
+    char *name;
+    UT_hash_handle hh;
+};
+
+/* What the model may not show. */
+enum lag {
+    LAG_NONE,
+    LAG_TASKS, /* Something has happened to a task of this host. */
+    LAG_CLUSTER, /* Anything: this host has no quorum. */
+};
+
 /* What the engine knows, and no record can: that records cannot be written. */
 struct outage {
     char *cause; /* NULL while the store works. */
-    bool is_behind; /* Something has happened to a task that the model does not show. */
+    enum lag lag;
     uint64_t stamp;
 };
 
@@ -112,6 +129,10 @@ struct model {
     struct journal events; /* The recent ones of all jobs and nodes. */
     struct journal loose_events; /* Those that concern no job. */
     struct outage outage;
+    const struct cluster_record *cluster; /* NULL on a single host, as are the next two. */
+    const struct presence *leader; /* Also while nobody leads. */
+    struct member *members; /* By name; walk them through `hh.next`. */
+    int64_t leader_revision;
     struct watched *watched; /* By job name; walk them through `hh.next`. */
     struct namesakes *names;
     struct source *sources;
@@ -132,6 +153,7 @@ const struct job *model_removed_job(const struct model *model, const char *name)
 const struct job *model_job_by_id(const struct model *model, const char *id);
 const struct watch_note *model_watch_note(const struct model *model, const char *job_name);
 const struct node *model_node(const struct model *model, const char *name);
+const struct member *model_member(const struct model *model, const char *name);
 const struct alloc *model_alloc(const struct model *model, const char *id); /* Whole or short. */
 
 /* Every job that has or had the name, through `namesake_next`. */

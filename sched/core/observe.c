@@ -72,7 +72,8 @@ void observe_node(const struct model *model, const struct node_facts *facts,
     const struct node *node = model_node(model, facts->name);
     struct node_facts *fresh = arena_copy(changes->arena, facts, 1, sizeof *fresh);
 
-    fresh->id = node ? node->facts->id : random_uuid(changes->random, changes->arena);
+    if (!fresh->id)
+        fresh->id = node ? node->facts->id : random_uuid(changes->random, changes->arena);
     if (node && record_equal(RECORD_NODE_FACTS, fresh, node->facts))
         return;
     changes_put(changes, RECORD_NODE_FACTS, fresh->name, fresh);

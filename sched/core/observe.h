@@ -8,7 +8,8 @@
 void observe_report(const struct model *model, const struct report *report,
                     struct changes *changes);
 
-/* Registers the node or brings its facts up to date. It keeps its id, or gets one. */
+/* Registers the node or brings its facts up to date. If they have no id, it keeps its own or gets
+ * one. */
 void observe_node(const struct model *model, const struct node_facts *facts,
                   struct changes *changes);
 

@@ -1,2 +1,4 @@
-add_library(jobfs_engine STATIC clock_watch.c engine.c feed.c pump.c scout.c state_dir.c)
+add_library(jobfs_engine STATIC
+  clock_watch.c cluster.c engine.c feed.c flight.c identity.c naming.c pump.c scout.c state_dir.c
+  submission.c)
 target_link_libraries(jobfs_engine PUBLIC jobfs_core jobfs_node PkgConfig::UV PRIVATE jobfs_store)

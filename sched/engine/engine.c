@@ -13,9 +13,9 @@
 #include "sched/core/preview.h"
 #include "sched/engine/internal.h"
 #include "sched/node/cgroup_parent.h"
-#include "sched/node/fingerprint.h"
 
 #define DATABASE_NAME "jobfs.db"
+#define REPLICA_NAME "replica"
 
 int64_t engine_now_ms(void)
 {
@@ -35,6 +35,7 @@ static void engine_free(struct engine *engine)
         close(engine->lock_fd);
     model_free(engine->model);
     arena_release(&engine->scout.arena);
+    arena_release(&engine->cluster.arena);
     arena_release(&engine->arena);
     free(engine);
 }
@@ -43,29 +44,19 @@ static void engine_free(struct engine *engine)
 
 static int engine_open_store(struct engine *engine, struct error *err)
 {
-    const char *path = arena_printf(&engine->arena, "%s/" DATABASE_NAME, engine->state_dir);
+    const char *path = arena_printf(&engine->arena, "%s/%s", engine->state_dir,
+                                    engine_is_clustered(engine) ? REPLICA_NAME : DATABASE_NAME);
+    const struct store_owner owner = {engine_feed, cluster_on_touch, engine};
     struct store_error fault = {0};
 
-    if (store_open_sqlite(engine->loop, path, engine_feed, engine, &engine->store, &fault) < 0)
-        return error_set(err, fault.code, "%s", fault.message);
-    return 0;
-}
+    /* An admin host has no tasks to look after, and so no need to keep the cluster's secrets. */
+    engine->etcd.replica_path = engine->runs_no_tasks ? NULL : path;
 
-/* The allocs in this state folder carry the node's name, so a new host name does not change it, and
- * a new --node-name is taken only when none of them is left running. */
-static int engine_name_node(struct engine *engine, struct node_setting setting, struct error *err)
-{
-    const struct node *known = engine->model->nodes;
-
-    if (known && !engine->node.name)
-        engine->node.name = arena_strdup(&engine->arena, known->name);
-    node_fingerprint(&engine->arena, setting, &engine->node);
-    if (!known || !known->allocs || strcmp(known->name, engine->node.name) == 0)
-        return 0;
-    return error_set(err, EBUSY,
-                     "the state folder %s belongs to the node %s, which still has allocs; start "
-                     "under that name and drain it before renaming it",
-                     engine->state_dir, known->name);
+    int rc =
+        engine_is_clustered(engine)
+            ? store_open_etcd(engine->loop, &engine->etcd, &owner, &engine->store, &fault)
+            : store_open_sqlite(engine->loop, path, engine_feed, engine, &engine->store, &fault);
+    return rc < 0 ? error_set(err, fault.code, "%s", fault.message) : 0;
 }
 
 static void runner_has_reports(void *context)
@@ -92,10 +83,11 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
     rc = state_dir_open(&engine->arena, config->state_dir, &engine->state_dir, &engine->lock_fd,
                         err);
     rc = rc < 0 ? rc : runner_check_state_dir(engine->state_dir, err);
+    rc = rc < 0 ? rc : naming_read(engine, err);
     rc = rc < 0 ? rc : engine_open_store(engine, err);
-    rc = rc < 0 ? rc
-                : engine_name_node(engine, (struct node_setting){config->address, cgroups.version},
-                                   err);
+    rc = rc < 0
+             ? rc
+             : naming_settle(engine, (struct node_setting){config->address, cgroups.version}, err);
     if (rc < 0)
         return rc;
 
@@ -125,6 +117,7 @@ int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engi
     engine->lock_fd = -1;
     engine->node = config->node;
     engine->etcd = config->etcd;
+    engine->runs_no_tasks = config->runs_no_tasks;
     engine->options = (struct reconcile_options){config->preempt_types, 0, PLAN_CHANGES_DEFAULT};
     engine->model = model_new();
 
@@ -145,13 +138,22 @@ int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engi
 
 /* ---- Starting ---- */
 
+void engine_adopt(struct engine *engine)
+{
+    if (engine->has_adopted)
+        return;
+    engine->has_adopted = true;
+    for (const struct alloc *alloc = engine->model->allocs; alloc; alloc = alloc->hh.next)
+        if (strcmp(alloc->want->node, engine->node.name) == 0)
+            runner_sync(engine->runner, alloc);
+}
+
 void engine_finish_joining(struct engine *engine)
 {
     engine->phase = PHASE_ADOPTING;
     engine->options.leader_since_ms = engine_now_ms();
-    for (const struct alloc *alloc = engine->model->allocs; alloc; alloc = alloc->hh.next)
-        if (strcmp(alloc->want->node, engine->node.name) == 0)
-            runner_sync(engine->runner, alloc);
+    naming_record(engine);
+    engine_adopt(engine);
     runner_sweep(engine->runner);
 }
 
@@ -162,13 +164,37 @@ void engine_start(struct engine *engine, engine_failed_fn *on_failed, void *cont
     engine->failed_context = context;
     state_dir_admit_tasks(engine->lock_fd);
     engine->phase = PHASE_JOINING;
-    scout_start(engine);
+    engine->has_node_news = true;
+    if (engine_is_clustered(engine))
+        cluster_notice(engine);
+    if (!engine->runs_no_tasks)
+        scout_start(engine);
     engine_wake(engine);
-    while (engine->phase < PHASE_RUNNING && !engine->store_fault.code)
+    do
         uv_run(engine->loop, UV_RUN_ONCE);
+    while (engine->phase < PHASE_RUNNING && !engine->store_fault.code);
+    if (engine->failure.code && engine->on_failed)
+        engine_announce_failure(engine);
 }
 
 /* ---- Closing ---- */
+
+void engine_fail(struct engine *engine, const struct error *err)
+{
+    if (engine->failure.code)
+        return;
+    engine->failure = *err;
+    error_set(&engine->store_fault, EIO, "%s", err->message);
+    engine_wake(engine);
+}
+
+void engine_announce_failure(struct engine *engine)
+{
+    engine_failed_fn *on_failed = engine->on_failed;
+
+    engine->on_failed = NULL;
+    on_failed(engine->failed_context, &engine->failure);
+}
 
 static void handle_closed(uv_handle_t *handle)
 {
@@ -204,10 +230,11 @@ static void runner_has_halted(void *context)
 void engine_close(struct engine *engine, bool stop_tasks,
                   void (*done)(void *context, size_t n_running), void *context)
 {
-    engine->is_halting = stop_tasks && engine->phase >= PHASE_ADOPTING;
+    engine->is_halting = (stop_tasks || engine->cluster.is_displaced) && engine->has_adopted;
     engine->phase = PHASE_CLOSING;
     scout_stop(engine);
     engine->listener = NULL;
+    engine->on_failed = NULL;
     engine->on_closed = done;
     engine->closed_context = context;
     if (engine->is_halting)

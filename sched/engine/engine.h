@@ -44,7 +44,8 @@ typedef void engine_failed_fn(void *context, const struct error *err);
  * what became of its tasks are in the model, so call it before serving anything on that loop. */
 void engine_start(struct engine *engine, engine_failed_fn *on_failed, void *context);
 
-/* Finishes the commands that were submitted, stops the tasks if `stop_tasks`, releases the engine,
+/* Finishes the commands that were submitted, stops the tasks if `stop_tasks` or if its name has
+ * passed to another daemon, releases the engine,
  * and calls `done` with the number of tasks that keep running. Submit nothing after this. */
 void engine_close(struct engine *engine, bool stop_tasks,
                   void (*done)(void *context, size_t n_running), void *context);
@@ -56,7 +57,9 @@ bool engine_is_clustered(const struct engine *engine);
 int64_t engine_now_ms(void);
 
 /* `err` is NULL once the command is durable and in the model, with its first plan. A refusal has by
- * then been recorded in the model too, unless the store itself is what failed (ENOSPC, EIO). */
+ * then been recorded in the model too, unless the store itself is what failed: ENOSPC, EIO, or in a
+ * cluster EROFS (it was not applied) and ETIMEDOUT (it may have been). There, any answer takes into
+ * account all that any mount was told before the command came. */
 typedef void engine_done_fn(void *context, const struct error *err);
 
 /* Borrows `command` and all that it points to until `done`, which is never called from within this
@@ -64,7 +67,7 @@ typedef void engine_done_fn(void *context, const struct error *err);
 void engine_submit(struct engine *engine, const struct command *command, engine_done_fn *done,
                    void *context);
 
-/* Why the latest commit failed; NULL once the store works, which the engine keeps trying. */
+/* Why commits fail; NULL once the store works, which the engine keeps trying. */
 const struct error *engine_store_fault(const struct engine *engine);
 
 /* Called after each commit has entered the model, and before its command is answered: once for each

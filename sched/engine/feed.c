@@ -17,19 +17,28 @@ struct audience {
 };
 
 /* A store that contradicts itself is refused at the start. Later it can only be our own mistake,
- * and going on from a model that differs from the store would make it worse. */
+ * and going on from a model that differs from the store would make it worse. In a cluster it may
+ * also be the work of a newer release. */
 static const char *feed_fail(struct engine *engine, const char *kind, const char *key,
                              const struct error *err)
 {
     SCOPED_ARENA arena = {0};
+    struct error fault;
 
-    error_set(&engine->load_fault, EINVAL, "its record %s/%s cannot be read: %s",
+    error_set(&engine->failure, EINVAL, "its record %s/%s cannot be read: %s",
               printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
               printable(&arena, bytes_of(key), NAME_MAX_BYTES), err->message);
     if (engine->phase == PHASE_LOADING)
-        return engine->load_fault.message;
-    (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", engine->load_fault.message);
-    abort();
+        return engine->failure.message;
+    if (!engine_is_clustered(engine)) {
+        (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", engine->failure.message);
+        abort();
+    }
+    error_set(&fault, EINVAL, "the cluster's store is damaged, or a newer jobfs writes to it: %s",
+              engine->failure.message);
+    engine->failure.code = 0;
+    engine_fail(engine, &fault);
+    return NULL;
 }
 
 static int record_read(struct arena *arena, const struct store_record *record,
@@ -75,7 +84,7 @@ static void audience_note(struct arena *arena, struct audience *audience, const 
 
 static bool alloc_is_local(const struct engine *engine, const struct alloc *alloc)
 {
-    return engine->phase >= PHASE_ADOPTING && strcmp(alloc->want->node, engine->node.name) == 0;
+    return engine->has_adopted && strcmp(alloc->want->node, engine->node.name) == 0;
 }
 
 /* The alloc that an assignment names, if it is this node's to run. */
@@ -116,13 +125,21 @@ static void runner_tell(struct engine *engine, const struct committed_change *ch
         const struct job *job =
             has_new_secrets[i] ? model_job_by_id(engine->model, change->key) : NULL;
 
-        if (engine->phase >= PHASE_ADOPTING)
+        if (engine->has_adopted && !engine->runs_no_tasks)
             scout_notice(engine, change);
         if (alloc)
             runner_sync(engine->runner, alloc);
         if (job)
             job_sync(engine, job);
     }
+}
+
+static bool changes_concern_members(const struct committed_change *changes, size_t n_changes)
+{
+    for (size_t i = 0; i < n_changes; i++)
+        if (changes[i].change.kind <= RECORD_NODE_FACTS)
+            return true;
+    return false;
 }
 
 static void audience_tell(struct engine *engine, const struct audience *audience)
@@ -144,8 +161,10 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
     struct audience audience = {0};
     struct error err = {0};
 
-    /* A second load replaces the first. */
-    if (engine->phase == PHASE_LOADING) {
+    if (engine->failure.code && engine_is_clustered(engine))
+        return NULL;
+    /* SQLite's second load replaces the first. */
+    if (engine->phase == PHASE_LOADING && !engine_is_clustered(engine)) {
         model_free(engine->model);
         engine->model = model_new();
     }
@@ -166,9 +185,15 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
     }
     engine->model->revision = revision;
 
+    if (engine_is_clustered(engine) && engine->phase != PHASE_LOADING &&
+        changes_concern_members(changes, n_records))
+        cluster_notice(engine);
+    if (engine->failure.code)
+        return NULL;
     runner_tell(engine, changes, has_new_secrets, n_records);
-    if (engine->phase >= PHASE_ADOPTING && service_stamp(engine->model, NULL) != services_stamp)
+    if (engine->has_adopted && service_stamp(engine->model, NULL) != services_stamp)
         runner_note_services(engine->runner);
     audience_tell(engine, &audience);
+    engine_wake(engine);
     return NULL;
 }

@@ -74,7 +74,8 @@ static bool alloc_has_static_port(const struct alloc *alloc)
     return false;
 }
 
-static int alloc_add(struct model *model, const struct change *change, struct error *err)
+static int alloc_add(struct model *model, const struct change *change, int64_t revision,
+                     struct error *err)
 {
     const struct assignment *want = change->record;
     struct job *job = (struct job *)model_job_by_id(model, want->job_id);
@@ -85,6 +86,7 @@ static int alloc_add(struct model *model, const struct change *change, struct er
 
     struct alloc *alloc = heap_alloc(1, sizeof *alloc);
     alloc->want = record_clone(RECORD_ASSIGNMENT, want);
+    alloc->revision = revision;
     alloc->seen = &no_report;
     alloc->job = job;
     alloc->node = (struct node *)model_node(model, want->node);
@@ -101,7 +103,8 @@ static int alloc_add(struct model *model, const struct change *change, struct er
     return 0;
 }
 
-int assignment_apply(struct model *model, const struct change *change, struct error *err)
+int assignment_apply(struct model *model, const struct change *change, int64_t revision,
+                     struct error *err)
 {
     struct alloc *alloc = (struct alloc *)model_alloc(model, change->key);
     const struct assignment *want = change->record;
@@ -109,7 +112,7 @@ int assignment_apply(struct model *model, const struct change *change, struct er
     if (want && !ports_are_valid(want))
         return error_set(err, EINVAL, "it has a port that does not exist");
     if (!alloc)
-        return want ? alloc_add(model, change, err) : 0;
+        return want ? alloc_add(model, change, revision, err) : 0;
     job_touch(model, alloc->job);
     if (!want && alloc->job->run) /* Its launcher may be waiting to hear of a verb. */
         job_touch(model, alloc->job->run->job);
@@ -121,6 +124,7 @@ int assignment_apply(struct model *model, const struct change *change, struct er
     }
     alloc_account(model, alloc, -1);
     alloc->want = record_replace(alloc->want, change, NULL);
+    alloc->revision = revision;
     alloc_link_spec(alloc);
     alloc_account(model, alloc, 1);
     return 0;

@@ -71,6 +71,7 @@ void node_apply(struct model *model, const struct change *change, int64_t revisi
         node->intent_revision = change->record ? revision : 0;
     } else if (change->record) {
         node->facts = record_replace(node->facts, change, NULL);
+        node->facts_revision = revision;
         for (struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
             service_index_alloc(model, alloc);
     } else {

@@ -30,6 +30,11 @@ void job_delete(struct model *model, struct job *job);
 /* The part of that which a job and the work of a run have in common. */
 void job_free(struct model *model, struct job *job);
 
+/* ---- members.c ---- */
+
+void membership_apply(struct model *model, const struct change *change, int64_t revision);
+void member_delete(struct model *model, struct member *member);
+
 /* ---- runs.c ---- */
 
 int run_apply(struct model *model, const struct committed_change *committed, struct error *err);
@@ -40,7 +45,8 @@ void runs_delete(struct model *model, struct job *job);
 
 /* ---- allocs.c ---- */
 
-int assignment_apply(struct model *model, const struct change *change, struct error *err);
+int assignment_apply(struct model *model, const struct change *change, int64_t revision,
+                     struct error *err);
 void report_apply(struct model *model, const struct change *change);
 
 /* Adds the alloc to its node's list and totals, or with a `sign` of -1 takes it off again. */

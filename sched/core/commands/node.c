@@ -119,6 +119,7 @@ int node_remove(struct edit *edit)
         return error_set(edit->err, EPERM,
                          "only a node that is down can be removed; this one is %s",
                          node_state_word(node_state(node)));
+    changes_guard(edit->changes, RECORD_NODE_FACTS, node->name, node->facts_revision);
     changes_guard(edit->changes, RECORD_NODE_INTENT, node->name, node->intent_revision);
     changes_put(edit->changes, RECORD_NODE_INTENT, node->name, NULL);
     changes_put(edit->changes, RECORD_NODE_FACTS, node->name, NULL);

@@ -1,0 +1,134 @@
+/* Takes changes through the store, and keeps track of whether that works. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "sched/core/membership.h"
+#include "sched/core/record.h"
+#include "sched/engine/internal.h"
+
+struct flight *flight_new(struct engine *engine, unsigned cargo)
+{
+    struct flight *flight = heap_alloc(1, sizeof *flight);
+
+    flight->engine = engine;
+    flight->cargo = cargo;
+    flight->changes = (struct changes){&flight->arena, &engine->random, .now_ms = engine_now_ms()};
+    return flight;
+}
+
+void flight_free(struct flight *flight)
+{
+    arena_release(&flight->arena);
+    free(flight);
+}
+
+/* A commit that timed out may yet land, so nothing more is planned until another has come through.
+ * What is refused meanwhile was never sent, hence EROFS. */
+void store_note_outcome(struct engine *engine, const struct store_error *err)
+{
+    if (engine->failure.code || (err && err->code == EAGAIN))
+        return;
+    if (!err && engine->store_fault.code && !engine->cluster.is_out_of_touch) {
+        (void)fprintf(stderr, "jobfs: the store works again\n");
+        engine->store_fault.code = 0;
+    }
+    if (!err)
+        return;
+    if (!engine->store_fault.code)
+        (void)fprintf(stderr, "jobfs: %s; tasks go on, and writes fail\n", err->message);
+    error_set(&engine->store_fault, err->code == ETIMEDOUT ? EROFS : err->code, "%s", err->message);
+    engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;
+}
+
+/* Whatever lost to a guard is simply decided again. */
+static void flight_land(void *context, const struct store_error *err)
+{
+    struct flight *flight = context;
+    struct engine *engine = flight->engine;
+    const struct job *planned =
+        flight->planned_job_id ? model_job_by_id(engine->model, flight->planned_job_id) : NULL;
+
+    DL_DELETE(engine->flights, flight);
+    if (!err || (!engine->cluster.is_out_of_touch && !(err->code == EFBIG && flight->submission)))
+        store_note_outcome(engine, err);
+    if (planned && err)
+        agenda_mark(engine->model->agenda, planned);
+    if (flight->cargo & CARGO_REPORTS) {
+        runner_settle(engine->runner, !err);
+        engine->has_reports = true;
+        engine->has_unsent_news = err && engine->store_fault.code;
+    }
+    if (flight->submission)
+        submission_land(flight, err);
+    flight_free(flight);
+    engine_wake(engine);
+}
+
+/* Changes point into the model, which will not stand still, so all that the store needs is copied.
+ */
+static struct store_transaction flight_encode(struct flight *flight)
+{
+    const struct changes *changes = &flight->changes;
+    struct arena *arena = &flight->arena;
+    struct store_record *records = arena_alloc(arena, changes->n_items, sizeof *records);
+    struct store_guard *guards = arena_alloc(arena, changes->n_guards, sizeof *guards);
+
+    for (size_t i = 0; i < changes->n_items; i++) {
+        const struct change *change = &changes->items[i];
+
+        records[i] = (struct store_record){
+            .kind = record_kind_name(change->kind),
+            .key = arena_strdup(arena, change->key),
+            .body = change->record ? record_encode(arena, change->kind, change->record) : NULL,
+            .is_leased = change->record && record_kind_is_leased(change->kind),
+        };
+    }
+    for (size_t i = 0; i < changes->n_guards; i++) {
+        const struct guard *guard = &changes->guards[i];
+
+        guards[i] = (struct store_guard){record_kind_name(guard->kind),
+                                         arena_strdup(arena, guard->key), guard->revision};
+    }
+    return (struct store_transaction){guards, changes->n_guards, records, changes->n_items};
+}
+
+void flight_send(struct flight *flight)
+{
+    struct engine *engine = flight->engine;
+
+    if (engine_is_clustered(engine) && flight->cargo & CARGO_PLAN)
+        plan_fence(engine->model, &flight->changes);
+    if (engine_is_clustered(engine) && flight->cargo & CARGO_REPORTS)
+        reports_fence(engine->model, &engine->cluster.self, &flight->changes);
+    DL_APPEND(engine->flights, flight);
+    store_commit(engine->store, flight_encode(flight), flight_land, flight);
+}
+
+bool flight_send_if_any(struct flight *flight)
+{
+    bool has_changes = flight->changes.n_items > 0;
+
+    if (has_changes)
+        flight_send(flight);
+    else
+        flight_free(flight);
+    return has_changes;
+}
+
+bool flight_is_out(const struct engine *engine, enum cargo cargo)
+{
+    for (const struct flight *flight = engine->flights; flight; flight = flight->next)
+        if (flight->cargo & cargo)
+            return true;
+    return false;
+}
+
+bool subject_is_busy(const struct engine *engine, const char *subject)
+{
+    for (const struct flight *flight = engine->flights; flight; flight = flight->next)
+        if (string_equal(flight->subject, subject))
+            return true;
+    return false;
+}
