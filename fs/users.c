@@ -31,10 +31,13 @@ static void user_look_up(struct user *user, int64_t now_ms)
     user->expires_at_ms = now_ms + (found ? NAME_LIFETIME_MS : UNKNOWN_LIFETIME_MS);
 }
 
-const char *users_name(struct users *users, struct arena *arena, uint32_t uid, int64_t now_ms)
+const char *users_name(struct users *users, const struct model *model, struct arena *arena,
+                       uint32_t uid, int64_t now_ms)
 {
     struct user *user = NULL;
 
+    if (model->translator)
+        return id_label(arena, model->translator, ID_USER, uid);
     HASH_FIND(hh, users->known, &uid, sizeof uid, user);
     if (!user) {
         user = heap_alloc(1, sizeof *user);

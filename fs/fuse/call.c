@@ -11,7 +11,8 @@ struct caller caller_of(fuse_req_t req, struct arena *arena)
     const struct fuse_ctx *context = fuse_req_ctx(req);
 
     return (struct caller){context->uid, context->gid,
-                           users_name(&mount_of(req)->users, arena, context->uid, steady_now_ms())};
+                           users_name(&mount_of(req)->users, engine_model(mount_of(req)->engine),
+                                      arena, context->uid, steady_now_ms())};
 }
 
 static struct call *call_alloc(struct mount *mount, fuse_req_t req)

@@ -52,8 +52,8 @@ static void submit_attrs(struct call *call)
     command->kind = COMMAND_SET_ATTRS;
     command->is_guarded = false;
     if (command->attrs_mask & ATTRS_UID)
-        command->owner =
-            users_name(&call->mount->users, &call->arena, command->attrs.uid, steady_now_ms());
+        command->owner = users_name(&call->mount->users, engine_model(call->mount->engine),
+                                    &call->arena, command->attrs.uid, steady_now_ms());
     call_submit(call, on_set);
 }
 

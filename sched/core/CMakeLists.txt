@@ -1,7 +1,8 @@
 add_library(jobfs_core STATIC
   agenda.c apply.c changes.c command.c control.c control_run.c dependency.c feasible.c health.c
-  health_problems.c health_text.c hindrance.c journal.c launcher_health.c model.c observe.c ports.c
-  preview.c query.c reconcile.c record_clone.c record_decode.c record_encode.c record_equal.c
+  health_problems.c health_text.c hindrance.c
+  journal.c launcher_health.c model.c observe.c ports.c
+  preview.c principal.c query.c reconcile.c record_clone.c record_decode.c record_encode.c record_equal.c
   record_schema.c remarks.c reschedule.c rollout.c roster.c run_edit.c run_index.c runs.c
   membership.c service_index.c services.c slot.c
   apply/allocs.c apply/jobs.c apply/members.c apply/nodes.c apply/runs.c

@@ -103,14 +103,21 @@ bool file_attrs_equal(struct file_attrs a, struct file_attrs b)
     return a.mode == b.mode && a.uid == b.uid && a.gid == b.gid && a.mtime_ns == b.mtime_ns;
 }
 
+const char *edit_id(const struct edit *edit, enum id_kind kind, uint32_t number)
+{
+    const char *label = id_label(edit->arena, edit->model->translator, kind, number);
+
+    return printable(edit->arena, bytes_of(label), NAME_MAX_BYTES);
+}
+
 void edit_save_attrs(struct edit *edit, struct file_attrs before, struct file_attrs after,
                      const char *name)
 {
     if (!file_attrs_equal(before, after))
         edit_save(edit);
     if (after.mode != before.mode || after.uid != before.uid || after.gid != before.gid)
-        edit_event(edit, "set %s to mode %04o, owner %u:%u", name, after.mode, after.uid,
-                   after.gid);
+        edit_event(edit, "set %s to mode %04o, owner %s:%s", name, after.mode,
+                   edit_id(edit, ID_USER, after.uid), edit_id(edit, ID_GROUP, after.gid));
 }
 
 /* ---- Finding the subject ---- */

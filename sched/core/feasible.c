@@ -115,6 +115,91 @@ const char *node_mismatch(struct arena *arena, const struct node *node, const st
     return NULL;
 }
 
+/* ---- Users ---- */
+
+const char *task_other_user(const struct intent *intent, const struct task_spec *task)
+{
+    return intent->directory.uid == 0 && strcmp(task->driver, DRIVER_DOCKER) != 0 ? task->user
+                                                                                  : NULL;
+}
+
+const struct owner_answer *node_users_owner(const struct node_users *users, uint32_t uid)
+{
+    for (size_t i = 0; i < users->n_owners; i++)
+        if (users->owners[i].uid == uid)
+            return &users->owners[i];
+    return NULL;
+}
+
+const struct task_user_answer *node_users_task_user(const struct node_users *users,
+                                                    const char *user)
+{
+    for (size_t i = 0; i < users->n_task_users; i++)
+        if (string_equal(users->task_users[i].user, user))
+            return &users->task_users[i];
+    return NULL;
+}
+
+/* A task's `user` is a value of the spec, and so is not quoted. */
+static const char *users_mismatch(struct arena *arena, const struct node_users *users,
+                                  const struct intent *intent, const struct group_spec *group)
+{
+    const struct owner_answer *owner = node_users_owner(users, intent->directory.uid);
+
+    if (users->sole_uid != 0 && users->sole_uid != intent->directory.uid)
+        return "a daemon that runs only its own user's jobs";
+    if (owner && !owner->exists)
+        return arena_printf(arena, "the missing user %s",
+                            printable(arena, bytes_of(intent->owner), NAME_MAX_BYTES));
+    for (size_t i = 0; i < group->n_tasks; i++) {
+        const struct task_user_answer *answer =
+            node_users_task_user(users, task_other_user(intent, &group->tasks[i]));
+
+        if (answer && !answer->exists)
+            return arena_printf(arena, "the missing user of task %s",
+                                printable(arena, bytes_of(group->tasks[i].name), NAME_MAX_BYTES));
+    }
+    return NULL;
+}
+
+const char *node_unfitness(struct arena *arena, const struct node *node,
+                           const struct intent *intent, const struct job_spec *spec,
+                           const struct group_spec *group)
+{
+    const char *mismatch = node_mismatch(arena, node, spec, group);
+
+    return mismatch ? mismatch : users_mismatch(arena, &node->facts->users, intent, group);
+}
+
+static bool users_lack_answer(const struct node_users *users, const struct intent *intent,
+                              const struct job_spec *spec)
+{
+    if (!users->is_told || users->sole_uid != 0)
+        return false;
+    if (intent->directory.uid != 0)
+        return !node_users_owner(users, intent->directory.uid);
+    for (size_t i = 0; i < spec->n_groups; i++) {
+        for (size_t j = 0; j < spec->groups[i].n_tasks; j++) {
+            const char *user = task_other_user(intent, &spec->groups[i].tasks[j]);
+
+            if (user && !node_users_task_user(users, user))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool nodes_owe_answer(const struct model *model, const struct intent *intent,
+                      const struct job_spec *spec)
+{
+    for (const struct node *node = model->nodes; node; node = node->hh.next)
+        if (node_state(node) == NODE_READY && users_lack_answer(&node->facts->users, intent, spec))
+            return true;
+    return false;
+}
+
+/* ---- Reasons ---- */
+
 const char *node_unreadiness(const struct node *node)
 {
     switch (node_state(node)) {

@@ -8,6 +8,7 @@
 
 #include "sched/base/arena.h"
 #include "sched/core/ports.h"
+#include "sched/core/principal.h"
 #include "sched/core/records.h"
 
 /* Event lines, oldest first, of which the oldest are dropped. */
@@ -142,6 +143,7 @@ struct model {
     struct agenda *agenda;
     /* The rules of a time zone, or NULL. For whoever makes the model to set. */
     const struct zone *(*find_zone)(const char *name);
+    struct translator *translator; /* Likewise, in a cluster; else NULL. */
 };
 
 struct model *model_new(void);

@@ -117,6 +117,8 @@ static void outcome_preview(struct text *out, const struct model *model, const s
         crew_preview(out, &roster, crew);
     if (after.intent->paused.exists)
         text_puts(out, "nothing would start until the job is resumed\n");
+    if (nodes_owe_answer(model, after.intent, roster.spec))
+        text_puts(out, "it would be placed only on nodes that have its tasks' users\n");
     steps_preview(out, model, roster.spec, changes);
 }
 

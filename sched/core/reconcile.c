@@ -70,6 +70,15 @@ static void namesake_judge(struct planner *planner)
     planner->reminder.on_room = planner->is_behind_namesake;
 }
 
+/* If the first node to answer could be placed on, it would get every alloc. */
+static void answers_judge(struct planner *planner)
+{
+    if (!nodes_owe_answer(planner->model, planner->job->intent, planner->roster.spec))
+        return;
+    planner->may_start = false;
+    planner->reminder.on_room = true;
+}
+
 static void plan_launcher(struct planner *planner)
 {
     planner->rollout = rollout_open(planner->arena, planner->job, planner->changes);
@@ -88,6 +97,7 @@ static void plan_live_job(struct planner *planner)
         roster_build(planner->arena, planner->model, planner->job, planner->rollout.deployment);
     namesake_judge(planner);
     planner->may_start = planner_may_start(planner);
+    answers_judge(planner);
 
     plan_judge(planner);
     plan_tend(planner);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/base/error.h"
+#include "sched/core/principal.h"
 #include "sched/core/records.h"
 
 const char *record_kind_name(enum record_kind kind);
@@ -19,3 +20,14 @@ const char *record_encode(struct arena *arena, enum record_kind kind, const void
 /* The struct of that kind, in `arena`. Fails with EINVAL on a body that no release wrote. */
 int record_decode(struct arena *arena, enum record_kind kind, const char *body, void **record,
                   struct error *err);
+
+/* The same two for a store that hosts share, where each uid and gid has its name beside it. With a
+ * NULL translator they are the two above. In a body without names, the owner's uid stands for the
+ * user that `owner` names, and every other number for nobody with a name. */
+const char *record_encode_named(struct arena *arena, enum record_kind kind, const void *record,
+                                struct translator *translator);
+int record_decode_named(struct arena *arena, enum record_kind kind, const char *body,
+                        struct translator *translator, void **record, struct error *err);
+
+/* Whether record_encode_named() has put a name into it. */
+bool record_body_has_names(const char *body);

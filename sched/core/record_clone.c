@@ -73,6 +73,8 @@ static void members_pack(struct packer *packer, const struct shape *shape, const
         case FIELD_BOOL:
         case FIELD_INT:
         case FIELD_UINT32:
+        case FIELD_UID:
+        case FIELD_GID:
         case FIELD_INT64:
         case FIELD_ENUM:
             break;

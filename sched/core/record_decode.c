@@ -9,6 +9,8 @@
 
 struct decoder {
     struct arena *arena;
+    struct translator *translator; /* Or NULL. */
+    struct principal owner; /* What the record says of its owner, for a uid without a name. */
     const char *bad_field; /* The innermost one that could not be read. */
 };
 
@@ -93,6 +95,8 @@ static bool value_decode(struct decoder *decoder, const struct field *field, con
         *(int *)value = (int)json_integer_value(json);
         return number_fits(json, INT_MIN, INT_MAX);
     case FIELD_UINT32:
+    case FIELD_UID:
+    case FIELD_GID:
         *(uint32_t *)value = (uint32_t)json_integer_value(json);
         return number_fits(json, 0, UINT32_MAX);
     case FIELD_INT64:
@@ -114,13 +118,37 @@ static bool value_decode(struct decoder *decoder, const struct field *field, con
     return false;
 }
 
+/* Makes a uid or gid that has been decoded this host's. `json` is the object around it. */
+static bool id_localize(struct decoder *decoder, const struct field *field, const json_t *json,
+                        char *object)
+{
+    if (!decoder->translator || (field->type != FIELD_UID && field->type != FIELD_GID))
+        return true;
+
+    uint32_t *number = (void *)(object + field->offset);
+    enum id_kind kind = field->type == FIELD_UID ? ID_USER : ID_GROUP;
+    const json_t *name =
+        json_object_get(json, arena_printf(decoder->arena, "%s" ID_NAME_SUFFIX, field->name));
+    struct principal who = {NULL, *number};
+    if (name && !string_decode(decoder->arena, name, &who.name))
+        return false;
+    if (!name && kind == ID_USER && *number == decoder->owner.number)
+        who = decoder->owner;
+    if (string_equal(who.name, ""))
+        who.name = NULL;
+    if (*number != 0)
+        *number = decoder->translator->localize(decoder->translator, kind, who);
+    return true;
+}
+
 static bool object_decode(struct decoder *decoder, const struct shape *shape, const json_t *json,
                           char *object)
 {
     if (json && !json_is_object(json))
         return false;
     for (const struct field *field = shape->fields; field->name; field++) {
-        if (value_decode(decoder, field, json_object_get(json, field->name), object))
+        if (value_decode(decoder, field, json_object_get(json, field->name), object) &&
+            id_localize(decoder, field, json, object))
             continue;
         if (!decoder->bad_field)
             decoder->bad_field = field->name;
@@ -129,19 +157,59 @@ static bool object_decode(struct decoder *decoder, const struct shape *shape, co
     return true;
 }
 
-int record_decode(struct arena *arena, enum record_kind kind, const char *body, void **record,
-                  struct error *err)
+/* A single host gives an owner without a name as its uid in digits. */
+static struct principal owner_read(struct arena *arena, const json_t *json)
+{
+    const json_t *directory = json_object_get(json, "directory");
+    const json_t *uid = json_object_get(directory ? directory : json, "uid");
+    struct principal owner = {NULL, (uint32_t)json_integer_value(uid)};
+
+    if (!string_decode(arena, json_object_get(json, "owner"), &owner.name) ||
+        string_equal(owner.name, id_label(arena, NULL, ID_USER, owner.number)))
+        owner.name = NULL;
+    return owner;
+}
+
+/* What people and the shim are told of the owner must be whom the uid stands for. */
+static void owner_align(const struct decoder *decoder, const struct record_type *type, char *record)
+{
+    const uint32_t *uid = (void *)(record + type->owner_uid_offset);
+    const char **owner = (void *)(record + type->owner_offset);
+
+    if (*uid != 0)
+        *owner = id_label(decoder->arena, decoder->translator, ID_USER, *uid);
+}
+
+int record_decode_named(struct arena *arena, enum record_kind kind, const char *body,
+                        struct translator *translator, void **record, struct error *err)
 {
     const struct shape *shape = record_types[kind].shape;
-    struct decoder decoder = {.arena = arena};
+    bool has_named_owner = translator && record_types[kind].owner_offset != 0;
+    struct decoder decoder = {.arena = arena, .translator = translator};
     json_t *json = json_loads(body, JSON_ALLOW_NUL, NULL);
 
+    if (has_named_owner)
+        decoder.owner = owner_read(arena, json);
     *record = arena_alloc(arena, 1, shape->size);
     bool ok = json && object_decode(&decoder, shape, json, *record);
     json_decref(json);
+    if (ok && has_named_owner)
+        owner_align(&decoder, &record_types[kind], *record);
     if (ok)
         return 0;
     if (decoder.bad_field)
         return error_set(err, EINVAL, "its field %s has a wrong value", decoder.bad_field);
     return error_set(err, EINVAL, "it is not a JSON object");
+}
+
+int record_decode(struct arena *arena, enum record_kind kind, const char *body, void **record,
+                  struct error *err)
+{
+    return record_decode_named(arena, kind, body, NULL, record, err);
+}
+
+/* Inside a string the quote would be escaped, so this can only be the end of a member's name. */
+bool record_body_has_names(const char *body)
+{
+    return strstr(body, "id" ID_NAME_SUFFIX "\":") != NULL;
 }

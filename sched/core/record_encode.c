@@ -48,23 +48,40 @@ static bool number_encode(struct text *out, int64_t number)
     return number != 0;
 }
 
-static bool object_encode(struct text *out, const struct shape *shape, const char *object);
+/* A number without a name gets an empty one, which tells it from one that was not looked up. */
+static bool id_encode(struct text *out, const struct field *field, uint32_t number,
+                      struct translator *translator)
+{
+    if (!translator || number == 0)
+        return number_encode(out, number);
 
-static bool array_encode(struct text *out, const struct field *field, const char *object)
+    struct principal who =
+        translator->identify(translator, field->type == FIELD_UID ? ID_USER : ID_GROUP, number);
+    text_printf(out, "%" PRIu32 ",\"%s" ID_NAME_SUFFIX "\":", who.number, field->name);
+    bytes_encode(out, bytes_of(who.name));
+    return true;
+}
+
+static bool object_encode(struct text *out, const struct shape *shape, const char *object,
+                          struct translator *translator);
+
+static bool array_encode(struct text *out, const struct field *field, const char *object,
+                         struct translator *translator)
 {
     const char *items = *(const char *const *)(object + field->offset);
     size_t count = *(const size_t *)(object + field->count_offset);
 
     for (size_t i = 0; i < count; i++) {
         text_puts(out, i == 0 ? "[" : ",");
-        object_encode(out, field->shape, items + i * field->shape->size);
+        object_encode(out, field->shape, items + i * field->shape->size, translator);
     }
     text_puts(out, "]");
     return count > 0;
 }
 
 /* False if the value is the zero of its type; the caller then takes it back. */
-static bool value_encode(struct text *out, const struct field *field, const char *object)
+static bool value_encode(struct text *out, const struct field *field, const char *object,
+                         struct translator *translator)
 {
     const void *value = object + field->offset;
 
@@ -76,6 +93,9 @@ static bool value_encode(struct text *out, const struct field *field, const char
         return number_encode(out, *(const int *)value);
     case FIELD_UINT32:
         return number_encode(out, *(const uint32_t *)value);
+    case FIELD_UID:
+    case FIELD_GID:
+        return id_encode(out, field, *(const uint32_t *)value, translator);
     case FIELD_INT64:
         return number_encode(out, *(const int64_t *)value);
     case FIELD_ENUM:
@@ -92,14 +112,15 @@ static bool value_encode(struct text *out, const struct field *field, const char
         bytes_encode(out, *(const struct bytes *)value);
         return ((const struct bytes *)value)->length > 0;
     case FIELD_STRUCT:
-        return object_encode(out, field->shape, value);
+        return object_encode(out, field->shape, value, translator);
     case FIELD_ARRAY:
-        return array_encode(out, field, object);
+        return array_encode(out, field, object, translator);
     }
     return false;
 }
 
-static bool object_encode(struct text *out, const struct shape *shape, const char *object)
+static bool object_encode(struct text *out, const struct shape *shape, const char *object,
+                          struct translator *translator)
 {
     bool has_members = false;
 
@@ -110,7 +131,7 @@ static bool object_encode(struct text *out, const struct shape *shape, const cha
         text_puts(out, has_members ? ",\"" : "\"");
         text_puts(out, field->name);
         text_puts(out, "\":");
-        if (value_encode(out, field, object))
+        if (value_encode(out, field, object, translator))
             has_members = true;
         else
             text_resize(out, before);
@@ -119,10 +140,16 @@ static bool object_encode(struct text *out, const struct shape *shape, const cha
     return has_members;
 }
 
-const char *record_encode(struct arena *arena, enum record_kind kind, const void *record)
+const char *record_encode_named(struct arena *arena, enum record_kind kind, const void *record,
+                                struct translator *translator)
 {
     SCOPED_TEXT out = {0};
 
-    object_encode(&out, record_types[kind].shape, record);
+    object_encode(&out, record_types[kind].shape, record, translator);
     return arena_strndup(arena, out.data, out.length);
+}
+
+const char *record_encode(struct arena *arena, enum record_kind kind, const void *record)
+{
+    return record_encode_named(arena, kind, record, NULL);
 }

@@ -30,6 +30,8 @@ static bool values_equal(const struct field *field, const char *object_a, const 
         return *(const bool *)a == *(const bool *)b;
     case FIELD_INT:
     case FIELD_UINT32:
+    case FIELD_UID:
+    case FIELD_GID:
     case FIELD_ENUM:
         return memcmp(a, b, sizeof(uint32_t)) == 0;
     case FIELD_INT64:

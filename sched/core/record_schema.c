@@ -6,6 +6,8 @@
 #define BOOL(member) {FIELD(FIELD_BOOL, member)}
 #define INT(member) {FIELD(FIELD_INT, member)}
 #define UINT32(member) {FIELD(FIELD_UINT32, member)}
+#define UID(member) {FIELD(FIELD_UID, member)}
+#define GID(member) {FIELD(FIELD_GID, member)}
 #define INT64(member) {FIELD(FIELD_INT64, member)}
 #define STRING(member) {FIELD(FIELD_STRING, member)}
 #define OPTIONAL_STRING(member) {FIELD(FIELD_OPTIONAL_STRING, member)}
@@ -16,6 +18,7 @@
 #define ARRAY(member, shape_) \
     {FIELD(FIELD_ARRAY, member), .count_offset = offsetof(RECORD, n_##member), .shape = &(shape_)}
 #define SHAPE(...) {sizeof(RECORD), (const struct field[]){__VA_ARGS__, {0}}}
+#define OWNED(record, uid) offsetof(struct record, owner), offsetof(struct record, uid)
 /* clang-format on */
 
 #define RECORD struct pair
@@ -32,7 +35,7 @@ static const struct shape tail_shape = SHAPE(INT64(offset), BYTES(bytes));
 
 #define RECORD struct file_attrs
 static const struct shape file_attrs_shape =
-    SHAPE(UINT32(mode), UINT32(uid), UINT32(gid), INT64(mtime_ns));
+    SHAPE(UINT32(mode), UID(uid), GID(gid), INT64(mtime_ns));
 #undef RECORD
 
 #define RECORD struct folder_attrs
@@ -104,7 +107,7 @@ static const struct shape refusal_shape =
 
 #define RECORD struct watch_note
 static const struct shape watch_note_shape =
-    SHAPE(STRING(folder), STRING(file), INT64(identity), STRING(digest), UINT32(uid), STRING(owner),
+    SHAPE(STRING(folder), STRING(file), INT64(identity), STRING(digest), UID(uid), STRING(owner),
           STRING(job_id), OPTIONAL_STRING(made_for));
 #undef RECORD
 
@@ -176,7 +179,7 @@ static const struct shape assignment_shape =
     SHAPE(STRING(id), STRING(job_id), STRING(group), INT(index), STRING(node), INT64(serial),
           INT64(edition), INT64(created_at_ms), INT(version), INT64(goal), INT64(run),
           STRUCT(resources, resources_shape), ARRAY(ports, port_grant_shape), STRING(owner),
-          UINT32(uid), UINT32(gid), INT64(min_healthy_time_ms), INT64(healthy_deadline_ms),
+          UID(uid), GID(gid), INT64(min_healthy_time_ms), INT64(healthy_deadline_ms),
           BOOL(ignores_checks), ENUM(desire, "reserve", "run", "finish", "freeze", "stop"),
           ENUM(stop_cause, "none", "scaled", "updated", "paused", "removed", "preempted", "drained",
                "lost", "requested", "superseded", "canary"),
@@ -222,12 +225,26 @@ static const struct shape report_shape =
           ARRAY(services, service_report_shape), STRUCT(events, tail_shape));
 #undef RECORD
 
+#define RECORD struct owner_answer
+static const struct shape owner_answer_shape = SHAPE(UID(uid), BOOL(exists));
+#undef RECORD
+
+#define RECORD struct task_user_answer
+static const struct shape task_user_answer_shape = SHAPE(STRING(user), BOOL(exists));
+#undef RECORD
+
+#define RECORD struct node_users
+static const struct shape node_users_shape =
+    SHAPE(BOOL(is_told), UID(sole_uid), ARRAY(owners, owner_answer_shape),
+          ARRAY(task_users, task_user_answer_shape));
+#undef RECORD
+
 #define RECORD struct node_facts
 static const struct shape node_facts_shape =
     SHAPE(STRING(name), STRING(id), STRING(datacenter), STRING(node_class), STRING(pool),
           STRUCT(capacity, resources_shape), ARRAY(attributes, pair_shape), ARRAY(meta, pair_shape),
           ARRAY(volumes, pair_shape), OPTIONAL_STRING(docker_fault), OPTIONAL_STRING(limits_fault),
-          OPTIONAL_STRING(log_address), INT64(silent_since_ms));
+          OPTIONAL_STRING(log_address), STRUCT(users, node_users_shape), INT64(silent_since_ms));
 #undef RECORD
 
 #define RECORD struct cluster_record
@@ -248,12 +265,12 @@ const struct record_type record_types[N_RECORD_KINDS] = {
     [RECORD_TEXT] = {"text", &text_record_shape},
     [RECORD_SPEC] = {"spec", &spec_record_shape},
     [RECORD_NAME_CLAIM] = {"name", &name_claim_shape},
-    [RECORD_INTENT] = {"job", &intent_shape},
+    [RECORD_INTENT] = {"job", &intent_shape, OWNED(intent, directory.uid)},
     [RECORD_RUN] = {"run", &run_record_shape},
     [RECORD_DEPLOYMENT] = {"deployment", &deployment_shape},
-    [RECORD_ASSIGNMENT] = {"alloc", &assignment_shape},
+    [RECORD_ASSIGNMENT] = {"alloc", &assignment_shape, OWNED(assignment, uid)},
     [RECORD_REPORT] = {"report", &report_shape},
     [RECORD_REFUSAL] = {"refusal", &refusal_shape},
-    [RECORD_WATCH_NOTE] = {"watched", &watch_note_shape},
+    [RECORD_WATCH_NOTE] = {"watched", &watch_note_shape, OWNED(watch_note, uid)},
     [RECORD_EVENTS] = {"events", &event_batch_shape},
 };

@@ -6,10 +6,14 @@
 
 #include "sched/core/records.h"
 
+#define ID_NAME_SUFFIX "_name"
+
 enum field_type {
     FIELD_BOOL,
     FIELD_INT,
     FIELD_UINT32,
+    FIELD_UID, /* In a cluster, these two have their name beside them, under ID_NAME_SUFFIX. */
+    FIELD_GID,
     FIELD_INT64,
     FIELD_ENUM,
     FIELD_STRING,
@@ -36,6 +40,9 @@ struct shape {
 struct record_type {
     const char *name;
     const struct shape *shape;
+    /* For a record that has a member "owner": where that and its uid are. Else both 0. */
+    size_t owner_offset;
+    size_t owner_uid_offset;
 };
 
 extern const struct record_type record_types[N_RECORD_KINDS];

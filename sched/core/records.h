@@ -10,7 +10,8 @@
  * other. So do a node and the leader, which notes in its facts that it is silent. Events are only
  * added and expired, by anyone. A record in the model is immutable: a writer
  * copies the struct, alters the copy and adds it to its changes. Unless a field says otherwise,
- * strings are not NULL. record_schema.c gives each field its stored name. */
+ * strings are not NULL. record_schema.c gives each field its stored name. A uid or gid is this
+ * host's; see principal.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -499,6 +500,26 @@ struct report {
     struct tail events; /* Lines of "INSTANT TEXT". */
 };
 
+struct owner_answer {
+    uint32_t uid;
+    bool exists;
+};
+
+struct task_user_answer {
+    const char *user; /* As a spec gives it. */
+    bool exists;
+};
+
+/* Whom a node of a cluster can run tasks as. It answers only for those that some job names. */
+struct node_users {
+    bool is_told; /* False on a single host, which runs everybody's jobs. */
+    uint32_t sole_uid; /* The user of a daemon that is not root, which answers nothing; else 0. */
+    struct owner_answer *owners; /* All but root. */
+    size_t n_owners;
+    struct task_user_answer *task_users; /* Of the jobs that root owns. */
+    size_t n_task_users;
+};
+
 struct node_facts {
     const char *name;
     const char *id; /* A UUID. */
@@ -515,6 +536,7 @@ struct node_facts {
     const char *docker_fault; /* Why it has no "driver.docker", or NULL. */
     const char *limits_fault; /* Why it does not enforce CPU and memory limits, or NULL. */
     const char *log_address; /* "HOST:PORT" at which it serves its allocs' logs, or NULL. */
+    struct node_users users;
     int64_t silent_since_ms; /* 0 while the node is heard from. */
 };
 

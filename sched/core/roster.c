@@ -162,9 +162,21 @@ static bool slot_is_taken(const struct roster *roster, const struct slot *slot)
             alloc_was_taken_away(slot->last));
 }
 
+/* A user who seems to be gone, as when a directory service is down, stops nothing that runs. */
+static const char *slot_mismatch(const struct roster *roster, const struct crew *crew,
+                                 const struct slot *slot)
+{
+    const struct intent *intent = roster->job->intent;
+    const struct assignment *want = slot->current ? slot->current->want : NULL;
+
+    if (want && want->uid == intent->directory.uid && want->version == roster->deployment->version)
+        return node_mismatch(roster->arena, slot->node, roster->spec, crew->spec);
+    return node_unfitness(roster->arena, slot->node, intent, roster->spec, crew->spec);
+}
+
 static void slot_judge_node(struct roster *roster, struct crew *crew, struct slot *slot)
 {
-    const char *mismatch = node_mismatch(roster->arena, slot->node, roster->spec, crew->spec);
+    const char *mismatch = slot_mismatch(roster, crew, slot);
     bool is_taken = slot_is_taken(roster, slot);
 
     if (roster->is_batch && is_taken && (slot->current || !alloc_was_taken_away(slot->last)))

@@ -31,6 +31,7 @@ static void engine_free(struct engine *engine)
         runner_close(engine->runner);
     if (engine->store)
         store_close(engine->store);
+    owners_close(engine->owners);
     if (engine->lock_fd >= 0)
         close(engine->lock_fd);
     model_free(engine->model);
@@ -51,6 +52,8 @@ static int engine_open_store(struct engine *engine, struct error *err)
 
     /* An admin host has no tasks to look after, and so no need to keep the cluster's secrets. */
     engine->etcd.replica_path = engine->runs_no_tasks ? NULL : path;
+    if (engine_is_clustered(engine))
+        engine->owners = owners_open(engine);
 
     int rc =
         engine_is_clustered(engine)
@@ -165,6 +168,7 @@ void engine_start(struct engine *engine, engine_failed_fn *on_failed, void *cont
     state_dir_admit_tasks(engine->lock_fd);
     engine->phase = PHASE_JOINING;
     engine->has_node_news = true;
+    owners_start(engine->owners);
     if (engine_is_clustered(engine))
         cluster_notice(engine);
     if (!engine->runs_no_tasks)

@@ -41,17 +41,18 @@ static const char *feed_fail(struct engine *engine, const char *kind, const char
     return NULL;
 }
 
-static int record_read(struct arena *arena, const struct store_record *record,
-                       struct committed_change *committed, struct error *err)
+static int record_read(struct arena *arena, struct translator *translator,
+                       const struct store_record *record, struct committed_change *committed,
+                       struct error *err)
 {
     void *decoded = NULL;
 
     if (!record_kind_parse(record->kind, &committed->change.kind))
         return error_set(err, EINVAL, "there is no such kind");
 
-    int rc = record->body
-                 ? record_decode(arena, committed->change.kind, record->body, &decoded, err)
-                 : 0;
+    int rc = record->body ? record_decode_named(arena, committed->change.kind, record->body,
+                                                translator, &decoded, err)
+                          : 0;
     committed->change.key = record->key;
     committed->change.record = decoded;
     committed->revision = record->revision;
@@ -125,6 +126,7 @@ static void runner_tell(struct engine *engine, const struct committed_change *ch
         const struct job *job =
             has_new_secrets[i] ? model_job_by_id(engine->model, change->key) : NULL;
 
+        owners_notice(engine->owners, change);
         if (engine->has_adopted && !engine->runs_no_tasks)
             scout_notice(engine, change);
         if (alloc)
@@ -169,7 +171,7 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
         engine->model = model_new();
     }
     for (size_t i = 0; i < n_records; i++)
-        if (record_read(&arena, &records[i], &changes[i], &err) < 0)
+        if (record_read(&arena, engine->model->translator, &records[i], &changes[i], &err) < 0)
             return feed_fail(engine, records[i].kind, records[i].key, &err);
     committed_changes_sort(changes, n_records);
     for (size_t i = 0; i < n_records; i++) {

@@ -81,7 +81,9 @@ static struct store_transaction flight_encode(struct flight *flight)
         records[i] = (struct store_record){
             .kind = record_kind_name(change->kind),
             .key = arena_strdup(arena, change->key),
-            .body = change->record ? record_encode(arena, change->kind, change->record) : NULL,
+            .body = change->record ? record_encode_named(arena, change->kind, change->record,
+                                                         flight->engine->model->translator)
+                                   : NULL,
             .is_leased = change->record && record_kind_is_leased(change->kind),
         };
     }

@@ -5,6 +5,7 @@
 #include "sched/engine/clock_watch.h"
 #include "sched/engine/engine.h"
 #include "sched/engine/identity.h"
+#include "sched/engine/owners.h"
 #include "sched/node/fingerprint.h"
 #include "sched/node/runner.h"
 #include "store/store.h"
@@ -74,6 +75,7 @@ struct engine {
     struct etcd_config etcd;
     bool runs_no_tasks;
     struct cluster cluster;
+    struct owners *owners; /* NULL with SQLite. */
     struct reconcile_options options;
     struct random random;
 

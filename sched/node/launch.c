@@ -25,6 +25,7 @@ static const struct entry {
     {"owner", ENTRY_STRING, offsetof(struct launch, owner)},
     {"uid", ENTRY_NUMBER, offsetof(struct launch, uid)},
     {"gid", ENTRY_NUMBER, offsetof(struct launch, gid)},
+    {"by_name", ENTRY_NUMBER, offsetof(struct launch, is_by_name)},
     {"user", ENTRY_STRING, offsetof(struct launch, user)},
     {"command", ENTRY_STRING, offsetof(struct launch, command)},
     {"work_dir", ENTRY_STRING, offsetof(struct launch, work_dir)},

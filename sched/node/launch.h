@@ -26,6 +26,7 @@ struct launch {
     const char *owner;
     int64_t uid;
     int64_t gid;
+    int64_t is_by_name; /* In a cluster: nothing may run unless `uid` is `owner`'s on this host. */
     const char *driver; /* NULL is raw_exec. */
     const char *user; /* Or NULL, as always for docker. */
     const char *command;

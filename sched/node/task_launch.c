@@ -142,6 +142,9 @@ static void node_add(struct arena *arena, struct launch *launch, const struct no
     for (size_t i = 0; i < n_properties; i++)
         pairs_add(arena, &launch->properties, properties[i].key, properties[i].value);
     launch->address = node_address(node);
+    launch->is_by_name = node->facts->users.is_told;
+    if (launch->is_by_name && id_is_stand_in((uint32_t)launch->gid))
+        launch->gid = 0; /* Which is what makes the shim choose the group of nobody. */
     for (size_t i = 0; i < task->n_mounts; i++) {
         const struct volume_mount *mount = &task->mounts[i];
         const char *path = pairs_find(node->facts->volumes, node->facts->n_volumes, mount->source);

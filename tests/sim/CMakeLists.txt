@@ -6,6 +6,7 @@ add_library(sim_world STATIC ${WORLD_SOURCES})
 target_link_libraries(sim_world PUBLIC jobfs_core)
 unit_test(scenarios
   SOURCES scenarios.c scenarios/batch.c scenarios/dispatch.c scenarios/nodes.c scenarios/order.c
+          scenarios/owners.c
           scenarios/pause.c scenarios/periodic.c scenarios/placement.c scenarios/ports.c
           scenarios/refresh.c scenarios/registry.c scenarios/rollout.c scenarios/service.c
   LIBRARIES sim_world)

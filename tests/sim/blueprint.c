@@ -73,6 +73,7 @@ static const struct setting {
     {"healthy_deadline", IN_UPDATE, "healthy_deadline = \"", "\"", NULL},
     {"progress_deadline", IN_UPDATE, "progress_deadline = \"", "\"", NULL},
     {"attempts", IN_RESCHEDULE, "unlimited = false\ninterval = \"24h\"\nattempts = ", "", NULL},
+    {"user", IN_TASK, "user = \"", "\"", NULL},
     {"kill_timeout", IN_TASK, "kill_timeout = \"", "\"", NULL}, /* A change in place. */
     {"build", IN_ENV, "BUILD = \"", "\"", "0"}, /* A destructive one. */
     {"mode", IN_ENV, "MODE = \"", "\"", "good"},

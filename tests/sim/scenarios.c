@@ -29,7 +29,8 @@ int main(void)
     const struct scenario *tables[] = {service_scenarios,  rollout_scenarios,   batch_scenarios,
                                        pause_scenarios,    placement_scenarios, node_scenarios,
                                        port_scenarios,     refresh_scenarios,   registry_scenarios,
-                                       periodic_scenarios, dispatch_scenarios,  order_scenarios};
+                                       periodic_scenarios, dispatch_scenarios,  order_scenarios,
+                                       owner_scenarios};
     static struct CMUnitTest tests[SCENARIOS_MAX];
     size_t n_tests = 0;
 

@@ -10,6 +10,7 @@ extern const struct scenario batch_scenarios[];
 extern const struct scenario dispatch_scenarios[];
 extern const struct scenario node_scenarios[];
 extern const struct scenario order_scenarios[];
+extern const struct scenario owner_scenarios[];
 extern const struct scenario pause_scenarios[];
 extern const struct scenario periodic_scenarios[];
 extern const struct scenario placement_scenarios[];

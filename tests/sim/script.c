@@ -199,6 +199,28 @@ static int do_rmnode(struct line *line)
 
 /* ---- The world ---- */
 
+/* With any of these settings it is a node of a cluster, which has answered for one owner and for
+ * one task's user, or for neither. */
+static struct node_users users_of(struct arena *arena, struct words settings)
+{
+    const char *has = setting_of(settings, "has", NULL);
+    const char *uid = setting_of(settings, "lacks", has);
+    const char *has_user = setting_of(settings, "has_user", NULL);
+    const char *user = setting_of(settings, "lacks_user", has_user);
+    const char *sole = setting_of(settings, "daemon", NULL);
+    struct owner_answer owner = {uid ? (uint32_t)number_of(uid) : 0, has != NULL};
+    struct task_user_answer task_user = {arena_strdup(arena, user), has_user != NULL};
+
+    return (struct node_users){
+        .is_told = uid || user || sole,
+        .sole_uid = sole ? (uint32_t)number_of(sole) : 0,
+        .owners = arena_copy(arena, &owner, 1, sizeof owner),
+        .n_owners = uid != NULL,
+        .task_users = arena_copy(arena, &task_user, 1, sizeof task_user),
+        .n_task_users = user != NULL,
+    };
+}
+
 static int do_node(struct line *line)
 {
     static struct pair attributes[] = {{"driver.docker", "1"}, {"driver.raw_exec", "1"}};
@@ -226,6 +248,7 @@ static int do_node(struct line *line)
                              .volumes = arena_copy(arena, &volume, 1, sizeof volume),
                              .n_volumes = volume.key != NULL,
                              .docker_fault = has_docker ? NULL : "no engine answers",
+                             .users = users_of(arena, line->rest),
                          }};
     machine_announce(world, machine);
     return 0;
@@ -341,7 +364,9 @@ static const struct script_verb actions[] = {
     {"rack", "NODE VALUE", do_node_file},
     {"rmnode", "NODE", do_rmnode},
 
-    {"node", "NODE [memory=|cpu=|rack=|dc=|pool=|volume=|docker=]",
+    {"node",
+     "NODE "
+     "[memory=|cpu=|rack=|dc=|pool=|volume=|docker=|daemon=|has=|lacks=|has_user=|lacks_user=]",
      do_node}, /* Or its new facts. */
     {"silence", "NODE", do_presence}, /* It is cut off, and its tasks go on. */
     {"revive", "NODE", do_presence},

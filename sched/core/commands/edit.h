@@ -30,6 +30,9 @@ void edit_advance(struct edit *edit);
 /* Adds "AUTHOR TEXT" to the events of the job or node. */
 __attribute__((format(printf, 2, 3))) void edit_event(struct edit *edit, const char *format, ...);
 
+/* A user or group for an event: a number on one host, but a name where hosts differ in those. */
+const char *edit_id(const struct edit *edit, enum id_kind kind, uint32_t number);
+
 /* EACCES unless the caller owns the job or is root. `action` completes "only ... may ". */
 int edit_require_owner(struct edit *edit, const char *action);
 

@@ -236,9 +236,9 @@ static int folder_set_attrs(struct edit *edit)
     if (command->attrs_mask & ATTRS_MODE)
         edit_event(edit, "set %s to mode %04o", name, folder->own.mode);
     if (command->attrs_mask & ATTRS_UID)
-        edit_event(edit, "gave %s to user %u", name, folder->own.uid);
+        edit_event(edit, "gave %s to user %s", name, edit_id(edit, ID_USER, folder->own.uid));
     if (command->attrs_mask & ATTRS_GID)
-        edit_event(edit, "gave %s to group %u", name, folder->own.gid);
+        edit_event(edit, "gave %s to group %s", name, edit_id(edit, ID_GROUP, folder->own.gid));
     return 0;
 }
 

@@ -51,7 +51,8 @@ static bool crew_has_somewhere_to_go(struct turn *turn)
 {
     for (const struct node *node = turn->planner->model->nodes; node; node = node->hh.next)
         if (node_state(node) == NODE_READY &&
-            !node_mismatch(turn->planner->arena, node, turn->roster->spec, turn->crew->spec))
+            !node_unfitness(turn->planner->arena, node, turn->roster->job->intent,
+                            turn->roster->spec, turn->crew->spec))
             return true;
     return false;
 }

@@ -190,8 +190,8 @@ static struct placer *placer_new(struct planner *planner, const struct placement
         if (placement->only && node != placement->only)
             candidate->mismatch = "retrying on the same node";
         else if (!(candidate->mismatch = node_unreadiness(node)))
-            candidate->mismatch =
-                node_mismatch(arena, node, placement->refill->spec, placer->group);
+            candidate->mismatch = node_unfitness(arena, node, planner->job->intent,
+                                                 placement->refill->spec, placer->group);
         candidate->affinity = affinity_score(arena, node, placer->group);
     }
     if (!is_per_node) {

@@ -40,9 +40,30 @@ static const struct passwd *user_find(const char *user)
     return entry || end == user || *end != '\0' || uid != (uid_t)uid ? entry : getpwuid((uid_t)uid);
 }
 
+/* The daemon's idea of the uid may be out of date, or a stand-in. */
+static int owner_check(struct arena *arena, const struct launch *launch, uid_t self,
+                       struct error *err)
+{
+    uid_t uid = (uid_t)launch->uid;
+
+    if (self != 0 && self != uid)
+        return error_set(err, EPERM, "the daemon of this node runs only its own user's jobs");
+    if (uid == 0)
+        return 0;
+
+    struct account found = account_by_uid(arena, uid, 0, arena_printf(arena, "%u", uid));
+    if (!string_equal(found.name, launch->owner))
+        return error_set(err, ENOENT, "the job's owner does not exist on this node");
+    return 0;
+}
+
 int account_choose(struct arena *arena, const struct launch *launch, uid_t self,
                    struct account *account, struct error *err)
 {
+    int rc = launch->is_by_name ? owner_check(arena, launch, self, err) : 0;
+
+    if (rc < 0)
+        return rc;
     if (self != 0) {
         *account = account_by_uid(arena, self, getegid(), arena_printf(arena, "%u", self));
         return 0;

@@ -1,0 +1,23 @@
+/* sched/engine/id_lookup.h: asks this host's databases of users and groups. Each call may block,
+ * and may be made on any thread.
+ *
+ * A name and a number count as each other's only if each leads to the other. So a second name for a
+ * uid is no user here, and neither is anybody whose uid is 0. */
+#pragma once
+
+#include "sched/core/principal.h"
+
+enum id_verdict {
+    ID_UNKNOWN, /* The database did not answer. */
+    ID_ABSENT,
+    ID_PRESENT,
+};
+
+/* NULL if it has none. */
+const char *id_lookup_name(struct arena *arena, enum id_kind kind, uint32_t number);
+
+/* Sets `*number` if it is present. One without a name is present where its number has none. */
+enum id_verdict id_lookup(enum id_kind kind, struct principal who, uint32_t *number);
+
+/* For a task's `user`: any name of a user, or the uid of one. */
+enum id_verdict id_lookup_task_user(const char *user);
