@@ -11,9 +11,14 @@ target_sources(jobfs_fs PRIVATE
   fuse/bell.c fuse/census.c fuse/copiers.c fuse/listeners.c fuse/notify.c fuse/polling.c
   fuse/topics.c watch/child.c watch/entry.c watch/listing.c watch/marks.c
   watch/reports.c watch/round.c watch/watch.c)
-target_link_libraries(jobfs_fs PUBLIC jobfs_engine PRIVATE PkgConfig::FUSE PkgConfig::JANSSON)
+target_sources(jobfs_fs PRIVATE
+  fuse/afar.c remote/fetch.c remote/peers.c remote/remote.c remote/serving.c)
+target_link_libraries(jobfs_fs PUBLIC jobfs_engine jobfs_http PRIVATE PkgConfig::FUSE PkgConfig::JANSSON)
 
 add_subdirectory(watch/helper)
 add_dependencies(jobfs_fs jobfs-watch)
+
+add_subdirectory(remote/server)
+add_dependencies(jobfs_fs jobfs-logs)
 
 add_subdirectory(cli)

@@ -1,6 +1,7 @@
 /* fs/mount.h: serves an engine's tree through FUSE, on the engine's loop. */
 #pragma once
 
+#include "http/tls.h"
 #include "sched/engine/engine.h"
 
 #define MOUNT_TYPE "fuse.jobfs" /* As the system's table of mounts has it. */
@@ -12,6 +13,7 @@ struct mount_config {
     bool allows_others; /* Whether the kernel lets other users reach it at all. */
     bool has_group;
     uint32_t gid; /* Of the group that may use it. */
+    struct tls_files tls; /* With which it asks other nodes for their logs. */
     /* Called once the mount is gone, by mount_stop() or from outside, and is released. All commands
      * have been answered by then. */
     void (*on_stopped)(void *context);

@@ -6,6 +6,9 @@
 /* Before an owner, for the faults of watched files, which are shown beside its refusal. */
 #define UNSAVED_WATCHED "watched:"
 
+/* Likewise, for why a log on another node could not be read. */
+#define UNSAVED_LOGS "logs:"
+
 /* Zeroed means empty. */
 struct unsaved {
     struct unsaved_refusal *refusals;

@@ -126,6 +126,11 @@ void transfers_close(struct transfers *transfers)
     uv_close((uv_handle_t *)&transfers->timer, owner_free);
 }
 
+void transfers_keep_connections(struct transfers *transfers, long count)
+{
+    curl.multi_setopt(transfers->multi, CURLMOPT_MAXCONNECTS, count);
+}
+
 void transfer_start(struct transfers *transfers, struct transfer *transfer)
 {
     curl.easy_setopt(transfer->handle, CURLOPT_PRIVATE, transfer);

@@ -21,5 +21,8 @@ struct transfers *transfers_open(uv_loop_t *loop);
 /* None may be running. Freed in the next turn of the loop. */
 void transfers_close(struct transfers *transfers);
 
+/* By default few connections are kept for the next transfer while few transfers run. */
+void transfers_keep_connections(struct transfers *transfers, long count);
+
 void transfer_start(struct transfers *transfers, struct transfer *transfer);
 void transfer_cancel(struct transfers *transfers, struct transfer *transfer);

@@ -14,6 +14,7 @@
 #include "fs/cli/mount_point.h"
 #include "fs/cli/options.h"
 #include "fs/mount.h"
+#include "fs/remote/serving.h"
 #include "fs/watch/watch.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
@@ -28,6 +29,7 @@ struct daemon {
     struct engine *engine;
     struct mount *mount; /* While it serves. */
     struct watch *watch; /* Or NULL. */
+    struct serving *serving; /* Or NULL. */
     bool is_told_to_stop;
     bool has_failed;
     bool is_left_mounted;
@@ -170,6 +172,7 @@ static void on_engine_closed(void *context, size_t n_running)
     else
         fprintf(stderr, "jobfs: unmounted %s", path);
     fprintf(stderr, "; %zu task%s running\n", n_running, n_running == 1 ? " keeps" : "s keep");
+    serving_stop(daemon->serving);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
 }
@@ -249,6 +252,7 @@ static int open_mount(struct daemon *daemon, struct mount **mount, struct error 
     if (rc < 0)
         return rc;
     daemon->bare_folder = bare_folder_open(&daemon->arena, path, was_made);
+    daemon->config.tls = daemon->options.engine.etcd.tls;
     daemon->config.on_stopped = on_unmounted;
     daemon->config.context = daemon;
     rc = mount_open(&daemon->loop, daemon->engine, &daemon->config, mount, err);
@@ -272,6 +276,18 @@ static void start_watch(struct daemon *daemon)
         daemon->watch = watch_start(&daemon->loop, daemon->engine, &config);
 }
 
+static int start_serving(struct daemon *daemon, struct error *err)
+{
+    struct serving_config config = {
+        .address = daemon->options.listen,
+        .node = engine_node_name(daemon->engine),
+        .state_dir = engine_state_dir(daemon->engine),
+        .tls = daemon->options.engine.etcd.tls,
+    };
+
+    return config.address ? serving_start(&daemon->loop, &config, &daemon->serving, err) : 0;
+}
+
 /* The state folder's lock comes first, so that a second daemon leaves the first one's mount be. */
 static int start(struct daemon *daemon, struct error *err)
 {
@@ -280,8 +296,10 @@ static int start(struct daemon *daemon, struct error *err)
 
     if (rc < 0)
         return rc;
-    rc = open_mount(daemon, &mount, err);
+    rc = start_serving(daemon, err);
+    rc = rc < 0 ? rc : open_mount(daemon, &mount, err);
     if (rc < 0) {
+        serving_stop(daemon->serving);
         engine_close(daemon->engine, false, on_engine_abandoned, NULL);
         return rc;
     }

@@ -21,8 +21,8 @@ static void on_child_exit(void *context)
 
 void bell_prepare(struct mount *mount)
 {
-    struct child_config config = {mount->loop, (const char *[]){"ring", NULL}, SOCK_SEQPACKET,
-                                  on_child_exit, mount};
+    struct child_config config = {mount->loop,    WATCH_PROGRAM, (const char *[]){"ring", NULL},
+                                  SOCK_SEQPACKET, on_child_exit, mount};
     struct error err;
 
     if (mount->bell || steady_now_ms() < mount->bell_restart_at_ms)

@@ -146,6 +146,7 @@ static void handle_free(struct mount *mount, struct handle *handle)
         snapshot_drop(handle->snapshot);
     if (handle->scratch)
         scratch_close(&mount->tree.scratch, handle->scratch, engine_now_ms());
+    text_release(&handle->ahead);
     buffer_release(&handle->buffer);
     arena_release(&handle->parsing.arena);
     arena_release(&handle->arena);

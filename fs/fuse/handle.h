@@ -28,6 +28,8 @@ struct handle {
     size_t n_listed;
     struct snapshot *snapshot;
     int64_t n_skipped; /* Of a stream: bytes that were dropped before this reader got to them. */
+    struct text ahead; /* Of a log on another node: what was last fetched, */
+    int64_t ahead_offset; /* and from where in it. */
     struct scratch *scratch;
 
     /* For polling.h. */

@@ -2,27 +2,41 @@
 #include <errno.h>
 #include <string.h>
 
+#include "fs/fuse/afar.h"
 #include "fs/fuse/bell.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/listeners.h"
 #include "fs/fuse/operations.h"
 #include "fs/fuse/sharing.h"
 
-void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
+static void lookup_resume(const struct afar_request *request);
+
+static void look_up(const struct afar_request *request, bool may_defer)
 {
     SCOPED_ARENA arena = {0};
+    fuse_req_t req = request->req;
     struct mount *mount = mount_of(req);
     pid_t pid = fuse_req_ctx(req)->pid;
     struct place place;
 
-    if (bell_answer_lookup(req, parent, name))
-        return;
-    if (inode_child(mount, parent, name, &arena, &place) && place_is_visible(mount, &place, pid)) {
+    if (!inode_child(mount, request->id, request->name, &arena, &place) ||
+        !place_is_visible(mount, &place, pid)) {
+        sharing_forget(mount, pid);
+        fuse_reply_err(req, ENOENT);
+    } else if (!may_defer || !afar_defer_stat(request, &place, lookup_resume)) {
         reply_entry(req, sharing_look_up(mount, &place, pid), &place);
-        return;
     }
-    sharing_forget(mount, pid);
-    fuse_reply_err(req, ENOENT);
+}
+
+static void lookup_resume(const struct afar_request *request)
+{
+    look_up(request, false);
+}
+
+void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
+{
+    if (!bell_answer_lookup(req, parent, name))
+        look_up(&(struct afar_request){.req = req, .id = parent, .name = name}, true);
 }
 
 void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t n_lookups)
@@ -33,15 +47,35 @@ void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t n_lookups)
     fuse_reply_none(req);
 }
 
+static void getattr_answer(const struct afar_request *request)
+{
+    struct mount *mount = mount_of(request->req);
+    struct fuse_ctx caller = *fuse_req_ctx(request->req);
+    bool is_visit = !request->info && !bell_is_caller(request->req);
+
+    reply_attrs(request->req, inode_by_id(mount, request->id), request->info);
+    if (is_visit)
+        listeners_note_visit(mount, inode_by_id(mount, request->id), caller.pid, caller.uid);
+}
+
+/* The size of `cause` stays what its lookup made it, for the open that follows. */
+static bool getattr_is_deferred(const struct afar_request *request)
+{
+    SCOPED_ARENA arena = {0};
+    struct mount *mount = mount_of(request->req);
+    struct place place;
+
+    return mount->tree.remote && !bell_is_caller(request->req) &&
+           inode_place(mount, inode_by_id(mount, request->id), &arena, &place) &&
+           place.row->kind == ROW_STREAM && afar_defer_stat(request, &place, getattr_answer);
+}
+
 void on_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 {
-    struct mount *mount = mount_of(req);
-    struct fuse_ctx caller = *fuse_req_ctx(req);
-    bool is_visit = !info && !bell_is_caller(req);
+    struct afar_request request = {.req = req, .id = id, .info = info};
 
-    reply_attrs(req, inode_by_id(mount, id), info);
-    if (is_visit)
-        listeners_note_visit(mount, inode_by_id(mount, id), caller.pid, caller.uid);
+    if (!getattr_is_deferred(&request))
+        getattr_answer(&request);
 }
 
 void on_readlink(fuse_req_t req, fuse_ino_t id)

@@ -9,7 +9,6 @@
 #include "fs/fuse/listeners.h"
 #include "fs/fuse/polling.h"
 #include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
 
 #define SWEEP_GAP_MS 5
 #define SWEEP_REST_FACTOR 4 /* After a sweep, it rests this many times as long. */
@@ -29,7 +28,7 @@ struct notify {
 uint64_t notify_stamp(const struct mount *mount)
 {
     return engine_model(mount->engine)->stamp + mount->tree.scratch.stamp +
-           mount->tree.unsaved.stamp;
+           mount->tree.unsaved.stamp + remote_stamp(mount->tree.remote);
 }
 
 bool place_is_log(const struct place *place)
@@ -105,6 +104,12 @@ static void on_prepare(uv_prepare_t *prepare)
 
 /* ---- Logs ---- */
 
+void notify_note_growth(struct mount *mount)
+{
+    listeners_note_change(mount);
+    notify_sweep_after(mount, 0);
+}
+
 static void on_log_grown(uv_poll_t *poll, int status, int events)
 {
     struct notify *notify = poll->data;
@@ -112,10 +117,8 @@ static void on_log_grown(uv_poll_t *poll, int status, int events)
 
     (void)status;
     (void)events;
-    if (read(notify->log_inotify, unused, sizeof unused) <= 0)
-        return;
-    listeners_note_change(notify->mount);
-    notify_sweep_after(notify->mount, 0);
+    if (read(notify->log_inotify, unused, sizeof unused) > 0)
+        notify_note_growth(notify->mount);
 }
 
 static bool log_inotify_open(struct notify *notify)
@@ -134,24 +137,30 @@ static bool log_inotify_open(struct notify *notify)
 
 /* Each watch fires once, so a task may write as it likes, and one that nobody renews is gone. A
  * folder that is not there yet is made before the task starts, which is a change of the model. */
-static void log_follow(struct notify *notify, const struct view *view)
+static void log_follow(struct notify *notify, const struct place *place)
 {
-    const char *task = view->task ? view->task : alloc_task_name(view->alloc, 0);
-    const char *alloc =
-        layout_alloc(view->arena, engine_state_dir(view->engine), view->alloc->want->id);
+    struct log_name log = place_log(place);
 
-    if (!task || (log_inotify_open(notify) &&
-                  (inotify_add_watch(notify->log_inotify, layout_records(view->arena, alloc, task),
-                                     IN_MODIFY | IN_ONESHOT) >= 0 ||
-                   errno == ENOENT)))
+    if (!log.task || (log_inotify_open(notify) &&
+                      (inotify_add_watch(notify->log_inotify, log_folder(place->view.arena, &log),
+                                         IN_MODIFY | IN_ONESHOT) >= 0 ||
+                       errno == ENOENT)))
         return;
     notify_sweep_after(notify->mount, LOG_FALLBACK_MS);
 }
 
 int64_t notify_stream_end(struct mount *mount, const struct place *place)
 {
-    if (place_is_log(place))
-        log_follow(mount->notify, &place->view);
+    struct log_query query;
+
+    if (place_remote_query(place, &query)) {
+        int64_t again_in_ms = remote_follow(mount->tree.remote, &query);
+
+        if (again_in_ms > 0)
+            notify_sweep_after(mount, again_in_ms);
+    } else if (place_is_log(place)) {
+        log_follow(mount->notify, place);
+    }
     return place_extent(place).end;
 }
 

@@ -16,6 +16,9 @@ uint64_t notify_stamp(const struct mount *mount);
 /* Asks for a sweep, in at least that time. */
 void notify_sweep_after(struct mount *mount, int64_t delay_ms);
 
+/* A log that is followed may have grown. */
+void notify_note_growth(struct mount *mount);
+
 /* The processor time of the calling thread. */
 int64_t thread_time_ns(void);
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "fs/fuse/afar.h"
 #include "fs/fuse/control.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/hold.h"
@@ -28,11 +29,15 @@ static bool writer_is_admitted(fuse_req_t req, const struct place *place)
     return true;
 }
 
-void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+static void open_resume(const struct afar_request *request);
+
+static void open_file(const struct afar_request *request, bool may_defer)
 {
     SCOPED_ARENA arena = {0};
+    fuse_req_t req = request->req;
+    struct fuse_file_info *info = request->info;
     struct mount *mount = mount_of(req);
-    struct inode *inode = inode_by_id(mount, id);
+    struct inode *inode = inode_by_id(mount, request->id);
     pid_t pid = fuse_req_ctx(req)->pid;
     bool is_writer = (info->flags & O_ACCMODE) != O_RDONLY;
     struct snapshot *snapshot = NULL;
@@ -58,8 +63,20 @@ void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
         waiters_add(req, inode, info);
         return;
     }
+    if (may_defer && afar_defer_open(request, &place, open_resume))
+        return;
     handle_open(req, inode, &place, snapshot, info);
     reply_open(req, info);
+}
+
+static void open_resume(const struct afar_request *request)
+{
+    open_file(request, false);
+}
+
+void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
+{
+    open_file(&(struct afar_request){.req = req, .id = id, .info = info}, true);
 }
 
 static void reply_slice(fuse_req_t req, const struct text *text, size_t size, off_t offset)
@@ -95,10 +112,14 @@ static void reply_stream(fuse_req_t req, struct handle *handle, size_t size, off
     char *buffer = arena_alloc(&arena, size, 1);
     ssize_t length = 0;
 
-    if (inode_place(mount_of(req), handle->inode, &arena, &place))
-        length = handle_may_read_on(handle, &place)
-                     ? stream_read(handle, &place, offset, buffer, size)
-                     : -EACCES;
+    if (inode_place(mount_of(req), handle->inode, &arena, &place)) {
+        if (!handle_may_read_on(handle, &place))
+            length = -EACCES;
+        else if (afar_read(req, handle, &place, size, offset))
+            return;
+        else
+            length = stream_read(handle, &place, offset, buffer, size);
+    }
     if (length < 0) {
         fuse_reply_err(req, (int)-length);
         return;

@@ -7,6 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "fs/fuse/afar.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/hold.h"
 #include "fs/fuse/leaving.h"
@@ -137,6 +138,7 @@ static void on_committed(void *context, const char *job_id)
         hold_forget(mount, job_id);
         leaving_forget(mount, job_id);
     }
+    afar_review(mount);
     waiters_judge(mount);
 }
 
@@ -216,6 +218,7 @@ int mount_open(uv_loop_t *loop, struct engine *engine, const struct mount_config
     mount->n_uv_handles = 3;
     inodes_open(mount);
     notify_open(mount);
+    afar_open(mount);
     *opened = mount;
     return 0;
 }
@@ -256,6 +259,7 @@ static void close_when_quiet(struct mount *mount)
     locks_release(mount);
     sharing_release(mount);
     notify_close(mount);
+    afar_close(mount);
     uv_close((uv_handle_t *)&mount->poll, on_handle_closed);
     uv_close((uv_handle_t *)&mount->scratch_timer, on_handle_closed);
     uv_close((uv_handle_t *)&mount->signal_timer, on_handle_closed);

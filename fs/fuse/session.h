@@ -33,6 +33,8 @@ struct mount {
     struct users users;
     struct waiter *waiters;
     uint64_t waiters_stamp;
+    struct deferred *deferred;
+    struct complaint *complaints;
     struct hold *holds;
     struct leaving *leaving;
     struct retry *retries; /* Oldest first. */

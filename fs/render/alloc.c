@@ -161,6 +161,30 @@ static const char *alloc_origin(struct arena *arena, const struct alloc *alloc)
                         alloc->job->intent->name);
 }
 
+const char *alloc_log_fault(const struct view *view, const struct alloc *alloc)
+{
+    struct error err;
+
+    if (!alloc_is_remote(view->engine, alloc))
+        return NULL;
+    if (peers_check(remote_peers(view->remote), alloc->want->node, &err) < 0)
+        return arena_strdup(view->arena, err.message);
+    return peers_last_fault(remote_peers(view->remote), alloc->want->node);
+}
+
+static void print_log_fault(const struct view *view, struct text *out)
+{
+    const struct assignment *want = view->alloc->want;
+    const char *fault = alloc_log_fault(view, view->alloc);
+
+    if (fault)
+        text_printf(
+            out,
+            "its logs are on node %s, under allocs/%s in the mount and in the state folder\n"
+            "they could not be fetched: %s\n",
+            want->node, want->id, fault);
+}
+
 void render_alloc_status(const struct view *view, struct text *out)
 {
     const struct alloc *alloc = view->alloc;
@@ -177,6 +201,7 @@ void render_alloc_status(const struct view *view, struct text *out)
     if (alloc->seen->ended_at_ms)
         text_printf(out, ", ended %s", time_text(view->arena, alloc->seen->ended_at_ms));
     text_puts(out, "\n");
+    print_log_fault(view, out);
     print_tasks(view, out, NULL);
     print_ports(view, out);
     print_services(view, out);
@@ -186,8 +211,11 @@ void render_task_status(const struct view *view, struct text *out)
 {
     struct task_report task = task_named(view->alloc, view->task);
 
-    text_printf(out, "%s\nin alloc %s, %s\n", task_word(view->alloc, &task), view->alloc->short_id,
+    text_printf(out, "%s\nin alloc %s, %s", task_word(view->alloc, &task), view->alloc->short_id,
                 alloc_origin(view->arena, view->alloc));
+    if (engine_is_clustered(view->engine))
+        text_printf(out, ", on node %s", view->alloc->want->node);
+    text_puts(out, "\n");
     print_tasks(view, out, view->task);
 }
 
@@ -258,6 +286,7 @@ json_t *json_of_alloc(const struct view *view, const struct alloc *alloc)
     json_put(object, "ended_at", json_of_instant(arena, alloc->seen->ended_at_ms));
     json_put(object, "failure", json_of_string(arena, alloc->seen->failure));
     json_put(object, "stop_reason", json_of_string(arena, want->stop_note));
+    json_put(object, "log_fault", json_of_string(arena, alloc_log_fault(view, alloc)));
     json_put(object, "tasks", tasks);
     return object;
 }

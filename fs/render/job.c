@@ -206,6 +206,8 @@ void render_error(const struct view *view, struct text *out)
     const char *unsaved = unsaved_get(view->unsaved, owner);
     const char *watched =
         unsaved_get(view->unsaved, arena_printf(view->arena, UNSAVED_WATCHED "%s", owner));
+    const char *logs =
+        unsaved_get(view->unsaved, arena_printf(view->arena, UNSAVED_LOGS "%s", owner));
 
     if (unsaved)
         text_puts(out, unsaved);
@@ -213,6 +215,8 @@ void render_error(const struct view *view, struct text *out)
         text_puts(out, refusal->message);
     if (watched)
         text_puts(out, watched);
+    if (logs)
+        text_puts(out, logs);
 }
 
 void render_revision(const struct view *view, struct text *out)

@@ -4,6 +4,7 @@
  * value and no output, and gives instants rather than ages, so that a copy of it stays true. */
 #pragma once
 
+#include "fs/remote/remote.h"
 #include "fs/scratch.h"
 #include "fs/unsaved.h"
 #include "sched/core/runs.h"
@@ -18,6 +19,7 @@ struct view {
     const struct model *model;
     const struct scratch_space *scratch;
     const struct unsaved *unsaved;
+    struct remote *remote; /* NULL outside a cluster. */
     int64_t now_ms;
 
     const struct job *job;
@@ -51,6 +53,9 @@ void render_deployment_status(const struct view *view, struct text *out);
 void render_deployment_json(const struct view *view, struct text *out);
 void render_cause(const struct view *view, struct text *out);
 
+/* For the lines that `cause` quotes from other nodes; at most HEALTH_PROBLEMS_MAX. */
+const struct log_query *cause_queries(const struct view *view, size_t *n_queries);
+
 void render_run_status(const struct view *view, struct text *out);
 void render_run_json(const struct view *view, struct text *out);
 
@@ -69,6 +74,9 @@ void render_node_attributes(const struct view *view, struct text *out);
 
 /* The name of the alloc's task at `index`, or NULL past the last. The first is its main task. */
 const char *alloc_task_name(const struct alloc *alloc, size_t index);
+
+/* Why this mount cannot fetch the alloc's logs, or could not when it last tried; else NULL. */
+const char *alloc_log_fault(const struct view *view, const struct alloc *alloc);
 
 /* Whose allocs the view shows: its run's work, which may be NULL; else that of its job's latest run
  * that has any; else its job. */

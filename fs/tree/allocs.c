@@ -12,19 +12,35 @@ static void render_task_folder(const struct view *view, struct text *out)
                                view->task));
 }
 
+/* On another host the same path would be nothing, or something else. */
+static bool folder_match(struct place *place, const char *name)
+{
+    return strcmp(name, "dir") == 0 && !alloc_is_remote(place->view.engine, place->view.alloc);
+}
+
+static void folder_list(const struct place *parent, struct names *names)
+{
+    names_add(parent, names, "dir");
+}
+
 static const struct row task_rows[] = {
     STATUS_ROWS(render_task_status, render_task_json, "What the task is doing."),
     {.name = "pid",
      .kind = ROW_TEXT,
      .render = render_task_pid,
-     .help = "Its process id; empty when none runs."},
+     .help = "Its process id on its node; empty when none runs."},
     {.name = "stdout",
      .kind = ROW_STREAM,
      .flags = ROW_PRIVATE,
      .stream = &stdout_stream,
      .help = "Its output; also stderr."},
     {.name = "stderr", .kind = ROW_STREAM, .flags = ROW_PRIVATE, .stream = &stderr_stream},
-    {.name = "dir", .kind = ROW_LINK, .render = render_task_folder, .help = "Its own folder."},
+    {.name = "dir",
+     .kind = ROW_LINK,
+     .match = folder_match,
+     .list = folder_list,
+     .render = render_task_folder,
+     .help = "Its own folder; only on its node."},
     {0},
 };
 

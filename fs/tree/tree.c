@@ -78,6 +78,7 @@ bool tree_find(struct tree *tree, struct arena *arena, const char *path, const c
                  .model = engine_model(tree->engine),
                  .scratch = &tree->scratch,
                  .unsaved = &tree->unsaved,
+                 .remote = tree->remote,
                  .now_ms = engine_now_ms()},
         .path = "",
         .name = "",
@@ -361,7 +362,7 @@ uint64_t place_stamp(const struct place *place)
         for (const struct job *job = model_namesakes(view->model, view->job->intent->name); job;
              job = job->namesake_next)
             stamp = MAX(stamp, job->stamp);
-    return stamp + view->scratch->stamp + view->unsaved->stamp;
+    return stamp + view->scratch->stamp + view->unsaved->stamp + remote_stamp(view->remote);
 }
 
 void place_render(const struct place *place, struct text *out)
@@ -376,13 +377,25 @@ void place_render(const struct place *place, struct text *out)
         place->row->render(&place->view, out);
 }
 
-static struct log_name log_at(const struct place *place)
+struct log_name place_log(const struct place *place)
 {
     const struct view *view = &place->view;
 
     return (struct log_name){engine_state_dir(view->engine), view->alloc->want->id,
                              view->task ? view->task : alloc_task_name(view->alloc, 0),
                              place->row->stream->log};
+}
+
+bool place_remote_query(const struct place *place, struct log_query *query)
+{
+    if (place->row->kind != ROW_STREAM || place->row->stream->tail ||
+        !alloc_is_remote(place->view.engine, place->view.alloc))
+        return false;
+
+    struct log_name log = place_log(place);
+
+    *query = remote_query(place->view.alloc, log.task, log.stream);
+    return log.task != NULL;
 }
 
 struct log_extent place_extent(const struct place *place)
@@ -393,8 +406,11 @@ struct log_extent place_extent(const struct place *place)
         return (struct log_extent){tail.offset, tail.offset + (int64_t)tail.bytes.length, 0};
     }
 
-    struct log_name log = log_at(place);
+    struct log_name log = place_log(place);
+    struct log_query query;
 
+    if (place_remote_query(place, &query))
+        return remote_extent(place->view.remote, &query);
     return log.task ? log_extent(&log) : (struct log_extent){0};
 }
 
@@ -416,7 +432,7 @@ ssize_t place_read(const struct place *place, int64_t offset, char *buffer, size
     if (place->row->stream->tail)
         return tail_read(place->row->stream->tail(&place->view), offset, buffer, size);
 
-    struct log_name log = log_at(place);
+    struct log_name log = place_log(place);
 
     return log.task ? log_read(&log, offset, buffer, size) : 0;
 }

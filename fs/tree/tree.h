@@ -115,6 +115,7 @@ struct tree {
     struct folder_attrs jobs_folder; /* Lasts as long as the mount. */
     struct scratch_space scratch;
     struct unsaved unsaved;
+    struct remote *remote; /* NULL outside a cluster. */
     struct slot_cache *slots;
     struct service_cache services;
 };
@@ -185,6 +186,13 @@ struct file_attrs place_attrs(const struct place *place);
 /* For ROW_TEXT, ROW_LINK and ROW_CTL; for ROW_WAIT, what a reader would get now. */
 void place_render(const struct place *place, struct text *out);
 
-/* For ROW_STREAM; as log_extent() and log_read(). */
+/* For a log. Its task is NULL if the alloc has none. */
+struct log_name place_log(const struct place *place);
+
+/* Whether it is a log on another node. If so, `query` asks for its extent. */
+bool place_remote_query(const struct place *place, struct log_query *query);
+
+/* For ROW_STREAM; as log_extent() and log_read(). Of a log on another node, the extent is the one
+ * last heard, and the bytes are not to be had here. */
 struct log_extent place_extent(const struct place *place);
 ssize_t place_read(const struct place *place, int64_t offset, char *buffer, size_t size);

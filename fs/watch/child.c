@@ -26,12 +26,12 @@ static void on_exited(uv_process_t *process, int64_t status, int signal)
     child->on_exit(child->context);
 }
 
-static char **argv_of(struct arena *arena, const char *const *args)
+static char **argv_of(struct arena *arena, const char *program, const char *const *args)
 {
     char **argv = NULL;
     size_t count = 0;
 
-    *ARENA_PUSH(arena, argv, count) = CHILD_PROGRAM;
+    *ARENA_PUSH(arena, argv, count) = arena_strdup(arena, program);
     do
         *ARENA_PUSH(arena, argv, count) = arena_strdup(arena, *args);
     while (*args++);
@@ -44,15 +44,15 @@ int child_start(const struct child_config *config, struct child **started, struc
     int ends[2];
 
     if (socketpair(AF_UNIX, config->socket_type | SOCK_CLOEXEC, 0, ends) < 0)
-        return error_from_errno(err, "cannot start " CHILD_PROGRAM);
+        return error_from_errno(err, "cannot start %s", config->program);
 
     SCOPED_FD far_end = ends[1];
     struct child *child = heap_alloc(1, sizeof *child);
     uv_stdio_container_t input = {.flags = UV_INHERIT_FD, .data.fd = far_end};
     uv_process_options_t options = {
         .exit_cb = on_exited,
-        .file = layout_program(&arena, CHILD_PROGRAM),
-        .args = argv_of(&arena, config->args),
+        .file = layout_program(&arena, config->program),
+        .args = argv_of(&arena, config->program, config->args),
         .cwd = "/",
         .flags = UV_PROCESS_DETACHED, /* The terminal's signals are for the daemon. */
         .stdio_count = 1,

@@ -1,14 +1,14 @@
-/* fs/watch/child.h: a running jobfs-watch, which does for the daemon what might hang it.
+/* fs/watch/child.h: a running program that does for the daemon what might hang it.
  *
  * It has a socket to the daemon as its standard input, and does not outlive the daemon. Nothing
- * here waits for it. helper/helper.h describes its verbs. */
+ * here waits for it. helper/helper.h describes the verbs of jobfs-watch. */
 #pragma once
 
 #include <uv.h>
 
 #include "sched/base/error.h"
 
-#define CHILD_PROGRAM "jobfs-watch"
+#define WATCH_PROGRAM "jobfs-watch"
 
 struct child {
     uv_process_t process;
@@ -19,7 +19,8 @@ struct child {
 
 struct child_config {
     uv_loop_t *loop;
-    const char *const *args; /* The verb first; ends in NULL. */
+    const char *program; /* One that is installed beside jobfs. */
+    const char *const *args; /* Ends in NULL. */
     int socket_type;
     void (*on_exit)(void *context); /* Must call child_end(). */
     void *context;

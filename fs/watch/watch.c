@@ -180,7 +180,7 @@ static bool listing_take(struct watch *watch)
         round_free(round);
         if (length < 0) {
             text_release(received);
-            report_fault(watch, CHILD_PROGRAM " is of another release; restart jobfs");
+            report_fault(watch, WATCH_PROGRAM " is of another release; restart jobfs");
         }
         return false;
     }
@@ -227,7 +227,8 @@ static void reader_start(struct watch *watch)
                           config->has_group ? arena_printf(&arena, "%u", config->gid) : NULL, NULL};
     struct error err;
 
-    if (child_start(&(struct child_config){watch->loop, args, SOCK_STREAM, on_reader_exit, watch},
+    if (child_start(&(struct child_config){watch->loop, WATCH_PROGRAM, args, SOCK_STREAM,
+                                           on_reader_exit, watch},
                     &watch->child, &err) < 0) {
         report_fault(watch, err.message);
         reader_retry(watch);

@@ -22,12 +22,16 @@ struct log_files {
     size_t count;
 };
 
+const char *log_folder(struct arena *arena, const struct log_name *name)
+{
+    return layout_records(arena, layout_alloc(arena, name->state_dir, name->alloc_id), name->task);
+}
+
 static struct log_files log_files_list(struct arena *arena, const struct log_name *name)
 {
-    const char *alloc = layout_alloc(arena, name->state_dir, name->alloc_id);
     struct log_files files = {
         .arena = arena,
-        .folder = layout_records(arena, alloc, name->task),
+        .folder = log_folder(arena, name),
         .prefix = name->stream == LOG_STDOUT ? LAYOUT_STDOUT_PREFIX : LAYOUT_STDERR_PREFIX,
     };
 

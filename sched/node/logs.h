@@ -34,6 +34,9 @@ ssize_t log_read(const struct log_name *name, int64_t offset, char *buffer, size
 /* Up to the last `n_lines` lines, and at most 8 KiB. */
 struct bytes log_last_lines(struct arena *arena, const struct log_name *name, size_t n_lines);
 
+/* Where its files are, and those of the task's other stream. */
+const char *log_folder(struct arena *arena, const struct log_name *name);
+
 /* The task's own folder, which holds local/, secrets/ and tmp/. */
 const char *task_folder(struct arena *arena, const char *state_dir, const char *alloc_id,
                         const char *task);

@@ -12,6 +12,8 @@ declare -rA ERRNO_TEXT=(
     [ECANCELED]='Operation canceled' [EEXIST]='File exists' [EFBIG]='File too large'
     [EINVAL]='Invalid argument' [EIO]='Input/output error' [ENOENT]='No such file or directory'
     [ENOSPC]='No space left on device' [ENOTCONN]='Transport endpoint is not connected'
+    [ECONNREFUSED]='Connection refused' [EKEYREJECTED]='Key was rejected by service'
+    [ENOKEY]='Required key not available' [EREMOTE]='Object is remote'
     [EPERM]='Operation not permitted' [ERANGE]='Numerical result out of range'
     [EROFS]='Read-only file system' [ESTALE]='Stale file handle' [ETIMEDOUT]='Connection timed out'
 )
