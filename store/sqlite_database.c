@@ -18,6 +18,8 @@
 #define WAL_BYTES (2 << 20)
 #define WAL_CHECKPOINT_PAGES 440
 
+#define SNAPSHOT_TRIES 5
+
 enum query { BEGIN, COMMIT, REVISION_GET, RECORD_PUT, RECORD_DELETE, HEAD_SET, N_QUERIES };
 
 static const char *const queries[N_QUERIES] = {
@@ -168,6 +170,26 @@ static int database_connect(struct database *database, struct load *load, struct
     rc = rc < 0 ? rc : load_update(load, database->connection, err);
     database->revision = load->revision;
     return rc;
+}
+
+int store_read_sqlite(const char *path, store_feed_fn *feed, void *context, struct store_error *err)
+{
+    struct watermark watermark = watermark_of(path);
+    int64_t least_revision = watermark_read(&watermark);
+
+    watermark_release(&watermark);
+    for (int i = 0; i < SNAPSHOT_TRIES; i++) {
+        struct snapshot snapshot;
+        int rc = file_snapshot(path, least_revision, &snapshot, err);
+
+        if (rc == 0)
+            rc = load_update(&(struct load){path, feed, context, -1}, snapshot.reader, err);
+        sqlite3_close(snapshot.reader);
+        if (file_stood_still(path, &snapshot))
+            return rc;
+    }
+    return store_error_set(err, EBUSY, "cannot read %s: its writer keeps starting and ending",
+                           path);
 }
 
 static int statements_prepare(struct database *database, struct store_error *err)

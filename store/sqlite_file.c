@@ -18,6 +18,7 @@
 #include "store/watermark.h"
 
 #define WAL_SUFFIX "-wal"
+#define INDEX_SUFFIX "-shm"
 #define DRAFT_SUFFIX "-new"
 #define PAGE_MIN_BYTES 512
 #define BUSY_TIMEOUT_MS 2000
@@ -258,22 +259,39 @@ static int revision_examine(sqlite3 *connection, const char *path, int64_t least
     return loss_error(path, finding, least_revision, err);
 }
 
-static int reader_open(const char *path, sqlite3 **reader, struct store_error *err)
+static int connection_open_shared(const char *path, sqlite3 **connection)
+{
+    int rc = sqlite3_open_v2(path, connection, SQLITE_OPEN_READONLY, NULL);
+
+    return rc == SQLITE_OK ? sqlite3_busy_timeout(*connection, BUSY_TIMEOUT_MS) : rc;
+}
+
+static int reader_open(const char *path, int access_mode, int (*connect)(const char *, sqlite3 **),
+                       sqlite3 **reader, struct store_error *err)
 {
     char real_path[PATH_MAX]; /* The WAL lies beside the target of a link. */
     struct stat status;
 
     if (!realpath(path, real_path) || stat(real_path, &status) < 0 ||
-        eaccess(real_path, R_OK | W_OK) < 0)
+        eaccess(real_path, access_mode) < 0)
         return system_error("open", path, err);
     if (!S_ISREG(status.st_mode))
         return store_error_set(err, EINVAL, "the database %s is not a regular file", path);
     /* SQLite would take an empty one for a new database, and delete its WAL. */
     if (status.st_size < PAGE_MIN_BYTES)
         return damage_error(path, "it is shorter than one page", err);
-    if (connection_open_traceless(real_path, reader) != SQLITE_OK)
+    if (connect(real_path, reader) != SQLITE_OK)
         return examination_error(store_allocated(*reader), path, err);
     return 0;
+}
+
+static int reader_examine(sqlite3 *reader, const char *path, int64_t least_revision, int *format,
+                          struct store_error *err)
+{
+    int rc = header_examine(reader, path, format, err);
+
+    rc = rc < 0 ? rc : contents_examine(reader, path, err);
+    return rc < 0 ? rc : revision_examine(reader, path, least_revision, err);
 }
 
 int file_examine(const char *path, int64_t least_revision, sqlite3 **reader, int *format,
@@ -284,10 +302,48 @@ int file_examine(const char *path, int64_t least_revision, sqlite3 **reader, int
 
     if (lstat(path, &status) < 0 && errno == ENOENT)
         rc = file_create(path, least_revision, err);
-    rc = rc < 0 ? rc : reader_open(path, reader, err);
-    rc = rc < 0 ? rc : header_examine(*reader, path, format, err);
-    rc = rc < 0 ? rc : contents_examine(*reader, path, err);
-    return rc < 0 ? rc : revision_examine(*reader, path, least_revision, err);
+    rc = rc < 0 ? rc : reader_open(path, R_OK | W_OK, connection_open_traceless, reader, err);
+    return rc < 0 ? rc : reader_examine(*reader, path, least_revision, format, err);
+}
+
+/* The WAL's index exists for as long as a writer does. Without one, taking locks would create it.
+ */
+static struct snapshot file_look(const char *path)
+{
+    char real_path[PATH_MAX];
+    struct stat status;
+
+    if (!realpath(path, real_path) || stat(real_path, &status) < 0)
+        return (struct snapshot){0};
+
+    SCOPED_STRING index = store_allocated(sqlite3_mprintf("%s" INDEX_SUFFIX, real_path));
+    return (struct snapshot){NULL, access(index, F_OK) == 0, status.st_mtim};
+}
+
+int file_snapshot(const char *path, int64_t least_revision, struct snapshot *snapshot,
+                  struct store_error *err)
+{
+    _Static_assert(STORE_FORMAT == 1, "a snapshot of an older format must be migrated in memory");
+    int format = 0;
+
+    *snapshot = file_look(path);
+    int rc = reader_open(path, R_OK,
+                         snapshot->is_locked ? connection_open_shared : connection_open_traceless,
+                         &snapshot->reader, err);
+    if (rc < 0)
+        return rc;
+    if (sqlite3_exec(snapshot->reader, "BEGIN", NULL, NULL, NULL) != SQLITE_OK)
+        return examination_error(snapshot->reader, path, err);
+    return reader_examine(snapshot->reader, path, least_revision, &format, err);
+}
+
+bool file_stood_still(const char *path, const struct snapshot *snapshot)
+{
+    struct snapshot now = file_look(path);
+
+    return snapshot->is_locked ||
+           (!now.is_locked && now.modified_at.tv_sec == snapshot->modified_at.tv_sec &&
+            now.modified_at.tv_nsec == snapshot->modified_at.tv_nsec);
 }
 
 int file_open(const char *path, int format, sqlite3 **connection, struct store_error *err)

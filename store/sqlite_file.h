@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <time.h>
 
 #include "store/store.h"
 
@@ -10,6 +11,18 @@
  * caller closes it, after a failure too, and before file_open(). */
 int file_examine(const char *path, int64_t least_revision, sqlite3 **reader, int *format,
                  struct store_error *err);
+
+/* Examines an existing database likewise, whether or not it has a writer. `reader` is left in a
+ * transaction, so it shows one commit, provided that file_stood_still() agrees afterwards. */
+struct snapshot {
+    sqlite3 *reader; /* The caller closes it, after a failure too. */
+    bool is_locked; /* SQLite's locks keep a writer from what it reads. */
+    struct timespec modified_at;
+};
+
+int file_snapshot(const char *path, int64_t least_revision, struct snapshot *snapshot,
+                  struct store_error *err);
+bool file_stood_still(const char *path, const struct snapshot *snapshot);
 
 /* For a file that has been examined. The connection is in WAL mode, at the current format. */
 int file_open(const char *path, int format, sqlite3 **connection, struct store_error *err);

@@ -114,6 +114,12 @@ int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
 int store_open_sqlite(uv_loop_t *loop, const char *path, store_feed_fn *feed, void *context,
                       struct store **store, struct store_error *err);
 
+/* Feeds the database at `path` as of one commit, as store_open_sqlite() does, but also beside its
+ * writer, which it does not hold up. Blocks. Creates and changes nothing; ENOENT if there is none.
+ */
+int store_read_sqlite(const char *path, store_feed_fn *feed, void *context,
+                      struct store_error *err);
+
 /* Never blocks, and never calls back before it returns. Borrows what `transaction` points to until
  * `done`. Transactions take effect in the order given; several may share one sync of the disk. One
  * without records still writes to the disk, so it tells whether a failing store has recovered, and
