@@ -4,7 +4,7 @@ add_library(jobfs_core STATIC
   journal.c launcher_health.c model.c observe.c ports.c
   preview.c principal.c query.c reconcile.c record_clone.c record_decode.c record_encode.c record_equal.c
   record_schema.c remarks.c reschedule.c rollout.c roster.c run_edit.c run_index.c runs.c
-  membership.c service_index.c services.c slot.c
+  membership.c restore.c service_index.c services.c slot.c
   apply/allocs.c apply/jobs.c apply/members.c apply/nodes.c apply/runs.c
   commands/count.c commands/cycle.c commands/job.c commands/node.c commands/rights.c commands/run.c
   commands/secret.c commands/spec.c commands/verb.c

@@ -113,6 +113,14 @@ static void events_apply(struct model *model, const struct change *change)
 
 /* ---- The model ---- */
 
+static void restore_apply(struct model *model, const struct committed_change *committed)
+{
+    const struct restore_record *record = committed->change.record;
+
+    model->restore = record ? *record : (struct restore_record){0};
+    model->restore_revision = record ? committed->revision : 0;
+}
+
 int model_apply(struct model *model, const struct committed_change *committed, struct error *err)
 {
     const struct change *change = &committed->change;
@@ -134,6 +142,9 @@ int model_apply(struct model *model, const struct committed_change *committed, s
     case RECORD_SPEC:
         return source_apply(model, change, err);
     case RECORD_NAME_CLAIM:
+        break;
+    case RECORD_RESTORE:
+        restore_apply(model, committed);
         break;
     case RECORD_INTENT:
         return intent_apply(model, change, committed->revision, err);
@@ -166,6 +177,14 @@ static int change_rank(const struct change *change)
     return change->record ? (int)change->kind : 2 * N_RECORD_KINDS - (int)change->kind;
 }
 
+/* A restore puts many events in one commit, and numbers them after the job's id in their keys. */
+static const char *change_sort_key(const struct change *change)
+{
+    const char *dot = change->kind == RECORD_EVENTS ? strchr(change->key, '.') : NULL;
+
+    return dot ? dot : change->key;
+}
+
 static int committed_compare(const void *left, const void *right)
 {
     const struct committed_change *a = left;
@@ -175,7 +194,7 @@ static int committed_compare(const void *left, const void *right)
         return change_rank(&a->change) - change_rank(&b->change);
     if (a->revision != b->revision)
         return a->revision < b->revision ? -1 : 1;
-    return strcmp(a->change.key, b->change.key);
+    return strcmp(change_sort_key(&a->change), change_sort_key(&b->change));
 }
 
 void committed_changes_sort(struct committed_change *changes, size_t n_changes)

@@ -29,12 +29,13 @@ void edit_save(struct edit *edit)
     changes_put(changes, RECORD_INTENT, edit->intent->id, edit->intent);
 }
 
-/* The store's revision never goes back, so a job that is made again does not reuse its numbers. */
+/* The model's age never goes back, so a job that is made again does not reuse its numbers. */
 void edit_advance(struct edit *edit)
 {
     int64_t latest = edit->intent->revision;
+    int64_t age = model_age(edit->model);
 
-    edit->intent->revision = (latest > edit->model->revision ? latest : edit->model->revision) + 1;
+    edit->intent->revision = (latest > age ? latest : age) + 1;
 }
 
 void edit_event(struct edit *edit, const char *format, ...)

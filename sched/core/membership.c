@@ -66,8 +66,10 @@ static void presence_guard(const struct model *model, const char *name, struct c
     changes_guard(changes, RECORD_PRESENCE, name, member ? member->revision : 0);
 }
 
-static void cluster_found(const char *id, struct changes *changes)
+/* A restore guards against the cluster in turn, so only one of them gets an empty store. */
+static void cluster_found(const struct model *model, const char *id, struct changes *changes)
 {
+    changes_guard(changes, RECORD_RESTORE, TOP_KEY, model->restore_revision);
     changes_guard(changes, RECORD_CLUSTER, TOP_KEY, 0);
     changes_put(
         changes, RECORD_CLUSTER, TOP_KEY,
@@ -80,7 +82,7 @@ void member_assert(const struct model *model, const struct presence *self,
     const struct node *node = model_node(model, self->name);
 
     if (!model->cluster)
-        cluster_found(cluster_id, changes);
+        cluster_found(model, cluster_id, changes);
     if (!member_is_present(model, self))
         changes_put(changes, RECORD_PRESENCE, self->name, self);
     if (facts)

@@ -5,6 +5,11 @@
 
 #include "sched/core/model_tables.h"
 
+int64_t model_age(const struct model *model)
+{
+    return model->restore.revision_base + model->revision;
+}
+
 const struct job *model_namesakes(const struct model *model, const char *name)
 {
     struct namesakes *namesakes = NULL;

@@ -121,6 +121,8 @@ struct outage {
 
 struct model {
     int64_t revision; /* The store's. */
+    struct restore_record restore; /* Zero unless the store was filled from a backup, */
+    int64_t restore_revision; /* and for guards. */
     uint64_t stamp; /* Changes with everything. Every other stamp is a past value of this one. */
     struct job *jobs; /* By id, removed jobs too; walk them through `hh.next`. */
     struct job *works; /* Those of runs, likewise. Only model_job_by_id() finds them. */
@@ -148,6 +150,10 @@ struct model {
 
 struct model *model_new(void);
 void model_free(struct model *model);
+
+/* The store's revision, counted on from the stores that it was restored from. It never goes back.
+ */
+int64_t model_age(const struct model *model);
 
 /* Lookups; NULL if there is none. */
 const struct job *model_job(const struct model *model, const char *name);

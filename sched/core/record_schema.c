@@ -220,9 +220,10 @@ static const struct shape report_shape =
     SHAPE(STRING(id), INT64(edition), INT(version),
           ENUM(state, "pending", "running", "held", "stopping", "complete", "failed", "stopped"),
           OPTIONAL_STRING(failure), INT64(started_at_ms), INT64(ended_at_ms), BOOL(healthy),
-          INT64(first_healthy_at_ms), BOOL(overdue), BOOL(ran_too_long), INT64(frozen_at_ms),
-          INT64(frozen_total_ms), INT64(secrets_revision), ARRAY(tasks, task_report_shape),
-          ARRAY(services, service_report_shape), STRUCT(events, tail_shape));
+          INT64(first_healthy_at_ms), BOOL(overdue), BOOL(ran_too_long), BOOL(is_unaccounted),
+          INT64(frozen_at_ms), INT64(frozen_total_ms), INT64(secrets_revision),
+          ARRAY(tasks, task_report_shape), ARRAY(services, service_report_shape),
+          STRUCT(events, tail_shape));
 #undef RECORD
 
 #define RECORD struct owner_answer
@@ -247,6 +248,11 @@ static const struct shape node_facts_shape =
           OPTIONAL_STRING(log_address), STRUCT(users, node_users_shape), INT64(silent_since_ms));
 #undef RECORD
 
+#define RECORD struct restore_record
+static const struct shape restore_shape =
+    SHAPE(BOOL(is_unfinished), INT64(taken_at_ms), INT64(revision_base));
+#undef RECORD
+
 #define RECORD struct cluster_record
 static const struct shape cluster_shape = SHAPE(STRING(id));
 #undef RECORD
@@ -260,6 +266,7 @@ const struct record_type record_types[N_RECORD_KINDS] = {
     [RECORD_CLUSTER] = {"cluster", &cluster_shape},
     [RECORD_LEADER] = {"leader", &presence_shape},
     [RECORD_PRESENCE] = {"presence", &presence_shape},
+    [RECORD_RESTORE] = {"restore", &restore_shape},
     [RECORD_NODE_FACTS] = {"node", &node_facts_shape},
     [RECORD_NODE_INTENT] = {"node-intent", &node_intent_shape},
     [RECORD_TEXT] = {"text", &text_record_shape},

@@ -30,6 +30,7 @@ enum record_kind {
     RECORD_CLUSTER, /* By TOP_KEY. These three are only in a store that hosts share. */
     RECORD_LEADER, /* By TOP_KEY. */
     RECORD_PRESENCE, /* By node name. */
+    RECORD_RESTORE, /* By TOP_KEY. Only in a store that was filled from a backup. */
     RECORD_NODE_FACTS, /* By node name. */
     RECORD_NODE_INTENT, /* By node name. */
     RECORD_TEXT, /* By a key of its own. */
@@ -477,6 +478,9 @@ struct report {
     enum alloc_state state;
     const char *failure; /* Why it is failing or has failed; else NULL. Quotes no spec value. */
     bool ran_too_long; /* That failure is max_run_duration. */
+    /* That failure is only that nobody knows how it came to end, as after a restore. A service is
+     * replaced at once; batch work may have been done, and waits for the verb retry. */
+    bool is_unaccounted;
     int64_t started_at_ms;
     int64_t ended_at_ms;
 
@@ -538,6 +542,15 @@ struct node_facts {
     const char *log_address; /* "HOST:PORT" at which it serves its allocs' logs, or NULL. */
     struct node_users users;
     int64_t silent_since_ms; /* 0 while the node is heard from. */
+};
+
+/* ---- Where a store came from ---- */
+
+/* The first thing that `jobfs restore` writes, and the last. */
+struct restore_record {
+    bool is_unfinished; /* The store is not whole, and no daemon may use it. */
+    int64_t taken_at_ms; /* Of the backup. */
+    int64_t revision_base; /* Above every number that the earlier store gave to users. */
 };
 
 /* ---- Who takes part in a cluster ---- */

@@ -5,7 +5,7 @@
 /* The store's revision orders the runs of several mounts, and those that outlive their elders. */
 int64_t run_next_serial(const struct model *model, const struct job *job)
 {
-    return MAX(model->revision, job->runs ? job->runs->last_serial : 0) + 1;
+    return MAX(model_age(model), job->runs ? job->runs->last_serial : 0) + 1;
 }
 
 struct run_record *run_record_new(struct changes *changes, const struct model *model,

@@ -217,6 +217,8 @@ struct refill slot_refill(const struct roster *roster, const struct crew *crew,
     if (last->seen->ran_too_long || (has_failed && last->want->version == deployment->version &&
                                      !last->seen->first_healthy_at_ms))
         refill.at_ms = TIME_NEVER;
+    else if (last->seen->is_unaccounted)
+        refill.at_ms = roster->is_batch ? TIME_NEVER : 0;
     else if (roster->is_batch || last->want->version == refill.version)
         refill_schedule(roster, last, &refill);
     return refill;

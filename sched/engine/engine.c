@@ -14,7 +14,6 @@
 #include "sched/engine/internal.h"
 #include "sched/node/cgroup_parent.h"
 
-#define DATABASE_NAME "jobfs.db"
 #define REPLICA_NAME "replica"
 
 int64_t engine_now_ms(void)
@@ -59,6 +58,8 @@ static int engine_open_store(struct engine *engine, struct error *err)
         engine_is_clustered(engine)
             ? store_open_etcd(engine->loop, &engine->etcd, &owner, &engine->store, &fault)
             : store_open_sqlite(engine->loop, path, engine_feed, engine, &engine->store, &fault);
+    if (rc < 0 && engine->failure.code == EBUSY) /* The store would call that damage. */
+        return error_set(err, EBUSY, "%s", engine->failure.message);
     return rc < 0 ? error_set(err, fault.code, "%s", fault.message) : 0;
 }
 

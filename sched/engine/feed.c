@@ -41,6 +41,32 @@ static const char *feed_fail(struct engine *engine, const char *kind, const char
     return NULL;
 }
 
+static bool changes_begin_restore(const struct committed_change *changes, size_t n_changes)
+{
+    for (size_t i = 0; i < n_changes; i++) {
+        const struct restore_record *restore = changes[i].change.record;
+
+        if (changes[i].change.kind == RECORD_RESTORE && restore && restore->is_unfinished)
+            return true;
+    }
+    return false;
+}
+
+/* A node kills what its store does not know, so part of a store is worse than none. */
+static const char *feed_refuse_restore(struct engine *engine)
+{
+    struct error fault;
+
+    error_set(&fault, EBUSY,
+              "the store holds a restore that has not finished; wait for `jobfs restore`, or run "
+              "it again, and then start jobfs");
+    if (engine->phase == PHASE_LOADING)
+        engine->failure = fault;
+    else
+        engine_fail(engine, &fault);
+    return engine->phase == PHASE_LOADING ? engine->failure.message : NULL;
+}
+
 static int record_read(struct arena *arena, struct translator *translator,
                        const struct store_record *record, struct committed_change *committed,
                        struct error *err)
@@ -173,6 +199,8 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
     for (size_t i = 0; i < n_records; i++)
         if (record_read(&arena, engine->model->translator, &records[i], &changes[i], &err) < 0)
             return feed_fail(engine, records[i].kind, records[i].key, &err);
+    if (changes_begin_restore(changes, n_records))
+        return feed_refuse_restore(engine);
     committed_changes_sort(changes, n_records);
     for (size_t i = 0; i < n_records; i++) {
         const struct change *change = &changes[i].change;

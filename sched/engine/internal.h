@@ -176,6 +176,8 @@ void scout_stop(struct engine *engine);
 int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,
                    struct error *err);
 
+#define DATABASE_NAME "jobfs.db" /* In the state folder. */
+
 /* Lets tasks of other users through to their own folders. All else in there is private by itself.
  */
 void state_dir_admit_tasks(int lock_fd);

@@ -122,6 +122,19 @@ void alloc_machine_found_frozen(struct alloc_machine *machine, int64_t frozen_at
         machine->report.frozen_at_ms = frozen_at_ms;
 }
 
+void alloc_machine_found_gone(struct alloc_machine *machine)
+{
+    for (size_t i = 0; i < machine->n_tasks; i++) {
+        machine->tasks[i].report.state = TASK_DEAD;
+        machine->tasks[i].report.pid = 0;
+    }
+    if (machine->report.failure)
+        return;
+    machine->report.is_unaccounted = true;
+    machine->report.failure = heap_strdup(
+        "its node has no trace of it, so it may have done its work; `retry` runs it again");
+}
+
 static bool any_task(const struct alloc_machine *machine, bool (*test)(const struct task_machine *))
 {
     for (size_t i = 0; i < machine->n_tasks; i++)
@@ -264,9 +277,10 @@ static const char *failure_find(struct step *step)
     step->machine->report.ran_too_long = run_is_too_long(step);
     if (machine->report.ran_too_long)
         return "it ran for longer than its max_run_duration";
-    if (any_task(machine, task_was_stopped))
-        return "its tasks were stopped by a daemon that ended before it could record why";
-    return NULL;
+    if (!any_task(machine, task_was_stopped))
+        return NULL;
+    step->machine->report.is_unaccounted = !machine->is_batch;
+    return "its tasks were stopped, and the store has no record of why";
 }
 
 static void tasks_step(struct step *step)

@@ -41,6 +41,9 @@ void alloc_machine_checked(struct alloc_machine *machine, const struct offered *
 /* After a replay: the alloc was frozen at that time, whether or not the last report knew. */
 void alloc_machine_found_frozen(struct alloc_machine *machine, int64_t frozen_at_ms);
 
+/* Instead of a replay: a batch alloc that has run has no files here. It ends with the next step. */
+void alloc_machine_found_gone(struct alloc_machine *machine);
+
 /* Returns when to step again, or TIME_NEVER. Does nothing once the report is final. */
 int64_t alloc_machine_step(struct alloc_machine *machine, const struct alloc *alloc,
                            int64_t now_ms);

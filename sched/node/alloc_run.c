@@ -1,7 +1,9 @@
 #include "sched/node/alloc_run.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "sched/base/times.h"
 #include "sched/node/checker.h"
@@ -90,6 +92,19 @@ static void task_recover(struct task_run *task)
             attempt_recover(task, (int)found[i], false);
 }
 
+/* The claims of batch tasks survive a power loss. If they are gone, the report is from a backup. */
+static bool batch_is_gone(const struct alloc_run *run)
+{
+    SCOPED_ARENA arena = {0};
+    bool has_run = false;
+
+    for (size_t i = 0; i < run->machine.n_tasks; i++)
+        has_run |= run->machine.tasks[i].report.attempt > 0;
+    return run->machine.is_batch && has_run &&
+           access(layout_alloc(&arena, run->host->state_dir, run->alloc->want->id), F_OK) < 0 &&
+           errno == ENOENT;
+}
+
 struct alloc_run *alloc_run_open(struct run_host *host, const struct alloc *alloc, void *owner)
 {
     struct alloc_run *run = heap_alloc(1, sizeof *run);
@@ -98,6 +113,8 @@ struct alloc_run *alloc_run_open(struct run_host *host, const struct alloc *allo
     uv_timer_init(host->loop, &run->timer);
     run->timer.data = run;
     alloc_machine_init(&run->machine, alloc, random_next(&host->random));
+    if (batch_is_gone(run))
+        alloc_machine_found_gone(&run->machine);
     run->tasks = heap_alloc(run->machine.n_tasks, sizeof *run->tasks);
     for (size_t i = 0; i < run->machine.n_tasks; i++) {
         run->tasks[i] = (struct task_run){.run = run, .index = i};
