@@ -1,6 +1,7 @@
 add_library(jobfs_cli STATIC bare_folder.c cluster_options.c mount_point.c options.c)
 target_link_libraries(jobfs_cli PUBLIC jobfs_fs)
 
-add_executable(jobfs daemon.c inspect.c job_file.c main.c validate.c)
-target_link_libraries(jobfs PRIVATE jobfs_cli)
+add_executable(jobfs backup.c daemon.c inspect.c job_file.c main.c restore.c store_command.c
+                     validate.c)
+target_link_libraries(jobfs PRIVATE jobfs_backup jobfs_cli)
 set_target_properties(jobfs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -9,6 +9,8 @@
 int mount_main(char **arguments);
 int validate_main(char **arguments);
 int inspect_main(char **arguments);
+int backup_main(char **arguments);
+int restore_main(char **arguments);
 
 /* Prints "jobfs: MESSAGE" on standard error and returns `status`. */
 int complain(int status, const char *message);

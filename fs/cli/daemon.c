@@ -40,18 +40,10 @@ struct daemon {
 static int choose_state_dir(struct daemon *daemon, struct error *err)
 {
     const char **state_dir = &daemon->options.engine.state_dir;
-    const char *xdg = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
+    int rc = options_default_state_dir(&daemon->arena, &daemon->options, err);
 
-    if (!*state_dir && geteuid() == 0)
-        *state_dir = "/var/lib/jobfs";
-    else if (!*state_dir && xdg && *xdg == '/')
-        *state_dir = arena_printf(&daemon->arena, "%s/jobfs", xdg);
-    else if (!*state_dir && home && *home == '/')
-        *state_dir = arena_printf(&daemon->arena, "%s/.local/state/jobfs", home);
-    else if (!*state_dir)
-        return error_set(err, EINVAL,
-                         "HOME is not set, so --state-dir must say where to keep state");
+    if (rc < 0)
+        return rc;
     if (path_is_within(path_resolve(&daemon->arena, *state_dir), daemon->config.path))
         return error_set(err, EINVAL,
                          "the state folder %s is inside the mount point %s, where the mount would "

@@ -30,9 +30,12 @@ void print_usage(void)
         "  jobfs mount DIR [FLAGS]  Run the scheduler in the foreground, with its files in DIR.\n"
         "  jobfs validate FILE      Check a job file; - is standard input.\n"
         "  jobfs inspect FILE       Print its job as Nomad's JSON, which is a spec too.\n"
+        "  jobfs backup FILE        Save the state, beside a running daemon; - is standard "
+        "output.\n"
+        "  jobfs restore FILE       Load a backup into an empty store; - is standard input.\n"
         "  jobfs --help | --version\n"
         "\n"
-        "Flags of mount:\n"
+        "Flags of mount; backup and restore find the store by the same ones:\n"
         "%s"
         "\n"
         "Flags of validate and inspect, which may be repeated:\n"
@@ -61,9 +64,10 @@ static const struct {
     const char *name;
     int (*run)(char **arguments);
 } commands[] = {
-    {"mount", mount_main},     {"validate", validate_main}, {"inspect", inspect_main},
-    {"help", help_main},       {"--help", help_main},       {"-h", help_main},
-    {"version", version_main}, {"--version", version_main},
+    {"mount", mount_main},       {"validate", validate_main}, {"inspect", inspect_main},
+    {"backup", backup_main},     {"restore", restore_main},   {"help", help_main},
+    {"--help", help_main},       {"-h", help_main},           {"version", version_main},
+    {"--version", version_main},
 };
 
 int main(int argc, char **argv)
@@ -71,8 +75,8 @@ int main(int argc, char **argv)
     SCOPED_ARENA arena = {0};
 
     if (argc < 2)
-        return complain(EXIT_USAGE,
-                        "a command is missing: `mount`, `validate` or `inspect`; see jobfs --help");
+        return complain(EXIT_USAGE, "a command is missing: `mount`, `validate`, `inspect`, "
+                                    "`backup` or `restore`; see jobfs --help");
 
     struct suggestion suggestion = {.word = argv[1]};
 

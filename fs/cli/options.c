@@ -273,10 +273,11 @@ static int take_flag(struct parser *parser, char *const **arguments)
     return parser->flag->take(parser, value);
 }
 
-int options_parse(struct arena *arena, char *const *arguments, struct options *options,
-                  struct error *err)
+/* `operand` takes the one argument that is no flag; `rule` says so. */
+static int arguments_take(struct parser *parser, char *const *arguments, const char *rule,
+                          const char **operand)
 {
-    struct parser parser = {arena, options, err, NULL};
+    struct options *options = parser->options;
     const char *docker_host = getenv("DOCKER_HOST");
     bool takes_flags = true;
     int rc = 0;
@@ -284,19 +285,62 @@ int options_parse(struct arena *arena, char *const *arguments, struct options *o
     *options = (struct options){.engine.preempt_types = 1U << JOB_SYSTEM};
     options->engine.docker_host = docker_host && *docker_host ? docker_host : DOCKER_HOST_DEFAULT;
     for (; *arguments && rc == 0; arguments++) {
+        bool is_standard_stream = operand == &options->file && strcmp(*arguments, "-") == 0;
+
         if (takes_flags && strcmp(*arguments, "--") == 0)
             takes_flags = false;
-        else if (takes_flags && **arguments == '-')
-            rc = take_flag(&parser, &arguments);
-        else if (options->directory)
-            rc = error_set(err, EINVAL, "mount takes one directory, but got %s and %s",
-                           options->directory, *arguments);
+        else if (takes_flags && **arguments == '-' && !is_standard_stream)
+            rc = take_flag(parser, &arguments);
+        else if (*operand)
+            rc =
+                error_set(parser->err, EINVAL, "%s, but got %s and %s", rule, *operand, *arguments);
         else
-            options->directory = *arguments;
+            *operand = *arguments;
     }
+    return rc;
+}
+
+int options_parse(struct arena *arena, char *const *arguments, struct options *options,
+                  struct error *err)
+{
+    struct parser parser = {arena, options, err, NULL};
+    int rc = arguments_take(&parser, arguments, "mount takes one directory", &options->directory);
+
     if (rc == 0 && (!options->directory || !*options->directory))
         return error_set(err, EINVAL, "mount needs a directory: jobfs mount DIR");
     if (rc == 0 && options->prunes && !options->watched)
         return error_set(err, EINVAL, "--watch-prune needs --watch DIR");
     return rc < 0 ? rc : cluster_options_settle(arena, options, err);
+}
+
+int options_parse_with_file(struct arena *arena, const char *command, char *const *arguments,
+                            struct options *options, struct error *err)
+{
+    struct parser parser = {arena, options, err, NULL};
+    int rc = arguments_take(&parser, arguments, arena_printf(arena, "%s takes one file", command),
+                            &options->file);
+
+    if (rc == 0 && (!options->file || !*options->file))
+        return error_set(err, EINVAL, "%s needs a file: jobfs %s FILE", command, command);
+    return rc < 0 ? rc : cluster_options_settle(arena, options, err);
+}
+
+int options_default_state_dir(struct arena *arena, struct options *options, struct error *err)
+{
+    const char **state_dir = &options->engine.state_dir;
+    const char *xdg = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+
+    if (*state_dir)
+        return 0;
+    if (geteuid() == 0)
+        *state_dir = "/var/lib/jobfs";
+    else if (xdg && *xdg == '/')
+        *state_dir = arena_printf(arena, "%s/jobfs", xdg);
+    else if (home && *home == '/')
+        *state_dir = arena_printf(arena, "%s/.local/state/jobfs", home);
+    else
+        return error_set(err, EINVAL,
+                         "HOME is not set, so --state-dir must say where to keep state");
+    return 0;
 }

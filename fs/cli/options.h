@@ -1,4 +1,4 @@
-/* fs/cli/options.h: the arguments of `jobfs mount`. */
+/* fs/cli/options.h: the arguments of `jobfs mount`, whose flags `backup` and `restore` take too. */
 #pragma once
 
 #include "sched/base/suggest.h"
@@ -6,6 +6,7 @@
 
 struct options {
     const char *directory;
+    const char *file; /* Instead, for backup and restore. It may be "-". */
     const char *group; /* Or NULL. */
     const char *watched; /* Or NULL. */
     const char *listen; /* "ADDRESS:PORT", or NULL. */
@@ -19,6 +20,11 @@ struct options {
  * The result points into them and into `arena`. */
 int options_parse(struct arena *arena, char *const *arguments, struct options *options,
                   struct error *err);
+int options_parse_with_file(struct arena *arena, const char *command, char *const *arguments,
+                            struct options *options, struct error *err);
+
+/* Fills in the state folder, unless it was given. */
+int options_default_state_dir(struct arena *arena, struct options *options, struct error *err);
 
 /* A line for each flag. */
 void options_describe(struct text *out);
