@@ -1,6 +1,8 @@
 #include "http/transfers.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct transfers {
     uv_timer_t timer;
@@ -27,7 +29,8 @@ static void transfers_advance(struct transfers *transfers, curl_socket_t socket,
     int count = 0;
 
     curl.multi_socket_action(transfers->multi, socket, events, &count);
-    for (const CURLMsg *message; (message = curl.multi_info_read(transfers->multi, &count));) {
+    for (const CURLMsg *message;
+         transfers->multi && (message = curl.multi_info_read(transfers->multi, &count));) {
         CURLcode result = message->data.result;
         void *found = NULL;
 
@@ -101,14 +104,37 @@ static int timeout_follow(CURLM *multi, long timeout_ms, void *context)
     return 0;
 }
 
+/* libcurl opens a pair of sockets for itself, which children would inherit, and does not say which.
+ * They take the lowest free numbers, as a pair that was closed just before did. */
+static CURLM *multi_create(void)
+{
+    int pair[2];
+    bool is_known = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) == 0;
+
+    for (int i = 0; i < 2 && is_known; i++)
+        close(pair[i]);
+
+    CURLM *multi = curl.multi_init();
+    for (int i = 0; i < 2 && is_known; i++)
+        fcntl(pair[i], F_SETFD, FD_CLOEXEC);
+    return multi;
+}
+
+static int socket_keep_from_children(void *context, curl_socket_t socket, curlsocktype purpose)
+{
+    (void)context;
+    (void)purpose;
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+}
+
 struct transfers *transfers_open(uv_loop_t *loop)
 {
     if (!libcurl_load())
         return NULL;
 
     struct transfers *transfers = allocate(sizeof *transfers);
-    if (curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
-        !(transfers->multi = curl.multi_init()))
+    if (curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK || !(transfers->multi = multi_create()))
         abort(); /* Only for want of memory. */
     uv_timer_init(loop, &transfers->timer);
     transfers->timer.data = transfers;
@@ -122,6 +148,7 @@ struct transfers *transfers_open(uv_loop_t *loop)
 void transfers_close(struct transfers *transfers)
 {
     curl.multi_cleanup(transfers->multi);
+    transfers->multi = NULL; /* This may be a transfer's `done`. */
     curl.global_cleanup();
     uv_close((uv_handle_t *)&transfers->timer, owner_free);
 }
@@ -134,6 +161,7 @@ void transfers_keep_connections(struct transfers *transfers, long count)
 void transfer_start(struct transfers *transfers, struct transfer *transfer)
 {
     curl.easy_setopt(transfer->handle, CURLOPT_PRIVATE, transfer);
+    curl.easy_setopt(transfer->handle, CURLOPT_SOCKOPTFUNCTION, socket_keep_from_children);
     curl.multi_add_handle(transfers->multi, transfer->handle);
 }
 

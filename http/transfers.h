@@ -10,7 +10,7 @@ struct transfers;
 
 /* The caller's own, for as long as it runs. */
 struct transfer {
-    CURL *handle; /* Set up by the caller, but for CURLOPT_PRIVATE. */
+    CURL *handle; /* Set up by the caller, but for CURLOPT_PRIVATE and CURLOPT_SOCKOPTFUNCTION. */
     /* Called from the loop alone, once the transfer has been taken out again. */
     void (*done)(struct transfer *transfer, CURLcode result);
 };

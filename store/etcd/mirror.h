@@ -1,0 +1,57 @@
+/* store/etcd/mirror.h: what is known of the prefix as of one revision, and how keys become records.
+ *
+ * It keeps no bodies, and does no I/O. A zeroed mirror is empty. After a failure, whose message is
+ * for a sentence that names the prefix, it is good only for release. */
+#pragma once
+
+#include "store/etcd/layout.h"
+#include "store/etcd/pieces.h"
+#include "store/store.h"
+
+struct writer {
+    int64_t lease;
+    uint64_t sequence;
+    enum outcome outcome;
+    int64_t revision;
+    UT_hash_handle hh;
+};
+
+struct mirror {
+    int64_t revision;
+    char identity[64]; /* The value of the format key; empty before there is one. */
+    struct known_record *records;
+    struct writer *writers;
+    struct pieces pieces;
+    int64_t history_revision;
+    size_t history_bytes; /* About what etcd has stored since, as far as it was seen. */
+};
+
+/* What to feed. */
+struct changes {
+    struct store_record *records;
+    size_t n_records;
+};
+
+void changes_sort(struct changes changes); /* By rising revision. */
+
+/* Takes in the events of one revision. The changes live in `arena`, and borrow from `kvs`. */
+int mirror_apply(struct mirror *mirror, struct arena *arena, const struct kv *kvs, size_t n_kvs,
+                 struct changes *changes, struct store_error *err);
+
+/* Takes in all keys, in their order, as of `revision`. The changes are what differs from before. */
+int mirror_replace(struct mirror *mirror, struct arena *arena, int64_t revision,
+                   const struct kv *kvs, size_t n_kvs, struct changes *changes,
+                   struct store_error *err);
+
+/* Notes a record that was fed from elsewhere. mirror_replace() must come before mirror_apply(). */
+void mirror_remember(struct mirror *mirror, const struct store_record *record);
+
+/* Fails unless the format key, which is NULL if absent, fits what is known. */
+int mirror_check_format(const struct mirror *mirror, const char *value, struct store_error *err);
+
+const struct writer *mirror_writer(const struct mirror *mirror, int64_t lease); /* Or NULL. */
+
+/* Whether no record refers to `body`, nor ever can. */
+bool mirror_is_garbage(const struct mirror *mirror, const struct pieced_body *body);
+
+void mirror_release(struct mirror *mirror);
