@@ -225,13 +225,15 @@ const char *change_job_id(struct arena *arena, const struct model *model,
     return job ? arena_strdup(arena, job_root(job)->id) : NULL;
 }
 
-bool model_note_outage(struct model *model, const char *cause, enum lag lag)
+bool model_note_outage(struct model *model, const char *cause, enum lag lag, int64_t now_ms)
 {
     if (string_equal(model->outage.cause, cause) && model->outage.lag == lag)
         return false;
 
     char *old = model->outage.cause;
-    model->outage = (struct outage){cause ? heap_strdup(cause) : NULL, lag, ++model->stamp};
+    int64_t since_ms = model->outage.cut_off_at_ms ? model->outage.cut_off_at_ms : now_ms;
+    model->outage = (struct outage){cause ? heap_strdup(cause) : NULL, lag,
+                                    lag == LAG_CLUSTER ? since_ms : 0, ++model->stamp};
     free(old);
     return true;
 }

@@ -17,7 +17,7 @@ void committed_changes_sort(struct committed_change *changes, size_t n_changes);
 int model_apply(struct model *model, const struct committed_change *committed, struct error *err);
 
 /* Sets model->outage; true if that changes it. */
-bool model_note_outage(struct model *model, const char *cause, enum lag lag);
+bool model_note_outage(struct model *model, const char *cause, enum lag lag, int64_t now_ms);
 
 /* The id of the job that the change belongs to, in `arena`; else NULL. For a run that is its
  * launcher. Ask just before applying it. */

@@ -116,6 +116,7 @@ enum lag {
 struct outage {
     char *cause; /* NULL while the store works. */
     enum lag lag;
+    int64_t cut_off_at_ms; /* Since when it is LAG_CLUSTER; else 0. */
     uint64_t stamp;
 };
 

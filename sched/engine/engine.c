@@ -142,10 +142,8 @@ int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engi
 
 /* ---- Starting ---- */
 
-void engine_adopt(struct engine *engine)
+void engine_sync_allocs(struct engine *engine)
 {
-    if (engine->has_adopted)
-        return;
     engine->has_adopted = true;
     for (const struct alloc *alloc = engine->model->allocs; alloc; alloc = alloc->hh.next)
         if (strcmp(alloc->want->node, engine->node.name) == 0)
@@ -157,7 +155,7 @@ void engine_finish_joining(struct engine *engine)
     engine->phase = PHASE_ADOPTING;
     engine->options.leader_since_ms = engine_now_ms();
     naming_record(engine);
-    engine_adopt(engine);
+    engine_sync_allocs(engine);
     runner_sweep(engine->runner);
 }
 

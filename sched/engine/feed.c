@@ -202,14 +202,16 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
     if (changes_begin_restore(changes, n_records))
         return feed_refuse_restore(engine);
     committed_changes_sort(changes, n_records);
+    /* Ahead of the rest, since among many commits in one an alloc may go with its run. */
+    for (size_t i = 0; i < n_records; i++)
+        if (!changes[i].change.record && local_alloc(engine, &changes[i].change))
+            runner_forget(engine->runner, changes[i].change.key);
     for (size_t i = 0; i < n_records; i++) {
         const struct change *change = &changes[i].change;
 
         if (engine->listener)
             audience_note(&arena, &audience, engine->model, change);
         has_new_secrets[i] = change_has_new_secrets(engine, change);
-        if (!change->record && local_alloc(engine, change))
-            runner_forget(engine->runner, change->key);
         if (model_apply(engine->model, &changes[i], &err) < 0)
             return feed_fail(engine, record_kind_name(change->kind), change->key, &err);
     }

@@ -121,8 +121,8 @@ struct engine {
 void engine_finish_joining(struct engine *engine);
 void engine_finish_closing(struct engine *engine);
 
-/* Has the runner take over this node's allocs, unless it has. */
-void engine_adopt(struct engine *engine);
+/* Has the runner look at each of this node's allocs. The first call adopts them. */
+void engine_sync_allocs(struct engine *engine);
 
 /* From then on the feed is ignored and commands fail. The pump tells the front end. */
 void engine_fail(struct engine *engine, const struct error *err);

@@ -147,10 +147,14 @@ static void outage_publish(struct engine *engine)
     enum lag lag = engine->store_fault.code == EROFS ? LAG_CLUSTER
                    : engine->has_unsent_news         ? LAG_TASKS
                                                      : LAG_NONE;
+    int64_t cut_off_at_ms = engine->model->outage.cut_off_at_ms;
 
-    if (!cause && engine->has_unsent_news)
+    if ((!cause && engine->has_unsent_news) ||
+        !model_note_outage(engine->model, cause, lag, engine_now_ms()))
         return;
-    if (model_note_outage(engine->model, cause, lag) && engine->listener)
+    if (engine->has_adopted && engine->model->outage.cut_off_at_ms != cut_off_at_ms)
+        engine_sync_allocs(engine);
+    if (engine->listener)
         engine->listener(engine->listener_context, NULL);
 }
 
@@ -195,8 +199,8 @@ static void engine_pump(struct engine *engine)
         store_probe(engine);
     /* Tasks are looked after, and restarted, whether or not the cluster can be told. */
     if (engine->phase == PHASE_JOINING && engine_is_clustered(engine) && engine->store_fault.code &&
-        !engine->failure.code)
-        engine_adopt(engine);
+        !engine->failure.code && !engine->has_adopted)
+        engine_sync_allocs(engine);
     outage_publish(engine);
     submissions_answer(engine);
     submissions_send(engine);

@@ -7,6 +7,8 @@
 #include "sched/node/alloc_step.h"
 #include "sched/node/lifecycle.h"
 
+#define CUT_OFF_NOTE "its node was cut off for longer than stop_on_client_after"
+
 /* For stopping the tasks of an alloc whose spec is no longer known. */
 static const struct task_spec unknown_task = {.kill_signal = SIGINT,
                                               .kill_timeout_ms = 5 * SECOND_MS,
@@ -198,9 +200,14 @@ static bool alloc_winds_down(const struct alloc_machine *machine)
     return machine->is_batch && lifecycle_winds_down(&troupe);
 }
 
+static enum desire desire_given(const struct step *step)
+{
+    return step->machine->is_forsaken ? DESIRE_STOP : step->alloc->want->desire;
+}
+
 static bool alloc_is_ending(const struct step *step)
 {
-    return step->alloc->want->desire == DESIRE_STOP || step->machine->report.failure ||
+    return desire_given(step) == DESIRE_STOP || step->machine->report.failure ||
            !step->alloc->group || alloc_winds_down(step->machine);
 }
 
@@ -215,8 +222,8 @@ static enum desire desire_of(const struct step *step)
 {
     const struct alloc_machine *machine = step->machine;
 
-    if (step->alloc->want->desire != DESIRE_FINISH)
-        return step->alloc->want->desire;
+    if (desire_given(step) != DESIRE_FINISH)
+        return desire_given(step);
     if (alloc_is_ending(step))
         return DESIRE_RUN;
     return any_task(machine, task_has_shim) && !any_task(machine, task_is_at_work) ? DESIRE_FREEZE
@@ -264,6 +271,14 @@ static bool run_is_too_long(struct step *step)
            step_reaches(step, alloc_age_at_ms(report, limit_ms));
 }
 
+static bool cut_is_too_long(struct step *step)
+{
+    int64_t limit_ms = step->alloc->group ? step->alloc->group->stop_on_client_after_ms : 0;
+
+    return limit_ms > 0 && step->machine->cut_off_at_ms != 0 &&
+           step_reaches(step, step->machine->cut_off_at_ms + limit_ms);
+}
+
 static const char *failure_find(struct step *step)
 {
     const struct alloc_machine *machine = step->machine;
@@ -272,11 +287,13 @@ static const char *failure_find(struct step *step)
     for (size_t i = 0; i < machine->n_tasks; i++)
         if (task_has_failed(&machine->tasks[i]))
             return task_failure(step->arena, &machine->tasks[i]);
-    if (step->alloc->want->desire == DESIRE_STOP || !group || alloc_winds_down(machine))
+    if (desire_given(step) == DESIRE_STOP || !group || alloc_winds_down(machine))
         return NULL;
     step->machine->report.ran_too_long = run_is_too_long(step);
     if (machine->report.ran_too_long)
         return "it ran for longer than its max_run_duration";
+    if (machine->is_batch && cut_is_too_long(step))
+        return CUT_OFF_NOTE;
     if (!any_task(machine, task_was_stopped))
         return NULL;
     step->machine->report.is_unaccounted = !machine->is_batch;
@@ -359,7 +376,7 @@ static const char *state_describe(const struct step *step, enum alloc_state stat
     const char *note = step->alloc->want->stop_note;
 
     if (!note)
-        note = "no longer wanted";
+        note = step->machine->is_forsaken ? CUT_OFF_NOTE : "no longer wanted";
     switch (state) {
     case ALLOC_PENDING:
     case ALLOC_RUNNING:
@@ -411,6 +428,8 @@ int64_t alloc_machine_step(struct alloc_machine *machine, const struct alloc *al
         return TIME_NEVER;
     if (machine->awake_since_ms == 0)
         machine->awake_since_ms = now_ms;
+    /* That is no fault of a service's version. A batch slot, though, has been interrupted. */
+    machine->is_forsaken |= !machine->is_batch && cut_is_too_long(&step);
     version_follow(&step);
     clock_follow(&step);
 

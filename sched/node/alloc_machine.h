@@ -18,6 +18,8 @@ struct alloc_machine {
     struct random random;
     bool is_batch;
     int64_t awake_since_ms; /* Its first step. */
+    int64_t cut_off_at_ms; /* Since when its node has no quorum, or 0. For the caller to set. */
+    bool is_forsaken; /* That has lasted too long, so it stops as if it had been told to. */
     bool has_news; /* The report has changed. For the caller to clear. */
 };
 

@@ -197,6 +197,8 @@ static void secrets_follow(struct alloc_run *run)
 /* Supplies follow the machine, and may have news for it in turn. */
 static int64_t parts_step(struct alloc_run *run, int64_t now_ms)
 {
+    run->machine.cut_off_at_ms = run->host->model ? run->host->model->outage.cut_off_at_ms : 0;
+
     int64_t wake_at_ms = alloc_machine_step(&run->machine, run->alloc, now_ms);
     bool has_supplies = false;
 

@@ -42,9 +42,9 @@ int runner_open(uv_loop_t *loop, const struct runner_config *config, struct runn
 void runner_close(struct runner *runner);
 
 /* Acts on alloc->want. Call it for each alloc of this node at the start, and after each change of
- * its assignment or of its job's secrets. The first call picks up from alloc->seen, and has learned
- * what became of earlier attempts when it returns. `alloc` is borrowed until runner_forget(); what
- * it points to changes between turns of the loop. */
+ * its assignment, of its job's secrets, or of whether the node is cut off. The first call picks up
+ * from alloc->seen, and has learned what became of earlier attempts when it returns. `alloc` is
+ * borrowed until runner_forget(); what it points to changes between turns of the loop. */
 void runner_sync(struct runner *runner, const struct alloc *alloc);
 
 /* Some service has changed, and with it perhaps a template. */

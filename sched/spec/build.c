@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "sched/base/signals.h"
+#include "sched/base/times.h"
 #include "sched/spec/builder.h"
 #include "sched/spec/constraint.h"
 #include "sched/spec/fingerprint.h"
@@ -253,6 +254,20 @@ static struct task_spec task_build(struct builder *builder, struct view task, st
     return spec;
 }
 
+/* An alloc that its node stops is replaced once that node has had the time to. */
+static void disconnect_build(struct group_spec *spec, struct view disconnect)
+{
+    int64_t stop_after_ms = view_ms(disconnect, "stop_on_client_after");
+    int64_t stopping_ms = spec->shutdown_delay_ms;
+
+    for (size_t i = 0; i < spec->n_tasks; i++)
+        stopping_ms += spec->tasks[i].shutdown_delay_ms + spec->tasks[i].kill_timeout_ms;
+    spec->stop_on_client_after_ms = stop_after_ms;
+    spec->lost_after_ms = !view_int(disconnect, "replace") ? TIME_NEVER
+                          : stop_after_ms > 0              ? stop_after_ms + stopping_ms
+                                                           : view_ms(disconnect, "lost_after");
+}
+
 static struct group_spec group_build(struct builder *builder, struct view group)
 {
     struct view job = builder->job;
@@ -267,7 +282,6 @@ static struct group_spec group_build(struct builder *builder, struct view group)
         .migrate = migrate_build(view_inherit(group, job, "migrate")),
         .shutdown_delay_ms = view_ms(group, "shutdown_delay"),
         .max_run_duration_ms = view_ms(group, "max_run_duration"),
-        .lost_after_ms = view_ms(view_block(group, "disconnect"), "lost_after"),
     };
     struct task_spec *tasks = arena_alloc(builder->arena, spec.n_tasks, sizeof *tasks);
 
@@ -281,6 +295,7 @@ static struct group_spec group_build(struct builder *builder, struct view group)
         placement_add(builder, &placement, view_item(group, "task", i));
     }
     spec.tasks = tasks;
+    disconnect_build(&spec, view_block(group, "disconnect"));
     spec.meta = maps_merge(builder->arena, metas, COUNT_OF(metas), &spec.n_meta);
     network_build(builder, &spec, group);
     services_build(builder, &spec, group);

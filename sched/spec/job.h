@@ -319,7 +319,9 @@ struct group_spec {
     struct migrate_policy migrate;
     int64_t shutdown_delay_ms;
     int64_t max_run_duration_ms; /* 0 for no limit. */
-    int64_t lost_after_ms; /* How long its allocs on a silent node keep their slots. */
+    int64_t
+        lost_after_ms; /* How long its allocs on a silent node keep their slots, or TIME_NEVER. */
+    int64_t stop_on_client_after_ms; /* How long they run on a node that is cut off; 0 for ever. */
     const char *fingerprint; /* For group_change_is_destructive(); never stored. */
 };
 

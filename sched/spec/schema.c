@@ -198,10 +198,11 @@ const struct block task_block = {task_fields, COUNT_OF(task_fields), "Name", tas
 static const struct field disconnect_fields[] = {
     {"lost_after", "LostAfter", FIELD_DURATION, .fallback = "60s", .fate_in = JOBS_BATCH,
      WARNING("a batch alloc on a silent node is replaced only once it is stopped")},
-    {"replace", "Replace", FIELD_BOOL, .fallback = "true", REFUSED},
-    {"reconcile", "Reconcile", FIELD_STRING, .flags = BLANK, .fallback = "best_score", REFUSED},
-    {"stop_on_client_after", "StopOnClientAfter", FIELD_DURATION,
-     REFUSED_IF_SET("a node that is cut off keeps its tasks running")},
+    {"replace", "Replace", FIELD_BOOL, .fallback = "true"},
+    {"reconcile", "Reconcile", FIELD_STRING, .flags = BLANK, .fallback = "best_score",
+     CHOICES("best_score", "keep_original", "keep_replacement", "longest_running"),
+     WARNING("there is no replacement before lost_after, and no original after it")},
+    {"stop_on_client_after", "StopOnClientAfter", GIVEN(DURATION)},
 };
 
 static const struct field ephemeral_disk_fields[] = {

@@ -210,6 +210,7 @@ static void group_validate(struct source *source, struct view group, struct view
         reschedule_validate(source, view_inherit(group, job, "reschedule"));
     if (job.type == JOB_SERVICE)
         migrate_validate(source, view_inherit(group, job, "migrate"));
+    disconnect_validate(source, view_block(group, "disconnect"));
     labels_validate(source, group, "task");
     volumes_validate(source, group);
     roles_validate(source, group);

@@ -13,6 +13,7 @@ void restart_validate(struct source *source, struct view restart);
 void reschedule_validate(struct source *source, struct view reschedule);
 void update_validate(struct source *source, struct view update);
 void kill_timeout_validate(struct source *source, struct view task, struct view update);
+void disconnect_validate(struct source *source, struct view disconnect);
 void migrate_validate(struct source *source, struct view migrate);
 
 /* The constraints, affinities and spreads of a job, a group or a task. */

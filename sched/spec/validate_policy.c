@@ -156,6 +156,15 @@ void kill_timeout_validate(struct source *source, struct view task, struct view 
                      setting(source, update, "progress_deadline"));
 }
 
+void disconnect_validate(struct source *source, struct view disconnect)
+{
+    if (is_judged(source, disconnect) && view_number(disconnect, "stop_on_client_after") > 0 &&
+        view_get(disconnect, "lost_after") && view_number(disconnect, "lost_after") > 0)
+        source_fault(source, disconnect, "lost_after",
+                     "lost_after cannot go with stop_on_client_after, which also says when an "
+                     "alloc is replaced");
+}
+
 void migrate_validate(struct source *source, struct view migrate)
 {
     if (is_judged(source, migrate))

@@ -1,5 +1,5 @@
 set(WORLD_SOURCES assertions.c blueprint.c invariants.c invariants_order.c invariants_runs.c
-                  invariants_services.c invariants_store.c machines.c script.c store.c world.c)
+                  invariants_services.c invariants_store.c laggard.c machines.c script.c store.c world.c)
 
 # The scenarios and a few seeds run on the libraries as they are built, sanitizers included.
 add_library(sim_world STATIC ${WORLD_SOURCES})

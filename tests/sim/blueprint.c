@@ -53,6 +53,7 @@ static const struct setting {
     {"r1_percent", IN_GROUP,
      "spread {\nattribute = \"${meta.rack}\"\ntarget \"r1\" {\npercent = ", "\n}\n}", NULL},
     {"migrate", IN_GROUP, "migrate {\nmax_parallel = ", "\n}", NULL},
+    {"replace", IN_GROUP, "disconnect {\nreplace = ", "\n}", NULL},
     {"volume", IN_GROUP, "volume \"v\" {\ntype = \"host\"\nsource = \"", "\"\n}", NULL},
     {"port", IN_NETWORK, "port \"http\" {\nstatic = ", "\n}", NULL},
     {"shared_port", IN_NETWORK, "port \"any\" {\nignore_collision = true\nstatic = ", "\n}", NULL},

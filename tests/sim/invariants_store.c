@@ -50,7 +50,7 @@ static uint64_t text_digest(const char *text)
     return digest;
 }
 
-static uint64_t job_digest(const struct world *world, const struct job *job)
+static uint64_t job_digest(const struct model *model, const struct job *job, int64_t now_ms)
 {
     SCOPED_ARENA arena = {0};
     SCOPED_TEXT out = {0};
@@ -58,7 +58,7 @@ static uint64_t job_digest(const struct world *world, const struct job *job)
     text_printf(&out, "%s %zu %zu %" PRId64, job->id, job->n_allocs, job->services.n_items,
                 job->runs ? job->runs->payload_bytes : 0);
     if (job_spec(job) && !job->intent->removed_at_ms) {
-        struct health health = job_health(&arena, world->model, job, world->now_ms);
+        struct health health = job_health(&arena, model, job, now_ms);
 
         text_printf(&out, " %s %s", health_word_name(health.word), health.headline);
     }
@@ -70,16 +70,20 @@ static uint64_t job_digest(const struct world *world, const struct job *job)
 }
 
 /* A sum, because the order of the jobs is not kept. */
-uint64_t model_digest(const struct world *world)
+uint64_t model_digest(const struct model *model, int64_t now_ms)
 {
     SCOPED_ARENA arena = {0};
     size_t n_services = 0;
-    const char **services = service_names(world->model, &arena, &n_services);
-    uint64_t digest = HASH_COUNT(world->model->works);
+    const char **services = service_names(model, &arena, &n_services);
+    uint64_t digest = HASH_COUNT(model->works) + HASH_COUNT(model->allocs);
 
     for (size_t i = 0; i < n_services; i++)
         digest += text_digest(services[i]);
-    for (const struct job *job = world->model->jobs; job; job = job->hh.next)
-        digest += job_digest(world, job);
+    for (const struct job *job = model->jobs; job; job = job->hh.next)
+        digest += job_digest(model, job, now_ms);
+    for (const struct node *node = model->nodes; node; node = node->hh.next)
+        digest += text_digest(arena_printf(&arena, "%s %d %" PRId64 " %" PRId64 " %" PRId64,
+                                           node->name, node_state(node), node->used.memory_mb,
+                                           node->leaving.memory_mb, node->reserved.memory_mb));
     return digest;
 }

@@ -380,6 +380,8 @@ static bool seed_run(uint64_t seed, bool is_verbose)
 {
     struct storm storm = {.world = world_new(seed), .random = {~seed}, .has_runs = seed % 3 == 0};
 
+    if (seed % 4 == 0)
+        laggard_open(storm.world, seed, seed % 8 == 0 ? 40 : 400);
     storm_say(&storm, "set preempt_all %d", draw(&storm, 2));
     storm_say(&storm, "set plan_size %s", PICK(&storm, "96", "96", "7"));
     for (int n_nodes = 2 + draw(&storm, 4); n_nodes > 0; n_nodes--)

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "sched/core/apply.h"
 #include "sched/core/record.h"
 #include "tests/sim/world.h"
 
@@ -124,6 +123,7 @@ static void commit_apply(struct world *world, struct commit *commit)
             row_delete(world, row);
         c->record = NULL;
     }
+    laggard_follow(world);
 }
 
 void store_land_next(struct world *world, bool may_succeed)
@@ -148,26 +148,41 @@ void store_land_next(struct world *world, bool may_succeed)
     free(commit);
 }
 
+struct committed_change *store_rows(const struct world *world, struct arena *arena, size_t *n_rows)
+{
+    struct committed_change *rows = NULL;
+
+    *n_rows = 0;
+    for (const struct row *row = world->rows; row; row = row->hh.next)
+        *ARENA_PUSH(arena, rows, *n_rows) = (struct committed_change){
+            {(enum record_kind)(row->name[0] - 'a'), row->name + 1, row->record}, row->revision};
+    return rows;
+}
+
+bool store_has(struct world *world, enum record_kind kind, const char *key)
+{
+    return row_find(world, kind, key, false) != NULL;
+}
+
 /* Through JSON, so that a field which is not stored changes what happens next. */
 void store_load(struct world *world)
 {
     SCOPED_ARENA arena = {0};
-    struct committed_change *changes = NULL;
     size_t n_changes = 0;
+    struct committed_change *changes = store_rows(world, &arena, &n_changes);
 
-    for (const struct row *row = world->rows; row; row = row->hh.next) {
-        enum record_kind kind = (enum record_kind)(row->name[0] - 'a');
+    for (size_t i = 0; i < n_changes; i++) {
+        enum record_kind kind = changes[i].change.kind;
         struct error err = {0};
-        void *record = row->record;
+        void *record = (void *)changes[i].change.record;
         bool is_mere_text = kind == RECORD_EVENTS || kind == RECORD_TEXT || kind == RECORD_SPEC;
 
         if (!is_mere_text &&
             record_decode(&arena, kind, record_encode(&arena, kind, record), &record, &err) < 0)
             world_fail(world, "a record does not read back: %s", err.message);
-        if (!record_equal(kind, record, row->record))
+        if (!record_equal(kind, record, changes[i].change.record))
             world_fail(world, "a record of kind %s reads back changed", record_kind_name(kind));
-        *ARENA_PUSH(&arena, changes, n_changes) =
-            (struct committed_change){{kind, row->name + 1, record}, row->revision};
+        changes[i].change.record = record;
     }
     changes_apply(world, changes, n_changes, false);
 }

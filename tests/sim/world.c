@@ -25,6 +25,7 @@ struct world *world_new(uint64_t seed)
 void world_free(struct world *world)
 {
     store_release(world);
+    laggard_close(world);
     processes_release(world);
     facts_release(world);
     model_free(world->model);
@@ -121,7 +122,7 @@ void world_crash_leader(struct world *world)
     while (world->commits)
         store_land_next(world, random_below(&world->random, 2));
 
-    uint64_t digest = model_digest(world);
+    uint64_t digest = model_digest(world->model, world->now_ms);
     check_leftovers(world);
     model_free(world->model);
     world->model = model_new();
@@ -129,7 +130,7 @@ void world_crash_leader(struct world *world)
     world->options.leader_since_ms = world->now_ms;
     world->n_failovers++;
     store_load(world);
-    if (model_digest(world) != digest)
+    if (model_digest(world->model, world->now_ms) != digest)
         world_fail(world, "reloading the store gives another model");
 }
 

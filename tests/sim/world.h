@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sched/base/times.h"
+#include "sched/core/apply.h"
 #include "sched/core/command.h"
 #include "sched/core/control.h"
 #include "sched/core/health.h"
@@ -73,6 +74,7 @@ struct world {
     struct row *rows;
     int64_t revision;
     struct commit *commits;
+    struct laggard *laggard; /* Or NULL. */
     bool has_flaky_store; /* Commits are delayed, and some refused. */
     bool has_outage; /* Every service task crashes. */
 
@@ -107,8 +109,16 @@ void world_step_clock(struct world *world, int64_t by_ms);
 struct commit *store_send(struct world *world, const struct changes *changes);
 void store_land_next(struct world *world, bool may_succeed);
 void store_load(struct world *world);
+struct committed_change *store_rows(const struct world *world, struct arena *arena, size_t *n_rows);
+bool store_has(struct world *world, enum record_kind kind, const char *key);
 size_t store_count(const struct world *world, enum record_kind kind);
 void store_release(struct world *world);
+
+/* laggard.c: a second model that misses up to `gap` commits at a time, like a mount whose watch was
+ * compacted, and then gets only what differs. It must come out the same. */
+void laggard_open(struct world *world, uint64_t seed, int gap);
+void laggard_follow(struct world *world); /* After each commit. */
+void laggard_close(struct world *world);
 
 /* machines.c */
 struct machine *machine_find(struct world *world, const char *name);
@@ -167,4 +177,4 @@ void check_gate_rest(struct world *world, const struct job *job);
 
 /* invariants_store.c */
 void check_leftovers(struct world *world); /* Every record in the store belongs to something. */
-uint64_t model_digest(const struct world *world); /* Of all that the model derives from records. */
+uint64_t model_digest(const struct model *model, int64_t now_ms); /* Of all that it derives. */

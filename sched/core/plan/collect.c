@@ -128,10 +128,8 @@ void plan_retire_alloc(struct planner *planner, const struct alloc *original, co
     if (alloc->want->desire != DESIRE_STOP) {
         if (plan_has_room(planner))
             plan_stop(planner, NULL, alloc, STOP_REMOVED, note);
-    } else if (alloc_is_present(alloc) && alloc_is_unknown(alloc) && !is_batch && alloc->group &&
-               plan_is_due(planner,
-                           alloc->node->facts->silent_since_ms + alloc->group->lost_after_ms) &&
-               plan_has_room(planner)) {
+    } else if (alloc_is_present(alloc) && alloc_is_unknown(alloc) && !is_batch &&
+               plan_is_loss_due(planner, alloc) && plan_has_room(planner)) {
         plan_stop(planner, NULL, alloc, STOP_LOST, "its node is silent");
     }
 }

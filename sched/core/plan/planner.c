@@ -21,6 +21,18 @@ bool plan_is_due(struct planner *planner, int64_t at_ms)
     return false;
 }
 
+/* When the leader has been away too, the node gets a moment to come back with it. */
+bool plan_is_loss_due(struct planner *planner, const struct alloc *alloc)
+{
+    const int64_t grace_ms = 10 * SECOND_MS;
+    int64_t after_ms = alloc->group ? alloc->group->lost_after_ms : TIME_NEVER;
+
+    return after_ms != TIME_NEVER &&
+           plan_is_due(planner, alloc->node->facts->silent_since_ms + after_ms) &&
+           plan_is_due(planner,
+                       planner->leader_since_ms + (after_ms < grace_ms ? after_ms : grace_ms));
+}
+
 bool plan_is_held(struct planner *planner)
 {
     const struct intent *intent = planner->job->intent;

@@ -48,6 +48,9 @@ bool plan_has_room(struct planner *planner);
 /* Whether the time has come; if not, the plan asks to be woken then. */
 bool plan_is_due(struct planner *planner, int64_t at_ms);
 
+/* The same for giving up a service's alloc whose node is silent. */
+bool plan_is_loss_due(struct planner *planner, const struct alloc *alloc);
+
 /* Whether the job is paused, or in the hold that follows a resume. */
 bool plan_is_held(struct planner *planner);
 

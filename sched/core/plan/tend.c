@@ -22,10 +22,8 @@ static void alloc_check_node(struct planner *planner, struct slot *slot, struct 
     if (!alloc_is_unknown(alloc))
         return;
 
-    bool is_due =
-        alloc->want->desire == DESIRE_RESERVE ||
-        (!planner->roster.is_batch && alloc->group &&
-         plan_is_due(planner, alloc->node->facts->silent_since_ms + alloc->group->lost_after_ms));
+    bool is_due = alloc->want->desire == DESIRE_RESERVE ||
+                  (!planner->roster.is_batch && plan_is_loss_due(planner, alloc));
     if (is_due && plan_has_room(planner))
         plan_stop(planner, slot, alloc, STOP_LOST, "its node is silent");
 }

@@ -18,6 +18,7 @@
  *   run, finish, freeze, stop  a new desire
  *   restart, signal            a new order
  *   attempts N                 a new version with another restart policy
+ *   cut N, back                the node is cut off, with N ms as stop_on_client_after; and is back
  *   crash                      a new machine takes over from the report
  *   tick                       only time passes
  */
@@ -125,6 +126,15 @@ static const struct scenario {
      .max_run_ms = 70, .type = JOB_BATCH},
     {"without the frozen time", "0 up 0, 10 freeze, 10 frozen 0, 200 crash, 500 run, 500 up 0",
      .result = "running e3 wake=560: running", .max_run_ms = 70, .type = JOB_BATCH},
+
+    {"a node that is cut off keeps its tasks", "0 up 0, 5 cut 0, 900 tick",
+     .result = "running e1 healthy: running"},
+    {"unless they ask to be stopped", "0 up 0, 5 cut 50, 55 tick, 56 back, 57 stopped 0 0",
+     .result = "stopped e1: dead"},
+    {"which interrupts a batch", "0 up 0, 5 cut 50, 55 tick, 57 stopped 0 0",
+     .result = "failed e1: dead", .type = JOB_BATCH},
+    {"each cut counts anew", "0 up 0, 5 cut 50, 54 back, 60 cut 50, 109 tick",
+     .result = "running e1 healthy wake=110: running"},
 
     {"an order holds the edition back", "0 up 0, 5 restart",
      .result = "running e1 healthy: running order!"},
@@ -255,6 +265,9 @@ static void act(const char *verb, int first, int second, int64_t now_ms)
         sample->tasks[0].restart.attempts = first;
         sample->want.version++;
         sample->want.edition++;
+    } else if (is(verb, "cut") || is(verb, "back")) {
+        sample->group.stop_on_client_after_ms = first;
+        stage.machine.cut_off_at_ms = is(verb, "cut") ? now_ms : 0;
     } else if (is(verb, "crash")) {
         struct report report = alloc_machine_report(&stage.machine, &stage.arena);
 

@@ -106,6 +106,12 @@ static const struct row {
      JOB("all_at_once = false", "disconnect {\nlost_after = \"5s\"\nreplace = true\n}",
          "leader = false"),
      "times 0s 0s 5s\n0 constraints, 0 warnings"},
+    {"an alloc that its node stops is replaced once it has had the time to",
+     JOB("",
+         "shutdown_delay = \"1s\"\ndisconnect {\nstop_on_client_after = \"10s\"\n"
+         "reconcile = \"keep_original\"\n}",
+         ""),
+     "times 1s 0s 16s\n0 constraints, 1 warnings"},
     {"also where anything else is refused",
      JOB("type = \"batch\"\nupdate { canary = 0 }",
          "consul { namespace = \"default\" }\nnetwork {\nmode = \"\"\n"
