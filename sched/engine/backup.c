@@ -59,6 +59,21 @@ static int etcd_read(struct etcd_config etcd, struct reading *reading, struct st
     return rc;
 }
 
+/* The database stays behind when a host moves, and a backup of it would pass for a current one. */
+static int move_check(const char *state_dir, struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+    struct identity identity;
+    struct error ignored;
+
+    if (identity_read(&arena, state_dir, &identity, &ignored) < 0 || !identity.cluster)
+        return 0;
+    return error_set(err, EINVAL,
+                     "the state folder %s is that of the node %s in a cluster, whose state is in "
+                     "etcd; pass --etcd",
+                     state_dir, identity.name);
+}
+
 static int store_read(const struct engine_config *config, const char *name, struct image *image,
                       struct error *err)
 {
@@ -106,7 +121,8 @@ int backup_take(struct arena *arena, const struct engine_config *config, struct 
     *summary = (struct backup_summary){.store = backup_store_name(arena, config),
                                        .taken_at_ms = engine_now_ms()};
 
-    int rc = store_read(config, summary->store, &image, err);
+    int rc = config->etcd.n_endpoints > 0 ? 0 : move_check(config->state_dir, err);
+    rc = rc < 0 ? rc : store_read(config, summary->store, &image, err);
     if (rc < 0)
         return rc;
 

@@ -4,11 +4,13 @@
 #include <jansson.h>
 #include <sha2.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "sched/base/times.h"
 
 /* How every backup begins, whatever its format. */
-#define MAGIC "{\"jobfs_backup\":"
+#define MAGIC_KEY "\"jobfs_backup\""
+#define MAGIC "{" MAGIC_KEY ":"
 #define MAGIC_WITHIN_BYTES 4096
 #define INSTANT_MAX_MS INT64_C(253402300800000) /* The year 10000. */
 
@@ -102,6 +104,8 @@ static int foreign_error(struct bytes text, struct error *err)
 
     if (bytes_trim(text).length == 0)
         return error_set(err, EINVAL, "is empty, so it is not a jobfs backup");
+    if (memmem(text.data, MIN(text.length, MAGIC_WITHIN_BYTES), MAGIC_KEY, strlen(MAGIC_KEY)))
+        return error_set(err, EBADMSG, "was altered: it no longer begins as a jobfs backup does");
     if (bytes_begin_with(text, "SQLite format"))
         hint = " but an SQLite database; `jobfs backup` makes one from a state folder";
     else if (bytes_begin_with(text, "\x1f\x8b"))
@@ -131,7 +135,7 @@ static int end_check(const struct bytes *lines, size_t n_lines, struct error *er
     SHA2_CTX state;
 
     if (n_lines < 2 || !json_is_true(json_object_get(end, "end")))
-        return error_set(err, EBADMSG, "is cut off or was added to: its last line is no end mark");
+        return error_set(err, EBADMSG, "is cut off or was altered: its last line is no end mark");
     SHA256Init(&state);
     for (size_t i = 0; i < n_lines - 1; i++) {
         SHA256Update(&state, (const uint8_t *)lines[i].data, lines[i].length);

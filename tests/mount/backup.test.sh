@@ -154,6 +154,7 @@ test_a_file_that_is_not_whole_is_refused_before_anything_is_written() {
     sed '1s/format":1/format":2/' backup >newer-store
     head -n -1 backup | grep -v '^{"kind":"spec"' | reseal >unsound
     head -n -1 backup | sed 2p | reseal >doubled
+    sed '1i # kept from Monday' backup >headed
     gzip -k backup
     : >empty
     local row
@@ -166,6 +167,7 @@ test_a_file_that_is_not_whole_is_refused_before_anything_is_written() {
 	twice is damaged or was altered
 	altered is damaged or was altered
 	shortened is damaged or was altered
+	headed was altered
 	newer has format 2, newer
 	newer-store has store format 2, newer
 	unsound cannot be restored: its record job/
