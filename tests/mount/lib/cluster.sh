@@ -287,5 +287,5 @@ cluster_clean_up() {
     for name in $(hosts) $(etcd_members); do
         ! machine_is_running "$name" || machine_signal "$name" KILL
     done
-    umount --lazy --quiet "$WORK/machines" "$WORK/namespaces" "$WORK/etcd"
+    umount --lazy "$WORK"/{machines,namespaces,etcd} 2>/dev/null
 }

@@ -2,6 +2,7 @@
 # tests/mount/lib/cluster_net.sh: the machines of cluster.sh, hosts and members of etcd alike.
 #
 #     partition NAME [PEER...]   silently drops what passes between NAME and each PEER, or all others
+#     deafen NAME                drops only what goes to NAME, so that its requests get no answer
 #     heal                       ends every partition
 #     certificate_make NAME IP   $WORK/tls/NAME.crt and .key, signed by $WORK/tls/ca.crt
 #
@@ -114,6 +115,10 @@ partition() {
         echo "add rule bridge cuts cuts iifname \"to-$1\" oifname \"to-$peer\" drop"
         echo "add rule bridge cuts cuts iifname \"to-$peer\" oifname \"to-$1\" drop"
     done | nft -f -
+}
+
+deafen() {
+    nft "add rule bridge cuts cuts oifname \"to-$1\" drop"
 }
 
 heal() {
