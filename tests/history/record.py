@@ -32,10 +32,22 @@ class Race:
         self.history = os.open(history, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
         self.spec = spec
         self.newest_revision = 0
+        self.news = threading.Condition()
         self.ending = threading.Event()
 
     def record(self, operation: Operation) -> None:
         os.write(self.history, f"{encode(operation)}\n".encode())
+
+    def announce(self, revision: int) -> None:
+        with self.news:
+            self.newest_revision = max(self.newest_revision, revision)
+            self.news.notify_all()
+
+    def revision_after(self, revision: int) -> int:
+        """A later one, the moment that any mount shows it, if that is within a beat."""
+        with self.news:
+            self.news.wait_for(lambda: self.newest_revision > revision, BEAT_S)
+            return self.newest_revision
 
 
 class Writer:
@@ -57,7 +69,7 @@ class Writer:
         read = Read(self.mount, self.mount, invoked, time.monotonic(), int(before), count,
                     spec.partition(MARK)[2].strip())
         self.race.record(read)
-        self.race.newest_revision = max(self.race.newest_revision, read.revision)
+        self.race.announce(read.revision)
         return read
 
     def write(self, file: Literal["count", "spec"], guard: int, value: str, text: str) -> bool:
@@ -98,7 +110,7 @@ class Writer:
             return self.scale(read.revision, int(read.count))
 
         # Another mount may have shown a revision that this one has yet to hear of.
-        guard = random.choice((read.revision, self.race.newest_revision))
+        guard = self.race.revision_after(read.revision) if random.random() < 0.4 else read.revision
         if random.random() < 0.4:
             self.register(guard)
         else:

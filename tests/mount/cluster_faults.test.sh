@@ -44,13 +44,13 @@ rounds_prepare() {
     : >"$HISTORY"
 }
 
-# Sets $chief to jobfs's leader and "$witness" to another host, which the case then uses. Returns with
-# a writer on each, and the rollout under way.
+# round_begin [WITNESS]: sets $chief to jobfs's leader and $witness to another host, which the case
+# then uses. Returns with a writer on each, and the rollout under way.
 round_begin() {
     ((++round))
     chief=$(leader)
-    witness=n2
-    [[ $chief != n2 ]] || witness=n3
+    witness=${1:-n2}
+    [[ $chief != "$witness" ]] || witness=n3
     use "$witness"
     submit "sweep$round" 'note "sweep $ROUND $(hostname)"; gate "$ROUND"' job.type=sysbatch \
         "env.ROUND=$round"
@@ -71,7 +71,7 @@ strike() {
     open_gate "$round"
 }
 
-# answers HOST OUTCOME: how many of its writes have had that one.
+# answers HOST PATTERN: how many of its writes have had such an outcome.
 answers() {
     grep -cE "\"mount\": \"$1\".*\"outcome\": \"($2)\"" "$HISTORY" || true
 }
@@ -80,7 +80,7 @@ has_more_answers() {
     (($(answers "$1" "$2") > $3))
 }
 
-# writes_get OUTCOME HOST...: waits for two more each, as the first may have been under way.
+# writes_get PATTERN HOST...: waits for two more each, as the first may have been under way.
 writes_get() {
     local host
     for host in "${@:2}"; do
@@ -194,9 +194,18 @@ test_the_leader_is_killed_frozen_and_cut_off() {
     round_end
 }
 
-# etcd still takes what the leader sends, which never learns what became of it.
-test_the_leader_hears_no_answers() {
-    rounds_prepare 1
+# etcd still takes what a host sends, which does not learn what became of it. The admin host commits
+# nothing but writes, so there it is one of those.
+test_a_writer_and_then_the_leader_hear_no_answers() {
+    rounds_prepare 2
+
+    round_begin admin
+    strike deafen "$witness"
+    writes_get 'ETIMEDOUT|EROFS' "$witness"
+    writes_go_on "$chief"
+    heal
+    round_end
+
     round_begin
     strike deafen "$chief"
     chief_is_replaced
