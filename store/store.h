@@ -18,7 +18,8 @@
 /* The format that this release writes. It opens this one and, by migration, all older ones. */
 #define STORE_FORMAT 1
 
-/* What one transaction may hold in any store. A shared one refuses more with EFBIG. */
+/* What one transaction may hold in any store. A shared one refuses more with EFBIG, as it does
+ * bodies of more than 32 MiB together. */
 #define STORE_GUARDS_MAX 112
 #define STORE_RECORDS_MAX 1024
 
@@ -34,7 +35,8 @@ struct store_record {
     const char *body; /* NULL deletes; deleting what is absent is no error. */
     int64_t revision; /* Set by the store. */
     /* Only in a shared store: it is deleted, like any other through the feed, once the owner that
-     * put it has been out of touch or closed for STORE_LEASE_MS. All of that owner's go together.
+     * put it has been out of touch or closed for STORE_LEASE_MS. All of that owner's go together. A
+     * stall in etcd can end the lease of an owner that is in touch, too.
      */
     bool is_leased;
 };
@@ -80,7 +82,9 @@ typedef const char *store_feed_fn(void *context, int64_t revision,
 typedef void store_done_fn(void *context, const struct store_error *err);
 
 /* `fault` says why a shared store is out of touch, with the code EROFS: its feed may be behind, and
- * commits fail at once. It is NULL once the feed has caught up. Called when either changes. */
+ * commits fail at once. It is NULL once the feed has caught up. Called when either changes. An etcd
+ * that was wiped or has gone back is not fed: the store stays out of touch until it is opened anew.
+ */
 typedef void store_touch_fn(void *context, const struct store_error *fault);
 
 struct store_owner {
@@ -96,7 +100,7 @@ struct etcd_config {
     struct tls_files tls;
     bool leaves_compaction; /* To whoever runs etcd. */
     bool only_reads; /* Writes nothing to etcd, so there are no commits; its feed ends after one. */
-    const char *replica_path; /* A file for a copy of all that was fed; or NULL. */
+    const char *replica_path; /* For a copy of all that was fed, with PATH-wal; or NULL. */
 };
 
 /* Feeds all records in one call, as of one revision, and runs the loop until then. Where no

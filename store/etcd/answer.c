@@ -5,6 +5,8 @@
 #include <string.h>
 
 #define QUOTED_BYTES_MAX 120
+#define GRPC_UNAVAILABLE 14
+#define REJECTED "it rejects this host's certificate, or the lack of one"
 
 /* gRPC's codes do not tell these apart. Without a `cause`, etcd's own words are shown. */
 static const struct known_error {
@@ -25,9 +27,6 @@ static const struct known_error {
     {"user name is empty", FAILURE_UNHEARD,
      "it has user authentication on, and jobfs has no user; use client certificates alone"},
     {"HTTP request to an HTTPS server", FAILURE_UNHEARD, "it speaks TLS; use https://"},
-    /* The gateway is a client of its own member, and shows that member's certificate. */
-    {"bad certificate", FAILURE_OTHER,
-     "its gateway cannot reach it; etcd's own certificate must also allow clientAuth"},
 };
 
 void answer_fail(struct answer *answer, enum failure failure, const char *format, ...)
@@ -72,7 +71,13 @@ json_t *answer_read(struct answer *answer, long status, struct bytes body)
         return json;
     if (known_error_find(answer, message ? message : printable(&arena, body, CAUSE_BYTES)))
         return json;
-    if (message)
+    /* The gateway is a client of its own member, and shows it that member's certificate. */
+    if (message && !strstr(message, "etcdserver:") &&
+        json_integer_value(json_object_get(json, "code")) == GRPC_UNAVAILABLE)
+        answer_fail(answer, FAILURE_OTHER,
+                    "its gateway cannot reach it: it is stopping, or its own certificate does not "
+                    "allow clientAuth");
+    else if (message)
         answer_fail(answer, FAILURE_OTHER, "%s",
                     printable(&arena, bytes_of(message), QUOTED_BYTES_MAX));
     else if (status == 404)
@@ -83,13 +88,29 @@ json_t *answer_read(struct answer *answer, long status, struct bytes body)
     return json;
 }
 
+/* In TLS 1.3 a client learns after the handshake that it was rejected, and the reset often
+ * overtakes the alert. */
+static const char *hang_up_cause(CURL *handle)
+{
+    long status = 0;
+    long n_connects = 0;
+    curl_off_t handshake_us = 0;
+
+    curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+    curl.easy_getinfo(handle, CURLINFO_NUM_CONNECTS, &n_connects);
+    curl.easy_getinfo(handle, CURLINFO_APPCONNECT_TIME_T, &handshake_us);
+    if (status != 0 || n_connects == 0)
+        return "it closed the connection";
+    return handshake_us > 0 ? REJECTED : "it hangs up at once; if it speaks TLS, use https://";
+}
+
 /* libcurl's own details hold times and counts, which would make a lasting fault seem to change. */
 static const char *transfer_cause(CURL *handle, CURLcode result, const char *detail)
 {
     long code = 0;
 
     if (strstr(detail, "alert") && (strstr(detail, "certificate") || strstr(detail, "unknown ca")))
-        return "it rejects this host's certificate, or the lack of one";
+        return REJECTED;
     if (strstr(detail, "wrong version number"))
         return "it does not speak TLS";
     switch (result) {
@@ -104,7 +125,7 @@ static const char *transfer_cause(CURL *handle, CURLcode result, const char *det
     case CURLE_PARTIAL_FILE:
     case CURLE_RECV_ERROR:
     case CURLE_SEND_ERROR:
-        return "it closed the connection";
+        return hang_up_cause(handle);
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_WEIRD_SERVER_REPLY:
         return "its answer is not HTTP, so not etcd's";

@@ -74,8 +74,7 @@ static void on_read_back(void *context, const struct answer *answer)
 
     if (answer->failure) {
         link_fail(etcd, answer->failure, answer->cause);
-    } else if (!wire_kv_read(&arena, etcd->config->prefix,
-                             json_array_get(json_object_get(answer->json, "kvs"), 0), &kv)) {
+    } else if (!wire_get_read(&arena, etcd->config->prefix, answer->json, &kv)) {
         session_join(etcd);
     } else if (strtoull(kv.value, NULL, 16) == commit->stamp.sequence) {
         reader_expect(etcd);
@@ -90,7 +89,7 @@ static void read_back(struct etcd *etcd, const struct commit *commit)
     SCOPED_ARENA arena = {0};
     SCOPED_TEXT body = {0};
 
-    wire_get(&body, etcd->config->prefix, writer_key(&arena, commit->stamp.lease));
+    wire_get(&body, etcd->config->prefix, writer_key(&arena, commit->stamp.lease), 0);
     link_call(etcd, &etcd->commits.call, "kv/range", &body, on_read_back);
 }
 
@@ -160,11 +159,25 @@ static void doubt_set(const struct etcd *etcd, struct store_error *err)
                     etcd->link.is_broken ? etcd->link.fault.message : fault.message);
 }
 
+/* For a commit that was sent and has no verdict. Once the barrier is past, it never will. */
+static void doubt_review(const struct etcd *etcd, struct commit *commit, bool is_late)
+{
+    const struct writer *writer = mirror_writer(&etcd->mirror, commit->stamp.lease);
+    bool is_shut_out = etcd->session.state == SESSION_READY && commit->requests.n_bodies == 0;
+
+    /* A load may pass over a verdict, but not if the key has yet to get that far. */
+    if (writer && writer->sequence < commit->stamp.sequence)
+        commit->n_loads = etcd->reader.n_loads;
+    if (is_shut_out && commit->n_loads == etcd->reader.n_loads)
+        commit->may_apply = false;
+    else if (is_shut_out || is_late || etcd->link.is_broken)
+        doubt_set(etcd, &commit->err);
+}
+
 /* Returns whether the first commit has its answer, and then leaves that in its `err`. */
 static bool commit_is_settled(const struct etcd *etcd, struct commit *commit)
 {
     const struct writer *verdict = etcd->link.is_broken ? NULL : verdict_of(etcd, commit);
-    enum session_state state = etcd->session.state;
     bool is_late = uv_now(etcd->loop) >= commit->deadline_ms;
 
     if (commit->err.code)
@@ -174,20 +187,13 @@ static bool commit_is_settled(const struct etcd *etcd, struct commit *commit)
             store_error_set(&commit->err, EAGAIN, "a record was changed meanwhile");
         return true;
     }
-    if (commit->may_apply) {
-        bool is_shut_out = state == SESSION_READY && commit->requests.n_bodies == 0;
-
-        /* A load may have passed over the verdict. */
-        if (is_shut_out && commit->n_loads == etcd->reader.n_loads)
-            commit->may_apply = false;
-        else if (is_shut_out || is_late || etcd->link.is_broken)
-            doubt_set(etcd, &commit->err);
-    }
+    if (commit->may_apply)
+        doubt_review(etcd, commit, is_late);
     if (commit->may_apply)
         return commit->err.code != 0;
     if (etcd->link.fault.code)
         commit->err = etcd->link.fault;
-    else if (state == SESSION_FULL)
+    else if (etcd->session.state == SESSION_FULL)
         no_space_set(&commit->err);
     else if (is_late)
         link_describe(etcd, &commit->err);

@@ -98,6 +98,7 @@ void link_describe(const struct etcd *etcd, struct store_error *fault);
 
 /* Loads if need be, then watches and calls session_join(). */
 void reader_start(struct etcd *etcd);
+void reader_reload(struct etcd *etcd); /* The same, with a load in any case. */
 void reader_stop(struct etcd *etcd);
 /* etcd has taken a write. Until reader_expect_nothing(), a silent watch is a failure. */
 void reader_expect(struct etcd *etcd);

@@ -117,7 +117,7 @@ static void on_done(struct transfer *transfer, CURLcode result)
 
     answer_fn *on_answer = call->slot ? call->on_answer : NULL;
     void *context = call->context;
-    struct answer answer;
+    struct answer answer = {0};
     json_t *json = NULL;
     long status = 0;
 

@@ -116,12 +116,11 @@ static int probe_check(const struct etcd *etcd, const json_t *answer, struct sto
     SCOPED_ARENA arena = {0};
     struct kv format = {0};
 
-    wire_kv_read(&arena, etcd->config->prefix, json_array_get(json_object_get(answer, "kvs"), 0),
-                 &format);
+    wire_get_read(&arena, etcd->config->prefix, answer, &format);
     if (mirror_check_format(&etcd->mirror, format.value, err) < 0)
         return -err->code;
     if (wire_revision(answer) < etcd->mirror.revision)
-        return store_error_set(err, ESTALE, "has gone back to an earlier state");
+        return mirror_refuse_past(err);
     return 0;
 }
 
@@ -165,7 +164,7 @@ static void on_search(uv_timer_t *timer)
                    link->fault.code ? PROBE_EVERY_OUT_OF_TOUCH_MS : PROBE_EVERY_MS, 0);
     if (endpoint->probe)
         return;
-    wire_get(&body, etcd->config->prefix, KEY_FORMAT);
+    wire_get(&body, etcd->config->prefix, KEY_FORMAT, 0);
     call_start(etcd->gateway, &endpoint->probe,
                (struct call_request){endpoint->url, "kv/range", &body, PROBE_TIMEOUT_MS, on_probe,
                                      endpoint});

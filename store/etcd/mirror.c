@@ -1,5 +1,6 @@
 #include "store/etcd/mirror.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +52,16 @@ static struct known_record *known_add(struct mirror *mirror, const char *path,
     return known;
 }
 
+static void known_delete(struct mirror *mirror, struct known_record *known)
+{
+    if (known->pieces)
+        pieces_disclaim(&mirror->pieces, known->pieces);
+    assert(mirror->records);
+    HASH_DEL(mirror->records, known);
+    free(known->pieces);
+    free(known);
+}
+
 void mirror_remember(struct mirror *mirror, const struct store_record *record)
 {
     SCOPED_TEXT path = {0};
@@ -76,13 +87,8 @@ static int record_note(struct mirror *mirror, struct arena *arena, const char *p
     *record = record_named(arena, path, kv->revision);
     record->body = kv->value;
     record->is_leased = kv->value ? kv->is_leased : known && known->is_leased;
-    if (known) {
-        if (known->pieces)
-            pieces_disclaim(&mirror->pieces, known->pieces);
-        HASH_DEL(mirror->records, known);
-        free(known->pieces);
-        free(known);
-    }
+    if (known)
+        known_delete(mirror, known);
     if (!kv->value)
         return 0;
     if (kv->value[0] == REFERENCE_LEAD)
@@ -136,6 +142,21 @@ bool mirror_is_garbage(const struct mirror *mirror, const struct pieced_body *bo
 
     const struct writer *writer = writer_find(mirror, body->lease);
     return !writer || writer->sequence >= body->sequence;
+}
+
+const struct writer *mirror_last_writer(const struct mirror *mirror)
+{
+    const struct writer *last = mirror->writers;
+
+    for (const struct writer *writer = last; writer; writer = writer->hh.next)
+        if (writer->revision > last->revision)
+            last = writer;
+    return last;
+}
+
+int mirror_refuse_past(struct store_error *err)
+{
+    return store_error_set(err, ESTALE, "has gone back to an earlier state");
 }
 
 int mirror_check_format(const struct mirror *mirror, const char *value, struct store_error *err)
@@ -252,7 +273,7 @@ static int changes_narrow(const struct mirror *old, const struct mirror *fresh, 
         if (record->revision > old->revision)
             *ARENA_PUSH(arena, changes->records, changes->n_records) = *record;
         else if (!known || known->revision != record->revision) /* The past is not as it was. */
-            return store_error_set(err, ESTALE, "has gone back to an earlier state");
+            return mirror_refuse_past(err);
     }
     for (const struct known_record *known = old->records; known; known = known->hh.next) {
         if (known_find(fresh, known->path))

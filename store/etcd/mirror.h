@@ -49,7 +49,12 @@ void mirror_remember(struct mirror *mirror, const struct store_record *record);
 /* Fails unless the format key, which is NULL if absent, fits what is known. */
 int mirror_check_format(const struct mirror *mirror, const char *value, struct store_error *err);
 
-const struct writer *mirror_writer(const struct mirror *mirror, int64_t lease); /* Or NULL. */
+/* The failure for an etcd whose history is not the one that was seen. */
+int mirror_refuse_past(struct store_error *err);
+
+/* Each may be NULL. */
+const struct writer *mirror_writer(const struct mirror *mirror, int64_t lease);
+const struct writer *mirror_last_writer(const struct mirror *mirror);
 
 /* Whether no record refers to `body`, nor ever can. */
 bool mirror_is_garbage(const struct mirror *mirror, const struct pieced_body *body);

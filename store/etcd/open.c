@@ -74,7 +74,6 @@ static bool replica_feed(struct etcd *etcd)
     snprintf(etcd->mirror.identity, sizeof etcd->mirror.identity, "%s", origin.identity);
     snprintf(etcd->link.cluster, sizeof etcd->link.cluster, "%s", origin.cluster);
     etcd->has_fed = true;
-    etcd->owner.on_touch(etcd->owner.context, &etcd->link.fault);
     return true;
 }
 
@@ -118,5 +117,7 @@ int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
         return -err->code;
     }
     *store = &etcd->store;
+    if (etcd->link.fault.code && !config->only_reads)
+        owner->on_touch(owner->context, &etcd->link.fault);
     return 0;
 }

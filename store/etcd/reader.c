@@ -142,8 +142,7 @@ static void on_watch(void *context, const struct answer *answer)
     if (answer->failure) {
         link_fail(etcd, answer->failure, answer->cause);
     } else if (wire_number(answer->json, "compact_revision") > 0) {
-        etcd->reader.needs_load = true;
-        reader_start(etcd);
+        reader_reload(etcd);
     } else if (json_is_true(json_object_get(answer->json, "canceled"))) {
         link_fail(etcd, FAILURE_OTHER, "it cancelled the watch"); /* Yet it leaves it open. */
     } else {
@@ -236,11 +235,52 @@ static void page_ask(struct etcd *etcd)
     uint64_t timeout_ms = PAGE_TIMEOUT_MS * etcd->link.patience_ms / 1000;
     SCOPED_TEXT body = {0};
 
-    wire_page(&body, etcd->config->prefix,
-              reader->n_kvs ? reader->kvs[reader->n_kvs - 1].key : NULL, reader->load_revision);
+    wire_page(&body, etcd->config->prefix, reader->n_kvs ? &reader->kvs[reader->n_kvs - 1] : NULL,
+              reader->load_revision);
     call_start(etcd->gateway, &reader->call,
                (struct call_request){etcd->link.current->url, "kv/range", &body, timeout_ms,
                                      on_page, etcd});
+}
+
+static void on_past(void *context, const struct answer *answer)
+{
+    struct etcd *etcd = context;
+    const struct writer *last = mirror_last_writer(&etcd->mirror);
+    SCOPED_ARENA arena = {0};
+    struct store_error err;
+    struct kv kv;
+
+    if (answer->failure == FAILURE_COMPACTED) {
+        reader_reload(etcd);
+    } else if (answer->failure) {
+        link_fail(etcd, answer->failure, answer->cause);
+    } else if (last && !(wire_get_read(&arena, etcd->config->prefix, answer->json, &kv) &&
+                         kv.revision == last->revision)) {
+        mirror_refuse_past(&err);
+        link_break(etcd, &err);
+    } else {
+        watch_start(etcd);
+    }
+}
+
+/* Reads the last write that was seen, as of then. An etcd that was restored lacks it, however far
+ * its revision has risen since. And one that has compacted says so here, before the barrier
+ * overwrites a verdict that only a load can still find. */
+static void past_ask(struct etcd *etcd)
+{
+    const struct writer *last = mirror_last_writer(&etcd->mirror);
+    SCOPED_ARENA arena = {0};
+    SCOPED_TEXT body = {0};
+
+    wire_get(&body, etcd->config->prefix, last ? writer_key(&arena, last->lease) : KEY_FORMAT,
+             etcd->mirror.revision);
+    link_call(etcd, &etcd->reader.call, "kv/range", &body, on_past);
+}
+
+void reader_reload(struct etcd *etcd)
+{
+    etcd->reader.needs_load = true;
+    reader_start(etcd);
 }
 
 void reader_start(struct etcd *etcd)
@@ -249,5 +289,5 @@ void reader_start(struct etcd *etcd)
     if (etcd->reader.needs_load)
         page_ask(etcd);
     else
-        watch_start(etcd);
+        past_ask(etcd);
 }

@@ -25,8 +25,8 @@ static const char *const statement_texts[N_STATEMENTS] = {
     [PUT_ORIGIN] = "REPLACE INTO origin VALUES (1, ?, ?, ?, ?, ?, ?)",
     [PUT_RECORD] = "REPLACE INTO records VALUES (?, ?, ?, ?, ?)",
     [DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND key = ?",
-    [GET_ORIGIN] = "SELECT cluster, identity, revision FROM origin"
-                   " WHERE boot = ? AND format = ? AND prefix = ?",
+    [GET_ORIGIN] = ("SELECT cluster, identity, revision FROM origin"
+                    " WHERE boot = ? AND format = ? AND prefix = ?"),
     [GET_RECORDS] = "SELECT * FROM records",
 };
 

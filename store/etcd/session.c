@@ -38,8 +38,7 @@ static void join_fail(struct etcd *etcd, const struct answer *answer)
         link_fail(etcd, answer->failure, answer->cause);
     } else if (session->state != SESSION_FULL) {
         session->is_refused = true;
-        etcd->reader.needs_load = true;
-        reader_start(etcd);
+        reader_reload(etcd);
     }
 }
 
@@ -71,7 +70,6 @@ static void join_send(struct etcd *etcd)
     struct session *session = &etcd->session;
     SCOPED_TEXT body = {0};
 
-    call_abandon(&session->renewal); /* It may be about a lease that is no longer ours. */
     if (session->lease == 0) {
         session->barrier = 0;
         wire_grant(&body, STORE_LEASE_MS / 1000);
@@ -128,15 +126,14 @@ static void on_renewal(void *context, const struct answer *answer)
         link_fail(etcd, answer->failure, answer->cause);
         return;
     }
-    if (session->state == SESSION_READY)
-        link_note_steady(etcd);
-
-    bool has_expired = wire_number(answer->json, "TTL") <= 0;
-    if (has_expired)
-        session->lease = 0;
-    if (session->state == SESSION_FULL)
+    if (session->state == SESSION_FULL && !session->join)
         join_send(etcd);
-    else if (has_expired && session->state != SESSION_DOWN)
+    if (session->state != SESSION_READY)
+        return;
+    link_note_steady(etcd);
+    /* An expired lease has no TTL. But renewals bypass the log, so the barrier has the last word.
+     */
+    if (wire_number(answer->json, "TTL") <= 0)
         session_join(etcd);
 }
 

@@ -51,11 +51,17 @@ bool wire_kv_read(struct arena *arena, const char *prefix, const json_t *json, s
     /* A key with a NUL is none of ours, and must not pass for the one that it starts with. */
     *kv = (struct kv){
         .key = strlen(key) == length ? key + strlen(prefix) : "\\0",
+        .whole_key = {key, length},
         .revision = wire_number(json, "mod_revision"),
         .is_leased = wire_number(json, "lease") != 0,
     };
     kv->value = field_decode(arena, json, "value", &kv->length);
     return kv->value != NULL;
+}
+
+bool wire_get_read(struct arena *arena, const char *prefix, const json_t *answer, struct kv *kv)
+{
+    return wire_kv_read(arena, prefix, json_array_get(json_object_get(answer, "kvs"), 0), kv);
 }
 
 static void field_write(struct text *out, const char *name, struct bytes bytes)
@@ -164,19 +170,21 @@ void txn_nest(struct text *list, struct txn *inner)
     text_puts(list, "}");
 }
 
-void wire_get(struct text *out, const char *prefix, const char *key)
+void wire_get(struct text *out, const char *prefix, const char *key, int64_t revision)
 {
-    text_puts(out, "{");
+    text_printf(out, "{\"revision\":\"%" PRId64 "\",", revision);
     key_write(out, prefix, key);
     text_puts(out, "}");
 }
 
-void wire_page(struct text *out, const char *prefix, const char *after, int64_t revision)
+void wire_page(struct text *out, const char *prefix, const struct kv *after, int64_t revision)
 {
     SCOPED_TEXT first = {0};
 
-    text_printf(&first, "%s%s", prefix, after ? after : "");
-    text_resize(&first, first.length + (after != NULL));
+    if (after)
+        text_append(&first, after->whole_key.data, after->whole_key.length + 1); /* And a NUL. */
+    else
+        text_puts(&first, prefix);
     text_printf(out, "{\"limit\":\"%d\",\"revision\":\"%" PRId64 "\",", PAGE_KEYS, revision);
     field_write(out, "key", text_bytes(&first));
     folder_end_write(out, prefix, "");

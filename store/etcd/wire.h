@@ -12,6 +12,7 @@
 /* A key as of one revision. */
 struct kv {
     const char *key;
+    struct bytes whole_key; /* With the prefix, as etcd has it. */
     const char *value; /* NULL: deleted. A NUL follows it. */
     size_t length;
     int64_t revision;
@@ -24,6 +25,9 @@ const char *wire_cluster(const json_t *answer); /* Its id. Never NULL. */
 
 /* False if `json` is not a key under the prefix. */
 bool wire_kv_read(struct arena *arena, const char *prefix, const json_t *json, struct kv *kv);
+
+/* The same for the answer to wire_get(). False if the key is absent. */
+bool wire_get_read(struct arena *arena, const char *prefix, const json_t *answer, struct kv *kv);
 
 /* A transaction in the making. Each list is JSON without its brackets. */
 struct txn {
@@ -48,9 +52,10 @@ void txn_delete_folder(const struct txn *txn, struct text *list, const char *fol
 void txn_nest(struct text *list, struct txn *inner);
 void txn_write(struct text *out, struct txn *txn);
 
-void wire_get(struct text *out, const char *prefix, const char *key);
-/* The keys that follow `after`, or the first ones. A `revision` of 0 is the latest. */
-void wire_page(struct text *out, const char *prefix, const char *after, int64_t revision);
+/* A `revision` of 0 is the latest. */
+void wire_get(struct text *out, const char *prefix, const char *key, int64_t revision);
+/* The keys that follow `after`, or with NULL the first. */
+void wire_page(struct text *out, const char *prefix, const struct kv *after, int64_t revision);
 void wire_watch(struct text *out, const char *prefix, int64_t revision);
 void wire_grant(struct text *out, int seconds);
 void wire_keep_alive(struct text *out, int64_t lease);

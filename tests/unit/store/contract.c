@@ -166,7 +166,8 @@ static void commit_until_killed(void)
 
     for (int i = 0; i < CRASH_WRITERS; i++)
         pair_submit();
-    uv_run(&fixture.loop, UV_RUN_ONCE);
+    while (progress->acknowledged == 0)
+        uv_run(&fixture.loop, UV_RUN_ONCE);
     assert_int_equal(timer_create(CLOCK_MONOTONIC, &death, &timer), 0);
     assert_int_equal(timer_settime(timer, 0, &lifetime, NULL), 0);
     uv_run(&fixture.loop, UV_RUN_DEFAULT);
@@ -180,7 +181,7 @@ static void a_kill_loses_no_answered_commit_and_splits_none(void **state)
     assert_ptr_not_equal(progress, MAP_FAILED);
 
     for (long round = 1; round <= CRASH_ROUNDS; round++) {
-        *progress = (struct progress){fixture.revision, fixture.revision, round * round * 97000};
+        *progress = (struct progress){fixture.revision, 0, round * round * 97000};
         fixture_crash_after(commit_until_killed);
 
         const char *trace = fixture_open();

@@ -129,7 +129,7 @@ void fixture_submit(const char *words)
 
 const char *fixture_settle(void)
 {
-    uv_run(&fixture.loop, UV_RUN_DEFAULT);
+    backend_settle();
 
     const char *trace = arena_strdup(&fixture.arena, text_string(&fixture.trace));
     text_resize(&fixture.trace, 0);

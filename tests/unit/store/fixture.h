@@ -20,8 +20,9 @@ extern struct fixture {
     struct arena arena;
 } fixture;
 
-/* Each back end's test program defines this. It opens the same store for one `fixture.folder`. */
-int backend_open(store_feed_fn *feed);
+/* Each back end's test program defines these. */
+int backend_open(store_feed_fn *feed); /* The same store for one `fixture.folder`. */
+void backend_settle(void); /* Runs the loop until every commit has its answer. */
 
 int fixture_setup(void **state);
 int fixture_teardown(void **state);

@@ -22,6 +22,11 @@ static const char *path_of(const char *suffix)
     return arena_printf(&fixture.arena, "%s/state.db%s", fixture.folder, suffix);
 }
 
+void backend_settle(void)
+{
+    uv_run(&fixture.loop, UV_RUN_DEFAULT);
+}
+
 int backend_open(store_feed_fn *feed)
 {
     return store_open_sqlite(&fixture.loop, path_of(""), feed, NULL, &fixture.store, &fixture.err);
