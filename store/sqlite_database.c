@@ -8,6 +8,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "sched/base/fault_point.h"
 #include "store/backend.h"
 #include "store/sqlite_file.h"
 #include "store/watermark.h"
@@ -306,9 +307,11 @@ static int group_write(struct database *database, struct commit *group, struct s
         sqlite3_bind_int64(database->statements[HEAD_SET], 1, revision);
         rc = query_run(database, HEAD_SET, NULL, err);
     }
+    FAULT_POINT("store-written");
     if (rc == 0)
         rc = query_run(database, COMMIT, NULL, err);
     if (rc == 0 && revision > database->revision) {
+        FAULT_POINT("store-synced");
         database->revision = revision;
         watermark_raise(&database->watermark, revision);
     }
@@ -345,6 +348,7 @@ void database_tidy(struct database *database)
         return;
     /* Waits for no reader. If it falls short, the next commit asks again. */
     sqlite3_wal_checkpoint_v2(database->connection, "main", SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    FAULT_POINT("store-checkpointed");
     database->wants_checkpoint = false;
 }
 

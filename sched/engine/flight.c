@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/core/membership.h"
 #include "sched/core/record.h"
 #include "sched/engine/internal.h"
@@ -56,6 +57,7 @@ static void flight_land(void *context, const struct store_error *err)
     if (planned && err)
         agenda_mark(engine->model->agenda, planned);
     if (flight->cargo & CARGO_REPORTS) {
+        FAULT_POINT("reports-committed");
         runner_settle(engine->runner, !err);
         engine->has_reports = true;
         engine->has_unsent_news = err && engine->store_fault.code;

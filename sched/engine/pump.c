@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/core/apply.h"
 #include "sched/core/membership.h"
@@ -38,6 +39,7 @@ static void reports_send(struct engine *engine)
         flight_free(flight);
         return;
     }
+    FAULT_POINT("reports-taken");
     for (size_t i = 0; i < n_reports; i++)
         observe_report(engine->model, &reports[i], &flight->changes);
     flight_send(flight);

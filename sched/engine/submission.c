@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/engine/internal.h"
 
@@ -32,6 +33,7 @@ void engine_submit(struct engine *engine, const struct command *command, engine_
 static void submission_answer(struct submission *submission, const struct error *err)
 {
     submission->done(submission->context, err);
+    FAULT_POINT("command-answered");
     free(submission);
 }
 
@@ -86,6 +88,7 @@ static void command_send(struct engine *engine, struct submission *submission)
     }
     if (!submission->refusal.code)
         command_add_plan(engine, flight);
+    FAULT_POINT("command-decided");
     if (!flight_send_if_any(flight))
         submission_answer(submission, submission->refusal.code ? &submission->refusal : NULL);
 }
@@ -193,6 +196,7 @@ void submission_land(const struct flight *flight, const struct store_error *err)
     struct engine *engine = flight->engine;
     struct submission *submission = flight->submission;
 
+    FAULT_POINT("command-committed");
     if (err && err->code != EAGAIN) {
         submission_fail(flight, err);
     } else if (err || flight->cargo & CARGO_CATCH_UP) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/node/checker.h"
 #include "sched/node/layout.h"
@@ -275,6 +276,7 @@ static void task_start(struct task_run *task)
     const struct task_machine *machine = task_run_machine(task);
     struct attempt_status status;
 
+    FAULT_POINT("attempt-due");
     task->number++;
     if (task_run_spec(task)) {
         struct attempt_config config = task_config(&arena, task);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/spec/job.h"
@@ -139,12 +140,14 @@ static int shim_start(struct attempt *attempt, enum program program, int folder,
     connection_take(attempt, connection);
 
     const char *args[] = {launch < 0 ? "sweep" : "run", attempt->config.folder, NULL};
+    FAULT_POINT("attempt-connected");
     pid_t pid = spawner_start(attempt->config.spawner, program, args,
                               (int[]){status_fd, listener, launch}, launch < 0 ? 2 : 3);
     if (pid < 0) {
         connection_drop(attempt);
         return pid;
     }
+    FAULT_POINT("attempt-spawned");
     attempt->child = pid;
     return 0;
 }
@@ -243,6 +246,7 @@ static void on_connection(uv_poll_t *handle, int result, int events)
         ssize_t length = recv(attempt->connection->fd, bytes, sizeof bytes, 0);
 
         if (length > 0 && status_decode(bytes, (size_t)length, &status)) {
+            FAULT_POINT("attempt-heard");
             status_date(&status);
             attempt->config.on_status(attempt->config.context, &status);
         } else if (length < 0 && errno == EAGAIN) {
@@ -314,6 +318,7 @@ static int attempt_claim(struct attempt *attempt, const struct launch *launch)
 
     enum program program =
         string_equal(launch->driver, DRIVER_DOCKER) ? PROGRAM_DOCKER : PROGRAM_SHIM;
+    FAULT_POINT("attempt-claimed");
     SCOPED_FD launch_fd = launch_open(launch);
     return launch_fd < 0 ? -errno : shim_start(attempt, program, folder, status_fd, launch_fd);
 }

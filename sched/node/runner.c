@@ -10,6 +10,7 @@
 #include <utlist.h>
 
 #include "http/transfers.h"
+#include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/node/alloc_run.h"
 #include "sched/node/attempt.h"
@@ -276,6 +277,7 @@ void runner_forget(struct runner *runner, const char *alloc_id)
 {
     struct entry *entry = entry_find(runner, alloc_id);
 
+    FAULT_POINT("alloc-forgotten");
     remover_add(runner->remover, alloc_id);
     if (!entry)
         return;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "sched/base/arena.h"
+#include "sched/base/fault_point.h"
 #include "sched/node/descriptor.h"
 
 bool channel_inherit(const char *folder, int end)
@@ -69,6 +70,7 @@ int channel_publish(struct channel *channel, const struct attempt_status *status
 
     if (memcmp(message.bytes, channel->published.bytes, MESSAGE_BYTES) != 0) {
         rc = status_store(SHIM_FD_STATUS, status);
+        FAULT_POINT("shim-status-written");
         if (rc == 0 && syncs && fdatasync(SHIM_FD_STATUS) < 0)
             rc = -errno;
         channel->published = message;

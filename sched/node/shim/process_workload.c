@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/process.h"
@@ -56,6 +57,7 @@ static int main_start(struct workload *workload, const struct launch *launch, in
         return error_from_errno(err, "cannot set up its shim");
 
     int rc = cgroup_create(&workload->arena, AT_FDCWD, launch, &workload->cgroup, err);
+    FAULT_POINT("shim-cgroup-made");
     if (rc == 0 && child_has_own_pids(launch))
         rc = sandbox_start_keeper(&workload->leash, err);
     workload->keeper = rc > 0 ? rc : 0;

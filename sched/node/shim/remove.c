@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/shim/commands.h"
@@ -153,6 +154,7 @@ int command_remove(char *const *alloc_ids, size_t n_allocs)
     for (size_t i = 0; i < n_allocs; i++)
         if (!(is_handed_over[i] = alloc_hand_over(alloc_ids[i])))
             alloc_kill(alloc_ids[i]);
+    FAULT_POINT("remover-killed");
     for (size_t i = 0; i < n_allocs; i++)
         is_complete &= is_handed_over[i] || alloc_delete(alloc_ids[i]);
     descriptor_close(&children[1]);

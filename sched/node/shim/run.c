@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "sched/base/error.h"
+#include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
@@ -185,6 +186,7 @@ static int64_t stop_advance(struct shim *shim, int64_t now_ms)
         shim->signalled_at_ms = now_ms;
         shim->is_holding = false;
         workload_ask_to_stop(shim->workload, &shim->wish, now_ms);
+        FAULT_POINT("shim-signalled");
     }
 
     int64_t kill_at_ms = shim->signalled_at_ms + shim->wish.kill_timeout_ms;
@@ -261,6 +263,7 @@ static int claim_record(struct shim *shim, struct error *err)
 {
     int rc = channel_publish(&shim->channel, &shim->status, false);
 
+    FAULT_POINT("shim-claim-written");
     if (rc == 0 && shim->is_durable)
         rc = channel_sync();
     if (rc < 0)
@@ -279,9 +282,11 @@ static int task_launch(struct shim *shim, struct bytes encoded, struct error *er
     shim->status.order = launch.order;
     wish_apply(shim);
 
+    FAULT_POINT("shim-started");
     int rc = claim_record(shim, err);
     if (rc < 0)
         return rc;
+    FAULT_POINT("shim-claimed");
     if (launch.refusal.code != 0)
         start_fail(shim, &launch.refusal);
     else
@@ -332,11 +337,14 @@ int command_run(void)
     if (shim_start(&shim, &err) < 0)
         start_fail(&shim, &(struct mishap){.code = err.code, .note = err.message});
     if (shim.workload) {
+        FAULT_POINT("shim-forked");
         shim_supervise(&shim);
+        FAULT_POINT("shim-reaped");
         workload_close(shim.workload);
     }
     for (size_t i = 0; i < COUNT_OF(shim.logs); i++)
         log_writer_close(&shim.logs[i]);
+    FAULT_POINT("shim-closed");
     status_end(&shim.status, OUTCOME_LOST);
     return channel_publish(&shim.channel, &shim.status, shim.is_durable) < 0 ? EXIT_FAILURE
                                                                              : EXIT_SUCCESS;

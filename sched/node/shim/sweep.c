@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "sched/base/fault_point.h"
 #include "sched/node/cgroup.h"
 #include "sched/node/layout.h"
 #include "sched/node/process.h"
@@ -106,6 +107,7 @@ int command_sweep(void)
 
     if (!attempt_sweep(AT_FDCWD, SHIM_FD_STATUS, &status))
         return EXIT_SUCCESS;
+    FAULT_POINT("sweep-killed");
     /* No wish matters any more, but this finds the daemon that is waiting now. */
     while (channel_receive(&channel, &wish))
         continue;
