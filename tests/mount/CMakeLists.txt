@@ -10,5 +10,9 @@ foreach(file ${files})
     add_test(NAME mount/${topic}/${case}
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} ${topic} ${case})
     set_tests_properties(mount/${topic}/${case} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+    # Eight servers that are busy throughout: four such cases at once starve on two slow cores.
+    if(topic STREQUAL cluster_faults)
+      set_tests_properties(mount/${topic}/${case} PROPERTIES PROCESSORS 2)
+    endif()
   endforeach()
 endforeach()

@@ -11,6 +11,7 @@
 # shellcheck source=tests/mount/lib/cluster_fleet.sh
 . "$SOURCE/tests/mount/lib/cluster_fleet.sh"
 
+readonly POLL_S=0.25
 readonly SLOTS_A_ROUND=3
 readonly HISTORY=$WORK/history.json
 
@@ -19,7 +20,7 @@ web_release() {
     spec web idle "env.RELEASE=v$1" update.max_parallel=1 \
         'group+=spread { attribute = "${node.unique.name}" }' \
         "group+=$(task_block hold '[ "$NOMAD_ALLOC_INDEX" = 0 ] || { note "held $ROUND"; gate "$ROUND"; }' \
-            "env.ROUND=$1" 'task+=lifecycle { hook = "prestart" }')" >"$WORK/next.hcl"
+            "env.ROUND=$1" env.POLL_S=$POLL_S 'task+=lifecycle { hook = "prestart" }')" >"$WORK/next.hcl"
     mv "$WORK/next.hcl" "$WORK/web.hcl"
 }
 
@@ -29,8 +30,9 @@ rounds_prepare() {
     fleet_start
     submit steady idle job.type=system update.max_parallel=4
     submit visit 'note "begin $NOMAD_ALLOC_INDEX"; gate $((NOMAD_ALLOC_INDEX / SLOTS + 1))
-        note "end $NOMAD_ALLOC_INDEX"' env.SLOTS=$SLOTS_A_ROUND job.type=batch update.max_parallel=1 \
-        group.count=$((rounds * SLOTS_A_ROUND)) 'group+=spread { attribute = "${node.unique.name}" }'
+        note "end $NOMAD_ALLOC_INDEX"' env.SLOTS=$SLOTS_A_ROUND env.POLL_S=$POLL_S job.type=batch \
+        update.max_parallel=1 group.count=$((rounds * SLOTS_A_ROUND)) \
+        'group+=spread { attribute = "${node.unique.name}" }'
     open_gate 0
     web_release 0
     mkdir web
@@ -53,7 +55,7 @@ round_begin() {
     [[ $chief != "$witness" ]] || witness=n3
     use "$witness"
     submit "sweep$round" 'note "sweep $ROUND $(hostname)"; gate "$ROUND"' job.type=sysbatch \
-        "env.ROUND=$round"
+        "env.ROUND=$round" env.POLL_S=$POLL_S
     web_release "$round"
     python3 -B "$SOURCE/tests/history/record.py" "$HISTORY" "$WORK/web.hcl" \
         "$chief=$(host_mount "$chief")/jobs/web" "$witness=$MOUNT/jobs/web" &
@@ -129,11 +131,10 @@ mounts_agree() {
 
 # Each process that the mount tells of is there, on that node, and no other is.
 processes_match() {
-    local host
-    for host in "${NODES[@]}"; do
-        prints "$(jq --arg host "$host" '[.allocs[] | select(.node == $host) | .tasks[].pid | values] |
-            sort[]' web/status.json)" host_job_pids "$host" web || return
-    done
+    local wanted
+    wanted=$(jq -r '[.allocs[] | .node as $node | .tasks[] | select(.pid) | [.pid, $node]] | sort[] |
+        "\(.[0]) \(.[1])"' web/status.json)
+    prints "$wanted" job_places web
 }
 
 # Each slot so far began once and ended once, in order, and the next round's first has begun.
@@ -169,8 +170,15 @@ round_end() {
     prints "$steady_pids" job_pids steady
 }
 
-test_the_leader_is_killed_frozen_and_cut_off() {
-    rounds_prepare 3
+# Every host finds another member, so the whole rollout ends without this one.
+etcd_goes_on_without() {
+    eventually etcd_leader_is_not "$1"
+    writes_go_on "$chief" "$witness"
+    everywhere mentions "web/versions/$version/outcome" '^succeeded$'
+}
+
+test_the_leader_is_killed_and_the_next_is_frozen() {
+    rounds_prepare 2
 
     round_begin
     strike host_kill "$chief"
@@ -178,12 +186,17 @@ test_the_leader_is_killed_frozen_and_cut_off() {
     host_revive "$chief"
     round_end
 
-    # It wakes up believing that it leads, with a write and a task's exit waiting for it.
+    # It wakes up believing that it leads, with a write waiting for it.
     round_begin
     strike host_freeze "$chief"
     chief_is_replaced
     host_thaw "$chief"
     round_end
+}
+
+test_the_leader_is_cut_off_and_then_the_leader_of_etcd() {
+    local member
+    rounds_prepare 2
 
     round_begin
     strike partition "$chief"
@@ -191,6 +204,33 @@ test_the_leader_is_killed_frozen_and_cut_off() {
     eventually on "$chief" health_is web unknown
     writes_get EROFS "$chief"
     heal
+    round_end
+
+    # Only from its peers: its clients still reach a member that falls behind.
+    round_begin
+    member=$(etcd_leader)
+    strike partition "$member" etcd1 etcd2 etcd3
+    etcd_goes_on_without "$member"
+    heal
+    round_end
+}
+
+test_the_leader_of_etcd_is_killed_and_the_next_is_frozen() {
+    local member
+    rounds_prepare 2
+
+    round_begin
+    member=$(etcd_leader)
+    strike etcd_kill "$member"
+    etcd_goes_on_without "$member"
+    etcd_revive
+    round_end
+
+    round_begin
+    member=$(etcd_leader)
+    strike etcd_freeze "$member"
+    etcd_goes_on_without "$member"
+    etcd_thaw "$member"
     round_end
 }
 
@@ -212,40 +252,6 @@ test_a_writer_and_then_the_leader_hear_no_answers() {
     writes_get EROFS "$chief"
     heal
     round_end
-}
-
-test_the_leader_of_etcd_is_killed_frozen_and_cut_off() {
-    local member
-    rounds_prepare 3
-
-    round_begin
-    member=$(etcd_leader)
-    strike etcd_kill "$member"
-    etcd_goes_on_without "$member"
-    etcd_revive
-    round_end
-
-    round_begin
-    member=$(etcd_leader)
-    strike etcd_freeze "$member"
-    etcd_goes_on_without "$member"
-    etcd_thaw "$member"
-    round_end
-
-    # Only from its peers: its clients still reach a member that falls behind.
-    round_begin
-    member=$(etcd_leader)
-    strike partition "$member" etcd1 etcd2 etcd3
-    etcd_goes_on_without "$member"
-    heal
-    round_end
-}
-
-# Every host finds another member, so the whole rollout ends without this one.
-etcd_goes_on_without() {
-    eventually etcd_leader_is_not "$1"
-    writes_go_on "$chief" "$witness"
-    everywhere mentions "web/versions/$version/outcome" '^succeeded$'
 }
 
 test_etcd_is_compacted_under_a_watcher_and_goes_down_altogether() {
@@ -270,7 +276,7 @@ test_etcd_is_compacted_under_a_watcher_and_goes_down_altogether() {
     strike etcd_kill
     everywhere health_is web unknown
     writes_get EROFS "$chief" "$witness"
-    # Longer than a lease lasts, and than a node may be silent.
+    # With the time that those took, longer than a lease lasts.
     throughout 6000 steady_is_alive
     etcd_revive
     round_end

@@ -56,7 +56,7 @@ now_ms() {
     echo $((${EPOCHREALTIME/./} / 1000))
 }
 
-# eventually COMMAND...: tries until it succeeds.
+# eventually COMMAND...: tries until it succeeds. A topic with long waits may set $POLL_S.
 eventually() {
     local deadline=$((SECONDS + PATIENCE_S))
     until "$@" >/dev/null 2>&1; do
@@ -64,7 +64,7 @@ eventually() {
             "$@" || fail "still not so after $PATIENCE_S s: $*"
             break
         fi
-        sleep 0.05
+        sleep "${POLL_S:-0.05}"
     done
 }
 

@@ -32,8 +32,9 @@ etcd_urls() {
 etcd_launch() {
     local member peers=
     mkdir "$WORK/etcd"
-    # A stall of a shared disk would cost the leases.
-    mount -t tmpfs -o mode=700 etcd "$WORK/etcd"
+    # A stall of a shared disk would cost the leases. Unlike tmpfs, ramfs cannot preallocate, which
+    # spares each member 128 MB and half a second.
+    mount -t ramfs -o mode=700 etcd "$WORK/etcd"
     seq -f etcd%g "${1:-1}" >"$WORK/etcd/members"
     for member in $(etcd_members); do
         machine_make "$member"

@@ -33,10 +33,15 @@ everywhere() {
     done
 }
 
-# whereabouts JOB: the host of each of its processes, as the kernel tells it; sorted, on one line.
-whereabouts() {
+# job_places JOB: "PID HOST" for each of its processes, as the kernel tells it.
+job_places() {
     local pid
     for pid in $(job_pids "$1"); do
-        nsenter --target "$pid" --uts hostname
-    done | sort | paste -s -d ' '
+        echo "$pid $(nsenter --target "$pid" --uts hostname)"
+    done
+}
+
+# whereabouts JOB: those hosts, sorted, on one line.
+whereabouts() {
+    job_places "$1" | cut -d ' ' -f 2 | sort | paste -s -d ' '
 }

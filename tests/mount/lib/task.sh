@@ -22,7 +22,7 @@ serve() {
 # Waits until the case calls `open_gate` with the same name.
 gate() {
     until [ -e "$OUT/gate.$1" ]; do
-        sleep 0.05
+        sleep "${POLL_S:-0.05}"
     done
 }
 
