@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "sched/engine/internal.h"
+#include "sched/node/descriptor.h"
+#include "sched/node/layout.h"
 
 #define ROOM_MIN_BYTES 131072
 #define LOCK_RETRY_MS 5
@@ -57,6 +59,23 @@ static int folder_check(int fd, const char *path, struct error *err)
     return 0;
 }
 
+/* An empty state folder may be new, like any folder above it, whoever has made them. A power loss
+ * would take it away with all that was synced inside. Not every folder can be opened or synced. */
+static void folders_sync_if_new(int state_fd, const char *absolute)
+{
+    SCOPED_ARENA arena = {0};
+    size_t n_names = 0;
+
+    folder_names(&arena, state_fd, ".", &n_names);
+    for (const char *slash = absolute; slash && n_names == 0; slash = strchr(slash + 1, '/')) {
+        SCOPED_FD above = open(arena_strndup(&arena, absolute, (size_t)(slash - absolute) + 1),
+                               O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+        if (above >= 0)
+            (void)fsync(above);
+    }
+}
+
 /* The folder itself is locked, so a start that is refused leaves nothing behind in it. */
 int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,
                    struct error *err)
@@ -75,6 +94,7 @@ int state_dir_open(struct arena *arena, const char *path, const char **absolute,
     *lock_fd = open(resolved, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock_fd < 0)
         return error_from_errno(err, "cannot use the state folder %s", path);
+    folders_sync_if_new(*lock_fd, resolved);
     rc = folder_check(*lock_fd, path, err);
     if (rc < 0 || lock_take(*lock_fd) == 0)
         return rc;

@@ -122,12 +122,15 @@ static void on_change(void *owner)
 
 static int allocs_folder_make(const char *state_dir, const char *folder, struct error *err)
 {
-    if (mkdir(folder, MODE_PASSABLE) < 0)
-        return errno == EEXIST ? 0 : error_from_errno(err, "cannot create %s", folder);
+    bool is_new = mkdir(folder, MODE_PASSABLE) == 0;
 
-    /* The claims of batch tasks, which must survive a power loss, hang from this entry. */
+    if (!is_new && errno != EEXIST)
+        return error_from_errno(err, "cannot create %s", folder);
+
+    /* The claims of batch tasks, which must survive a power loss, hang from this entry. The daemon
+     * that made it may have been killed before it got here. */
     SCOPED_FD parent = open(state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (chmod(folder, MODE_PASSABLE) < 0 || parent < 0 || fsync(parent) < 0)
+    if ((chmod(folder, MODE_PASSABLE) < 0 || parent < 0 || fsync(parent) < 0) && is_new)
         return error_from_errno(err, "cannot create %s", folder);
     return 0;
 }
@@ -256,6 +259,9 @@ void runner_sync(struct runner *runner, const struct alloc *alloc)
                                 .runner = runner,
                                 .is_over = report_is_final(alloc->seen)};
         HASH_ADD_KEYPTR(hh, runner->entries, entry->id, strlen(entry->id), entry);
+        /* An earlier daemon may have ended before its scrub, or a power loss undone that. */
+        if (entry->is_over)
+            remover_add(runner->scrubber, entry->id);
     }
     if (entry->is_over || alloc->want->desire == DESIRE_RESERVE || runner->host.is_halting)
         return;
