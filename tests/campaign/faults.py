@@ -132,7 +132,7 @@ def disk_fails(name: str, code: int, switch: str = "", is_full: bool = False,
     """Without a `switch`, writes that need no new block still succeed."""
 
     def strike(world: World, chance: random.Random) -> None:
-        with world.harm(spares_running=True):
+        with world.harm():
             with world.loaded():
                 await_moment(world, chance)
                 world.excused = (code,)

@@ -20,6 +20,7 @@ class Process(NamedTuple):
     pid: int
     name: str
     state: str
+    parent: int
 
 
 def processes() -> list[Process]:
@@ -28,7 +29,8 @@ def processes() -> list[Process]:
         if pid.isdigit() and pid != "1":
             with contextlib.suppress(OSError, ValueError), open(f"/proc/{pid}/stat") as file:
                 head, tail = file.read().rsplit(") ", 1)
-                found.append(Process(int(pid), head.split("(", 1)[1], tail[0]))
+                state, parent = tail.split()[:2]
+                found.append(Process(int(pid), head.split("(", 1)[1], state, int(parent)))
     return found
 
 
@@ -37,6 +39,10 @@ def strings(pid: int, name: str) -> list[str]:
         return Path(f"/proc/{pid}/{name}").read_text().split("\0")[:-1]
     except OSError:
         return []
+
+
+def is_alive(pid: int) -> bool:
+    return any(process.pid == pid and process.state not in "ZX" for process in processes())
 
 
 def send(pid: int, number: int) -> None:

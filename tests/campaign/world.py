@@ -40,7 +40,7 @@ class World:
         self.counts: Counter[str] = Counter()
         self.excused: tuple[int, ...] = ()  # What a write may fail with for now.
         self.start_s = 0.0  # How long the latest daemon took to mount.
-        self._untouched: set[int] = set()  # The bystander's processes, if they are known.
+        self._untouched: dict[int, int] = {}  # The bystander's processes and their parents.
         self._complaints: list[str] = []
 
     def start(self) -> None:
@@ -54,13 +54,11 @@ class World:
         self.stage.evidence.read()
         for client in (*self.writers, self.prober):
             client.verify()
+        found = {task.pid: task.parent for task in host.tasks(self.bystander.name)}
         if self._untouched:
-            require(self._untouched == self._bystanders(), "a task was touched for no reason")
-        elif self.bystander.own("spec") and not self.bystander.unsettled():
-            self._untouched = self._bystanders()
-
-    def _bystanders(self) -> set[int]:
-        return {task.pid for task in host.tasks(self.bystander.name)}
+            require(self._untouched == found, "a task was touched for no reason")
+        elif len(found) == 2 and 1 not in found.values():  # Whole, and not orphaned.
+            self._untouched = found
 
     def probe(self) -> int:
         """Makes one write, and returns its errno."""
@@ -125,11 +123,9 @@ class World:
     # ---- What faults are made of ----
 
     @contextlib.contextmanager
-    def harm(self, spares_running: bool = False) -> Iterator[None]:
+    def harm(self) -> Iterator[None]:
         """Batch work that has not ended before this is over may fail."""
         self.stage.is_harmful = True
-        if not spares_running:
-            self._untouched = set()
         yield
         self.stage.harms += 1
         self.stage.is_harmful = False
@@ -140,13 +136,16 @@ class World:
         self.counts["daemons killed"] += 1
 
     def kill_shim(self, pid: int) -> None:
+        if pid in self._untouched.values():
+            self._untouched = {}
         with self.harm():
             host.send(pid, signal.SIGKILL)
-            self.wait(lambda: not host.strings(pid, "cmdline"), "a shim survives SIGKILL")
+            self.wait(lambda: not host.is_alive(pid), "a shim survives SIGKILL")
         self.counts["shims killed"] += 1
 
     def halt(self) -> None:
         self.excused += DAEMON_GONE
+        self._untouched = {}
         with self.harm():
             self.host.halt()
 

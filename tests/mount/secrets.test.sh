@@ -127,3 +127,18 @@ test_no_mode_opens_a_secret_to_others() {
     prints given as nobody cat mine/secrets/key
     as nobody rm -r mine
 }
+
+# As after a daemon that died before it deleted them, or a power loss that undid that.
+test_a_start_deletes_the_secrets_that_an_ended_alloc_still_has() {
+    mkdir once
+    echo hunter2 >once/secrets/key
+    deploy once true job.type=batch
+    local folder
+    folder=$STATE/allocs/$(alloc_id once main.0)/work/app/secrets
+    eventually test ! -e "$folder"
+    daemon_kill
+    mkdir "$folder"
+    echo hunter2 >"$folder/key"
+    daemon_start
+    eventually test ! -e "$folder"
+}
