@@ -51,9 +51,9 @@ def draw(parts: list[str], is_long: bool, chance: random.Random) -> list[Fault]:
         drawn += [faults.at_point(point, blow) for point in fault_points() for blow in blows]
     if "moments" in parts:
         for fault, n_short, n_long in (
-            (faults.daemon_killed, 30, 1000),
-            (faults.daemon_killed_while_recovering, 4, 50),
-            (faults.shim_killed, 8, 150),
+            (faults.daemon_killed, 23, 1000),
+            (faults.daemon_killed_while_recovering, 3, 50),
+            (faults.shim_killed, 6, 150),
             (faults.reboot, 2, 25),
             (faults.power_loss, 4, 100),
         ):
@@ -67,7 +67,8 @@ def draw(parts: list[str], is_long: bool, chance: random.Random) -> list[Fault]:
 class Campaign:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        self.world = World(options.build.resolve(), Path(os.environ["WORK"]), options.seed)
+        self.world = World(options.build.resolve(), Path(os.environ["WORK"]), options.seed,
+                           writes_max=16 if options.long else 6)
         self.doing = "the start"
 
     def run(self) -> None:

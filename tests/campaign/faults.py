@@ -12,7 +12,6 @@ from verdict import eventually, require
 from world import SYNC_US, World
 
 Fault = Callable[[World, random.Random], None]
-WRITES_MAX = 16
 
 
 def linger(chance: random.Random, longest_s: float) -> None:
@@ -21,7 +20,7 @@ def linger(chance: random.Random, longest_s: float) -> None:
 
 def await_moment(world: World, chance: random.Random) -> None:
     """Counted in writes, so that a slow machine gets as far as a fast one."""
-    goal = world.n_writes() + chance.randint(0, WRITES_MAX)
+    goal = world.n_writes() + chance.randint(0, world.writes_max)
     world.wait(lambda: world.n_writes() >= goal, "no write is answered")
     linger(chance, 0.02)
 
@@ -41,7 +40,7 @@ def kill_some_shim(world: World, chance: random.Random) -> None:
 # ---- At a fault point ----
 
 def at_point(point: str, blow: str) -> Fault:
-    """`blow` is "kill" for the process that has got there, "both" for the daemon too, or "power"."""
+    """`blow` is "kill" for the process that is there, "both" for the daemon too, or "power"."""
 
     def strike(world: World, chance: random.Random) -> None:
         switches, victims = world.switches, random.Random(chance.random())

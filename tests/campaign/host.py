@@ -23,15 +23,19 @@ class Process(NamedTuple):
     parent: int
 
 
+def process_of(pid: int) -> Optional[Process]:
+    try:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+            head, tail = file.read(512).decode().rsplit(") ", 1)
+    except (OSError, ValueError):
+        return None
+    state, parent = tail.split()[:2]
+    return Process(pid, head.split("(", 1)[1], state, int(parent))
+
+
 def processes() -> list[Process]:
-    found = []
-    for pid in os.listdir("/proc"):
-        if pid.isdigit() and pid != "1":
-            with contextlib.suppress(OSError, ValueError), open(f"/proc/{pid}/stat") as file:
-                head, tail = file.read().rsplit(") ", 1)
-                state, parent = tail.split()[:2]
-                found.append(Process(int(pid), head.split("(", 1)[1], state, int(parent)))
-    return found
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+    return [process for process in map(process_of, pids) if process]
 
 
 def strings(pid: int, name: str) -> list[str]:
@@ -42,7 +46,8 @@ def strings(pid: int, name: str) -> list[str]:
 
 
 def is_alive(pid: int) -> bool:
-    return any(process.pid == pid and process.state not in "ZX" for process in processes())
+    process = process_of(pid)
+    return process is not None and process.state not in "ZX"
 
 
 def send(pid: int, number: int) -> None:
@@ -82,7 +87,7 @@ class Host:
                 pid, status = os.wait()
                 self._exits[pid] = os.waitstatus_to_exitcode(status)
             except ChildProcessError:
-                time.sleep(0.002)
+                time.sleep(0.005)
 
     def _boot(self) -> None:
         self._boot_id.write_text(f"{uuid.uuid4()}\n")
@@ -127,7 +132,7 @@ class Host:
 
     def shims(self) -> list[int]:
         return [process.pid for process in processes()
-                if strings(process.pid, "cmdline")[:2] == ["jobfs-shim", "run"]]
+                if process.name == "jobfs-shim" and strings(process.pid, "cmdline")[1:2] == ["run"]]
 
     def task_cgroups(self) -> list[str]:
         return [f"{folder}/{name}" for top in self.cgroups

@@ -2,7 +2,7 @@
 
     page_test.py CTEST BUILD
 
-A name is one of ctest's, or that of a cmocka program with one of its cases, as in `unit/x: case`."""
+A name is one of ctest's, or a cmocka program's with one of its cases: `unit/x: case`."""
 
 import json
 import re

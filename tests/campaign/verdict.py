@@ -15,7 +15,7 @@ def require(holds: object, complaint: str) -> None:
         raise Broken(complaint)
 
 
-def eventually(objection: Callable[[], Optional[str]], pause_s: float = 0.005) -> None:
+def eventually(objection: Callable[[], Optional[str]], pause_s: float = 0.015) -> None:
     """Waits until there is no objection any more, and fails with one that stays."""
     deadline = time.monotonic() + PATIENCE_S
     while complaint := objection():

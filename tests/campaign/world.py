@@ -20,7 +20,8 @@ PROBE = "probe"
 
 
 class World:
-    def __init__(self, build: Path, work: Path, seed: int) -> None:
+    def __init__(self, build: Path, work: Path, seed: int, writes_max: int) -> None:
+        self.writes_max = writes_max  # Before a random moment.
         self.host = host.Host(build, work)
         self.disk = self.host.disk
         self.switches = self.disk.switches
@@ -49,7 +50,7 @@ class World:
             began = time.monotonic()
             self.host.spawn()
             with self.mount.call("."):
-                eventually(lambda: None if self.host.is_mounted() else "nothing is mounted", 0.002)
+                eventually(lambda: None if self.host.is_mounted() else "nothing is mounted", 0.004)
             self.start_s = time.monotonic() - began
         self.stage.evidence.read()
         for client in (*self.writers, self.prober):
@@ -115,7 +116,7 @@ class World:
             self.host.require_daemon()
             return None if has_happened() else complaint
 
-        eventually(objection, 0.001)
+        eventually(objection, 0.003)
 
     def n_writes(self) -> int:
         return sum(writer.counts["acknowledged writes"] for writer in self.writers)
