@@ -106,8 +106,8 @@ struct etcd_config {
 /* Feeds all records in one call, as of one revision, and runs the loop until then. Where no
  * endpoint answers within a few seconds, it feeds the replica instead and calls `on_touch` with the
  * fault before it returns, provided that the replica is whole and of this boot and prefix;
- * otherwise it fails. A prefix with a newer format, or with keys that are not ours, is refused and
- * left as it is. Borrows `config` until the store is closed. */
+ * otherwise it fails. A prefix with a newer format, or with only keys that are not ours, is refused
+ * and left as it is. Borrows `config` until the store is closed. */
 int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
                     const struct store_owner *owner, struct store **store, struct store_error *err);
 

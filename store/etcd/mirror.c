@@ -219,7 +219,8 @@ int mirror_apply(struct mirror *mirror, struct arena *arena, const struct kv *kv
     return 0;
 }
 
-/* Writers' keys may be left over from a wipe, but records need a format. */
+/* Without a format the prefix must be empty, but for writers' keys that a wipe has left. With one,
+ * a stray key must not keep a whole cluster from restarting, or from being backed up. */
 static int keys_check(const struct mirror *mirror, struct arena *arena, const struct kv *kvs,
                       size_t n_kvs, struct store_error *err)
 {
@@ -230,14 +231,10 @@ static int keys_check(const struct mirror *mirror, struct arena *arena, const st
             format = kv->value;
     if (mirror_check_format(mirror, format, err) < 0)
         return -err->code;
-    for (const struct kv *kv = kvs; kv < kvs + n_kvs && !mirror->identity[0]; kv++) {
-        bool is_ours = record_path(kv->key) || path_within(kv->key, FOLDER_PIECES) ||
-                       strcmp(kv->key, KEY_HISTORY) == 0 || strcmp(kv->key, KEY_FORMAT) == 0;
-
-        if (!(is_ours && format) && !path_within(kv->key, FOLDER_WRITERS))
+    for (const struct kv *kv = kvs; kv < kvs + n_kvs && !format; kv++)
+        if (!path_within(kv->key, FOLDER_WRITERS))
             return store_error_set(err, EINVAL, "holds a key that is not jobfs's, %s",
                                    printable(arena, bytes_of(kv->key), QUOTED_BYTES_MAX));
-    }
     return 0;
 }
 

@@ -53,6 +53,18 @@ static void two_prefixes_do_not_meet(void **state)
     assert_string_equal(owner_open(&alice), "[a=1]");
 }
 
+static void a_cluster_within_the_prefix_does_not_lock_out_the_outer_one(void **state)
+{
+    (void)state;
+    alice.config.prefix = "/outer/";
+    bob.config.prefix = "/outer/staging/";
+    owner_open(&alice);
+    owner_commit(&alice, "a=1");
+    owner_open(&bob);
+    owner_commit(&bob, "b=2");
+    assert_string_equal(owner_open(&alice), "[a=1]");
+}
+
 /* `n` words such as "k0007=BODY", in the order that a load gives them. */
 static const char *words_of(int n, const char *ending)
 {
@@ -154,7 +166,6 @@ static void what_cannot_be_used_is_refused_and_left_alone(void **state)
         {NULL, "registry/pods x", "holds a key that is not jobfs's, registry/pods"},
         {NULL, "records/job/a 1", "holds a key that is not jobfs's, records/job/a"},
         {"yaml", NULL, "holds a key that is not jobfs's, format"},
-        {"jobfs 1 ab", "inner/format x", "holds a key that is not jobfs's, inner/format"},
         {"jobfs 2 ab", "novelty x", "has format 2, from a newer jobfs; this one reads up to 1"},
         {"jobfs 1 ab", "records/job/a '@aa-1-0 5'", "has a damaged record, job/a"},
         {"jobfs 1 ab", "records/job/a 1", "cannot be used: it makes no sense"},
@@ -197,6 +208,7 @@ int main(void)
         OWNERS_TEST(each_commit_reaches_the_other_store_in_one_call),
         OWNERS_TEST(a_refusal_follows_the_commit_that_caused_it),
         OWNERS_TEST(two_prefixes_do_not_meet),
+        OWNERS_TEST(a_cluster_within_the_prefix_does_not_lock_out_the_outer_one),
         OWNERS_TEST(the_largest_transaction_is_atomic),
         OWNERS_TEST(every_count_of_records_fits_beside_all_guards),
         OWNERS_TEST(more_than_that_is_refused),
