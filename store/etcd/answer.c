@@ -6,7 +6,7 @@
 
 #define QUOTED_BYTES_MAX 120
 #define GRPC_UNAVAILABLE 14
-#define REJECTED "it rejects this host's certificate, or the lack of one"
+#define REJECTED "it rejects this host's certificate, or the lack of one (--tls-cert)"
 
 /* gRPC's codes do not tell these apart. Without a `cause`, etcd's own words are shown. */
 static const struct known_error {
@@ -113,6 +113,8 @@ static const char *transfer_cause(CURL *handle, CURLcode result, const char *det
         return REJECTED;
     if (strstr(detail, "wrong version number"))
         return "it does not speak TLS";
+    if (strstr(detail, "unable to set private key file"))
+        return "--tls-key is not the key of --tls-cert, in PEM and without a passphrase";
     switch (result) {
     case CURLE_COULDNT_CONNECT:
         curl.easy_getinfo(handle, CURLINFO_OS_ERRNO, &code);
@@ -147,7 +149,9 @@ void answer_of_transfer(struct answer *answer, CURL *handle, CURLcode result, co
     if (sent_bytes == 0)
         failure = FAILURE_UNHEARD;
     if (result == CURLE_PEER_FAILED_VERIFICATION)
-        answer_fail(answer, failure, "TLS verification failed: %s", detail);
+        answer_fail(answer, failure,
+                    "TLS verification failed, by --tls-ca or else the system's authorities: %s",
+                    detail);
     else
         answer_fail(answer, failure, "%s", transfer_cause(handle, result, detail));
 }

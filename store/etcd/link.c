@@ -24,17 +24,26 @@ static void fault_set(struct etcd *etcd, const struct store_error *fault)
         etcd->owner.on_touch(etcd->owner.context, fault->code ? fault : NULL);
 }
 
+/* Neighbours with one cause share it, so that a long one is said once and is not cut off. */
 void link_describe(const struct etcd *etcd, struct store_error *fault)
 {
     SCOPED_TEXT causes = {0};
+    const char *cause = NULL;
 
     for (size_t i = 0; i < etcd->config->n_endpoints; i++) {
         const struct endpoint *endpoint = &etcd->link.endpoints[i];
 
-        if (endpoint->cause[0])
-            text_printf(&causes, "%s%s: %s", causes.length ? "; " : "", endpoint->url,
-                        endpoint->cause);
+        if (!endpoint->cause[0])
+            continue;
+        if (cause && strcmp(cause, endpoint->cause) != 0)
+            text_printf(&causes, ": %s; ", cause);
+        else if (cause)
+            text_puts(&causes, ", ");
+        text_puts(&causes, endpoint->url);
+        cause = endpoint->cause;
     }
+    if (cause)
+        text_printf(&causes, ": %s", cause);
     store_error_set(fault, EROFS, "etcd is out of reach (%s)",
                     causes.length ? causes.data : "no answer in time");
 }

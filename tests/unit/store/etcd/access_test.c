@@ -85,7 +85,7 @@ static void an_open_that_fails_names_each_endpoint_and_its_cause(void **state)
         alice.err.message,
         arena_printf(&scratch,
                      "etcd is out of reach (%s: it rejects this host's certificate, "
-                     "or the lack of one; %s: connection refused)",
+                     "or the lack of one (--tls-cert); %s: connection refused)",
                      alice.endpoints[0], alice.endpoints[1]));
 }
 
@@ -102,6 +102,9 @@ static void each_mistake_with_certificates_has_its_words(void **state)
         cause_of(arena_printf(&scratch, "https://localhost:%d", members.each[0].port), good),
         "host name 'localhost'");
     assert_contains(cause_of(url, files_of("ca", NULL)), "rejects this host's certificate");
+    assert_contains(
+        cause_of(url, (struct tls_files){good.ca, good.cert, files_of(NULL, "stranger").key}),
+        "--tls-key is not the key of --tls-cert");
     assert_contains(cause_of(url, files_of("ca", "absent")), "absent.pem");
     assert_contains(cause_of(url, files_of("absent", "root")), "absent.pem");
     assert_contains(

@@ -67,8 +67,8 @@ static void without_a_quorum_nothing_is_written_until_it_returns(void **state)
     assert_string_equal(
         alice.fault.message,
         arena_printf(&scratch,
-                     "etcd is out of reach (%s: it has no leader, so no quorum; %s: connection "
-                     "refused; %s: connection refused)",
+                     "etcd is out of reach (%s: it has no leader, so no quorum; %s, %s: "
+                     "connection refused)",
                      members.each[0].url, members.each[1].url, members.each[2].url));
     assert_string_equal(owner_commit(&alice, "b=1"), "out EROFS");
 
