@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
 #include "sched/base/fault_point.h"
@@ -25,6 +26,15 @@ void flight_free(struct flight *flight)
     free(flight);
 }
 
+/* An etcd that comes back empty is news during an outage. What each endpoint says, which follows in
+ * brackets, may change all the time. */
+static bool fault_is_news(const struct engine *engine, const struct store_error *err)
+{
+    return !engine->store_fault.code ||
+           (engine->cluster.is_out_of_touch && err->code != ETIMEDOUT &&
+            strncmp(engine->store_fault.message, err->message, strcspn(err->message, "(")) != 0);
+}
+
 /* A commit that timed out may yet land, so nothing more is planned until another has come through.
  * What is refused meanwhile was never sent, hence EROFS. */
 void store_note_outcome(struct engine *engine, const struct store_error *err)
@@ -37,7 +47,7 @@ void store_note_outcome(struct engine *engine, const struct store_error *err)
     }
     if (!err)
         return;
-    if (!engine->store_fault.code)
+    if (fault_is_news(engine, err))
         (void)fprintf(stderr, "jobfs: %s; tasks go on, and writes fail\n", err->message);
     error_set(&engine->store_fault, err->code == ETIMEDOUT ? EROFS : err->code, "%s", err->message);
     engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;

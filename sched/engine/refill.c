@@ -108,7 +108,8 @@ static int emptiness_check(const struct refill *refill, int64_t taken_at_ms, str
     return error_set(err, EEXIST, "%s is not empty%s, and was left as it is; %s", refill->name,
                      found->taken_at_ms == taken_at_ms ? " (this backup was restored into it)" : "",
                      refill->is_shared
-                         ? "give another --etcd-prefix, or stop its daemons and delete its keys"
+                         ? "give another --etcd-prefix, or stop its daemons and delete its keys "
+                           "with `etcdctl del --prefix`"
                          : "give another --state-dir, or move " DATABASE_NAME "* away");
 }
 

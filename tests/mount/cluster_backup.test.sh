@@ -65,10 +65,12 @@ test_a_cluster_moves_to_a_new_etcd_and_then_to_one_host() {
     with_etcd n1 backup "$WORK/backup"
     not grep -E '^\{"kind":"(cluster|leader|presence)"' "$WORK/backup"
     host_stop n1
-    host_stop n2
     etcd_kill
+    eventually mentions "$(host_log n2)" 'etcd is out of reach'
     rm -r "$WORK/etcd/etcd1"
     etcd_revive
+    eventually mentions "$(host_log n2)" 'has been wiped'
+    host_stop n2
     with_etcd n1 restore "$WORK/backup"
     hosts_start n1 n2
     use n2
