@@ -142,6 +142,9 @@ static void create_control(struct call *call, const struct place *place, mode_t 
         control_commit(call, place, on_mark_committed);
         return;
     }
+    /* `: > drain` commits at its close, where a shell would not notice the refusal. */
+    if (rule == COMMIT_SETTING && call_refuse_store_fault(call, call_reply))
+        return;
     if (!stays_empty)
         leaving_cancel(call->mount, place);
     inode_detach(call->mount, inode_at(call->mount, place));

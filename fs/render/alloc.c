@@ -201,6 +201,7 @@ void render_alloc_status(const struct view *view, struct text *out)
     if (alloc->seen->ended_at_ms)
         text_printf(out, ", ended %s", time_text(view->arena, alloc->seen->ended_at_ms));
     text_puts(out, "\n");
+    print_outage(view, out);
     print_log_fault(view, out);
     print_tasks(view, out, NULL);
     print_ports(view, out);
@@ -216,6 +217,7 @@ void render_task_status(const struct view *view, struct text *out)
     if (engine_is_clustered(view->engine))
         text_printf(out, ", on node %s", view->alloc->want->node);
     text_puts(out, "\n");
+    print_outage(view, out);
     print_tasks(view, out, view->task);
 }
 

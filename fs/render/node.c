@@ -31,8 +31,13 @@ static void print_marks(const struct view *view, struct text *out)
 {
     const struct node_intent *intent = view->node->intent;
 
-    if (view->node->facts->silent_since_ms)
+    if (view->node->facts->silent_since_ms) {
         print_mark(view, out, "silent", view->node->facts->silent_since_ms, (struct bytes){0});
+        text_printf(out,
+                    "its daemon has ended, hangs or cannot reach etcd; its tasks may still run\n"
+                    "if the host is gone for good, `rmdir nodes/%s` gives up its allocs\n",
+                    view->node->name);
+    }
     if (intent->cordoned.exists)
         print_mark(view, out, "cordoned", intent->cordoned.attrs.mtime_ns / NS_PER_MS,
                    intent->cordoned.text);

@@ -132,6 +132,24 @@ static const char *slot_outlook(const struct writer *writer, const struct findin
                         time_until(writer->arena, writer->survey->now_ms, refill.at_ms));
 }
 
+static const char *silence_trouble(const struct writer *writer, const struct alloc *alloc)
+{
+    int64_t after_ms = alloc->group ? alloc->group->lost_after_ms : TIME_NEVER;
+    const char *node = alloc->want->node;
+
+    if (writer->roster->is_batch || after_ms == TIME_NEVER)
+        return arena_printf(writer->arena,
+                            "node %s is silent; it may still run there, and keeps its slot until "
+                            "the node is back or it is given up",
+                            node);
+
+    int64_t lost_at_ms = alloc->node->facts->silent_since_ms + after_ms;
+    if (lost_at_ms <= writer->survey->now_ms)
+        return arena_printf(writer->arena, "node %s is silent; it is about to be given up", node);
+    return arena_printf(writer->arena, "node %s is silent; it is given up in %s", node,
+                        time_until(writer->arena, writer->survey->now_ms, lost_at_ms));
+}
+
 static const char *live_trouble(const struct writer *writer, const struct alloc *alloc)
 {
     const struct task_report *task = alloc_culprit(alloc);
@@ -141,7 +159,7 @@ static const char *live_trouble(const struct writer *writer, const struct alloc 
                                                  : "";
 
     if (alloc_is_unknown(alloc))
-        return arena_printf(writer->arena, "node %s is silent", alloc->want->node);
+        return silence_trouble(writer, alloc);
     if (alloc->seen->failure)
         return alloc->seen->failure;
     /* A hook that has completed since is not what is wrong now. */
@@ -218,6 +236,11 @@ void health_find_problems(struct health *health, const struct survey *survey,
         problems[i].line = finding_line(writer, &writer->findings[i]);
     }
     health->problems = problems;
+    if (alloc_is_unknown(problems[0].alloc) && alloc_is_present(problems[0].alloc))
+        remark_hint(writer->remarks,
+                    arena_printf(writer->arena, "echo stop > ../../allocs/%s/ctl",
+                                 problems[0].alloc->short_id),
+                    "give it up now; if its node is only cut off, it may then run twice");
     if (problems[0].task)
         remark_hint(writer->remarks, "cat deployment/cause",
                     "the last lines of stderr of what failed");

@@ -87,7 +87,8 @@ test_a_silent_nodes_allocs_go_by_their_disconnect_and_stop_when_it_is_back() {
     partition n1
     eventually node_is n1 down
     word_is waits/allocs/main.0/status unknown
-    mentions waits/deployment/status '^degraded' 'node n1 is silent'
+    mentions waits/deployment/status '^degraded' 'node n1 is silent' 'echo stop > '
+    mentions "$MOUNT/nodes/n1/status" 'rmdir nodes/n1'
     await moves healthy
     await yields healthy
     word_is "$MOUNT/allocs/$lost/status" lost
@@ -173,7 +174,11 @@ test_without_etcd_tasks_go_on_and_are_restarted() {
     await bare unknown
     mentions web/deployment/status 'last known state' '1 of 1 healthy'
     mentions "$MOUNT/summary" 'state is unknown'
+    mentions web/allocs/main.0/status 'state is unknown'
+    mentions web/allocs/main.0/tasks/*/status 'state is unknown'
     prints '' cat "$MOUNT/leader"
+    # shellcheck disable=SC2016 # The inner shell expands it.
+    refused EROFS bash -c ': > "$0"' "$MOUNT/nodes/n1/drain"
     refused EROFS put web/count 2
     refused EROFS put web/count 1
     refused EROFS mkdir other

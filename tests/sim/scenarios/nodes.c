@@ -27,13 +27,15 @@ const struct scenario node_scenarios[] = {
      "run 59s; started web 1; run 1s; hosts web a b; run 10s; is web healthy;"
      "revive a; run 1s; hosts web b"},
     {"a node that is back in time keeps its allocs",
-     "node a; node b; spec web; run 1m; silence a; run 59s; revive a; run 1h; started web 1"},
+     "node a; node b; spec web; run 1m; silence a; run 30s; says web it is given up in 30s;"
+     "run 29s; revive a; run 1h; started web 1"},
     {"a node that was away with the leader gets a moment to come back",
      "node a; node b; spec web; run 1m; silence a; run 59s; failover; run 9s; started web 1;"
      "run 2s; started web 2"},
     {"with replace = false a service waits for its node, or for someone to give it up",
      "node a; node b; spec web replace=false; run 1m; silence a; run 48h; started web 1;"
-     "says web node a is silent; alloc web g.0 stop; run 1m; is web healthy; started web 2"},
+     "says web node a is silent; says web keeps its slot until;"
+     "alloc web g.0 stop; run 1m; is web healthy; started web 2"},
     {"a batch alloc on a silent node is never run twice",
      "node a; node b; spec j type=batch; silence a; run 48h; says j node a is silent;"
      "revive a; is j complete; started j 1"},
