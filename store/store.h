@@ -54,6 +54,9 @@ struct store_transaction {
     size_t n_guards;
     const struct store_record *records;
     size_t n_records;
+    /* For one that keeps losing to its guards. If it loses again, the other owners of a shared
+     * store hold back their commits for a moment, or until the next such one has got through. */
+    bool asks_for_turn;
 };
 
 struct store_error {

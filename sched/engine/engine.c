@@ -36,6 +36,7 @@ static void engine_free(struct engine *engine)
     model_free(engine->model);
     arena_release(&engine->scout.arena);
     arena_release(&engine->cluster.arena);
+    free(engine->cluster.losing_job_id);
     arena_release(&engine->arena);
     free(engine);
 }

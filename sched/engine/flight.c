@@ -10,6 +10,9 @@
 #include "sched/core/record.h"
 #include "sched/engine/internal.h"
 
+/* Fewer are chance, and not worth holding up the cluster for. */
+#define LOSSES_BEFORE_TURN 2
+
 struct flight *flight_new(struct engine *engine, unsigned cargo)
 {
     struct flight *flight = heap_alloc(1, sizeof *flight);
@@ -53,6 +56,31 @@ void store_note_outcome(struct engine *engine, const struct store_error *err)
     engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;
 }
 
+/* Only one job is followed at a time. Another that is losing gets its turn after that one. */
+void plan_note_outcome(struct engine *engine, const char *job_id, bool has_lost)
+{
+    struct cluster *cluster = &engine->cluster;
+
+    if (cluster->losing_job_id && !string_equal(cluster->losing_job_id, job_id) &&
+        model_job_by_id(engine->model, cluster->losing_job_id))
+        return;
+
+    bool is_followed = string_equal(cluster->losing_job_id, job_id);
+    free(cluster->losing_job_id);
+    cluster->losing_job_id = has_lost ? heap_strdup(job_id) : NULL;
+    cluster->n_plan_losses = is_followed ? cluster->n_plan_losses + 1 : 1;
+}
+
+static bool flight_keeps_losing(const struct flight *flight)
+{
+    const struct cluster *cluster = &flight->engine->cluster;
+
+    if (flight->submission)
+        return flight->submission->n_losses >= LOSSES_BEFORE_TURN;
+    return flight->planned_job_id && string_equal(flight->planned_job_id, cluster->losing_job_id) &&
+           cluster->n_plan_losses >= LOSSES_BEFORE_TURN;
+}
+
 /* Whatever lost to a guard is simply decided again. */
 static void flight_land(void *context, const struct store_error *err)
 {
@@ -64,6 +92,8 @@ static void flight_land(void *context, const struct store_error *err)
     DL_DELETE(engine->flights, flight);
     if (!err || (!engine->cluster.is_out_of_touch && !(err->code == EFBIG && flight->submission)))
         store_note_outcome(engine, err);
+    if (planned)
+        plan_note_outcome(engine, planned->id, err && err->code == EAGAIN);
     if (planned && err)
         agenda_mark(engine->model->agenda, planned);
     if (flight->cargo & CARGO_REPORTS) {
@@ -105,7 +135,8 @@ static struct store_transaction flight_encode(struct flight *flight)
         guards[i] = (struct store_guard){record_kind_name(guard->kind),
                                          arena_strdup(arena, guard->key), guard->revision};
     }
-    return (struct store_transaction){guards, changes->n_guards, records, changes->n_items};
+    return (struct store_transaction){guards, changes->n_guards, records, changes->n_items,
+                                      flight_keeps_losing(flight)};
 }
 
 void flight_send(struct flight *flight)

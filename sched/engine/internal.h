@@ -20,6 +20,7 @@ struct submission {
     void *context;
     struct error refusal; /* Its code is 0 for a command that was accepted. */
     bool has_caught_up; /* The model has all that was committed anywhere before it came. */
+    unsigned n_losses; /* To guards. */
 
     /* While it is committed, and waits for the plans that follow from it: this daemon's, */
     uint64_t ticket;
@@ -63,6 +64,8 @@ struct cluster {
     struct arena arena; /* Holds the nodes that the leader misses. */
     struct absence *absences;
     size_t n_absences;
+    char *losing_job_id; /* One job whose plans are losing to guards, or NULL. */
+    unsigned n_plan_losses;
 };
 
 struct engine {
@@ -148,6 +151,7 @@ void flight_send(struct flight *flight);
 bool flight_send_if_any(struct flight *flight);
 bool flight_is_out(const struct engine *engine, enum cargo cargo);
 bool subject_is_busy(const struct engine *engine, const char *subject);
+void plan_note_outcome(struct engine *engine, const char *job_id, bool has_lost);
 void store_note_outcome(struct engine *engine, const struct store_error *err);
 
 /* naming.c: before the store is opened, after that, and once the node has joined. */
@@ -166,6 +170,9 @@ store_feed_fn engine_feed;
 
 /* pump.c: sends the store whatever can go now. engine_wake() has the loop do so. */
 void engine_wake(struct engine *engine);
+
+/* Brings model->outage up to date with the store's fault. */
+void outage_publish(struct engine *engine);
 
 /* scout.c: finds out whether the node can run containers. Tell it of each change once applied. */
 void scout_start(struct engine *engine);

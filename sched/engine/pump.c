@@ -66,7 +66,8 @@ static void plans_send(struct engine *engine)
                     job_reconcile(engine->model, job, &engine->options, &flight->changes));
         flight->subject = arena_strdup(&flight->arena, job->intent->name);
         flight->planned_job_id = arena_strdup(&flight->arena, job->id);
-        flight_send_if_any(flight);
+        if (!flight_send_if_any(flight))
+            plan_note_outcome(engine, job->id, false);
     }
 }
 
@@ -143,7 +144,7 @@ static bool store_needs_probes(const struct engine *engine)
 }
 
 /* The outage is over only once the model has caught up with what happened during it. */
-static void outage_publish(struct engine *engine)
+void outage_publish(struct engine *engine)
 {
     const char *cause = engine->store_fault.code ? engine->store_fault.message : NULL;
     enum lag lag = engine->store_fault.code == EROFS ? LAG_CLUSTER

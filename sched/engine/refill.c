@@ -134,7 +134,7 @@ static int refill_commit(struct refill *refill, const struct store_record *recor
 
     refill->is_answered = false;
     store_commit(refill->store,
-                 (struct store_transaction){guards, COUNT_OF(guards), records, n_records},
+                 (struct store_transaction){guards, COUNT_OF(guards), records, n_records, false},
                  commit_done, refill);
     while (!refill->is_answered)
         uv_run(refill->loop, UV_RUN_ONCE);

@@ -188,6 +188,8 @@ static void submission_fail(const struct flight *flight, const struct store_erro
     if (is_catching_up || !submission->refusal.code)
         error_set(&submission->refusal,
                   err->code == ETIMEDOUT && is_catching_up ? EROFS : err->code, "%s", err->message);
+    /* A wait is judged when its catch-up fails, and must find that the model is behind. */
+    outage_publish(flight->engine);
     submission_answer(submission, &submission->refusal);
 }
 
@@ -201,6 +203,7 @@ void submission_land(const struct flight *flight, const struct store_error *err)
         submission_fail(flight, err);
     } else if (err || flight->cargo & CARGO_CATCH_UP) {
         submission->has_caught_up = true;
+        submission->n_losses += err != NULL;
         DL_PREPEND(engine->queue, submission);
     } else if (flight->is_planned || submission->refusal.code) {
         submission_answer(submission, submission->refusal.code ? &submission->refusal : NULL);

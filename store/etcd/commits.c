@@ -219,6 +219,8 @@ static void commit_finish(struct etcd *etcd, struct commit *commit)
     requests_release(&commit->requests);
     if (is_written && etcd->session.state == SESSION_READY)
         reader_expect_nothing(etcd);
+    if (commit->transaction.asks_for_turn)
+        turn_note_outcome(etcd, commit->err.code == EAGAIN);
     if (is_written && commit->compact_to > 0)
         upkeep_compact(etcd, commit->compact_to);
     /* It goes first, or a queue that never empties would put it off for good. */
@@ -251,8 +253,12 @@ void commits_advance(struct etcd *etcd)
         uv_timer_stop(&commits->timer);
         return;
     }
-    uv_timer_start(&commits->timer, on_timer, commit->deadline_ms - uv_now(etcd->loop), 0);
-    if (etcd->session.state == SESSION_READY && commit->requests.n_bodies == 0)
+
+    /* Waiting for others must not cost it its answer. */
+    uint64_t left_ms = commit->deadline_ms - uv_now(etcd->loop);
+    uint64_t wait_ms = left_ms > STORE_ANSWER_MS / 2 ? turn_wait_ms(etcd) : 0;
+    uv_timer_start(&commits->timer, on_timer, wait_ms ? wait_ms : left_ms, 0);
+    if (!wait_ms && etcd->session.state == SESSION_READY && commit->requests.n_bodies == 0)
         attempt_start(etcd, commit);
 }
 

@@ -4,6 +4,7 @@
  *   reader.c   loads and watches through it, and feeds the owner
  *   session.c  keeps the lease, and makes sure that the feed has caught up
  *   commits.c  sends transactions, one at a time
+ *   turn.c     holds them back for a writer that keeps losing
  *   upkeep.c   deletes what is left over, and compacts
  *
  * Whatever goes wrong with the endpoint, all of them drop what they were doing and start anew on
@@ -68,6 +69,13 @@ struct commits {
     uv_timer_t timer;
 };
 
+struct turn {
+    uint64_t claimed_until_ms; /* By this store. */
+    uint64_t granted_until_ms; /* To those that have claimed it */
+    int64_t granted_revision; /* since this revision. */
+    int64_t noted_revision;
+};
+
 struct etcd {
     struct store store;
     uv_loop_t *loop;
@@ -80,6 +88,7 @@ struct etcd {
     struct reader reader;
     struct session session;
     struct commits commits;
+    struct turn turn;
     bool has_fed;
     bool is_closed;
     unsigned n_timers; /* Not yet closed. */
@@ -117,6 +126,11 @@ void commits_stop(struct etcd *etcd);
 void commits_release(struct etcd *etcd);
 /* The owner's transaction, if it is the one that the mirror's revision applied; or NULL. */
 const struct store_transaction *commits_applied(const struct etcd *etcd);
+
+void turn_note_feed(struct etcd *etcd);
+void turn_note_outcome(struct etcd *etcd, bool has_lost); /* Of a commit that asks for one. */
+bool turn_is_claimed(const struct etcd *etcd);
+uint64_t turn_wait_ms(const struct etcd *etcd); /* How long commits are held back, at most. */
 
 bool upkeep_is_due(const struct etcd *etcd);
 /* `*compact_to` is for upkeep_compact(), once the requests have taken effect. */

@@ -132,7 +132,10 @@ static void writer_note(struct mirror *mirror, const char *name, const struct kv
     }
     writer->sequence = strtoull(kv->value, &rest, 16);
     writer->outcome = *rest ? (enum outcome)rest[1] : OUTCOME_BARRIER;
+    writer->claims_turn = strstr(rest, TURN_MARK) != NULL;
     writer->revision = kv->revision;
+    if (writer->claims_turn)
+        mirror->claim_revision = kv->revision;
 }
 
 bool mirror_is_garbage(const struct mirror *mirror, const struct pieced_body *body)
@@ -299,6 +302,7 @@ int mirror_replace(struct mirror *mirror, struct arena *arena, int64_t revision,
             fresh.history_bytes += kv_weight(&kvs[i]);
     if (rc == 0)
         rc = changes_narrow(mirror, &fresh, arena, changes, err);
+    fresh.claim_revision = 0;
     mirror_release(mirror);
     *mirror = fresh;
     return rc;

@@ -12,6 +12,7 @@ struct writer {
     int64_t lease;
     uint64_t sequence;
     enum outcome outcome;
+    bool claims_turn;
     int64_t revision;
     UT_hash_handle hh;
 };
@@ -21,6 +22,7 @@ struct mirror {
     char identity[64]; /* The value of the format key; empty before there is one. */
     struct known_record *records;
     struct writer *writers;
+    int64_t claim_revision; /* Of the latest claim to a turn since the load, or 0. */
     struct pieces pieces;
     int64_t history_revision;
     size_t history_bytes; /* About what etcd has stored since, as far as it was seen. */

@@ -94,6 +94,7 @@ static bool revision_feed(struct etcd *etcd)
         changes_complete(&changes, &arena, etcd->mirror.revision, own);
     if (own || changes.n_records > 0)
         feed(etcd, changes);
+    turn_note_feed(etcd);
     session_note_feed(etcd);
     commits_advance(etcd);
     return reader->call != NULL;

@@ -102,7 +102,9 @@ static void outcome_put(const struct txn *txn, struct text *list, struct stamp s
     SCOPED_ARENA arena = {0};
 
     txn_put(txn, list, writer_key(&arena, stamp.lease),
-            bytes_of(arena_printf(&arena, HEX64 " %c", stamp.sequence, outcome)), stamp.lease);
+            bytes_of(arena_printf(&arena, HEX64 " %c%s", stamp.sequence, outcome,
+                                  stamp.claims_turn ? TURN_MARK : "")),
+            stamp.lease);
 }
 
 struct upload {
@@ -202,7 +204,9 @@ struct requests requests_of_commit(struct stamp stamp, struct store_transaction 
     }
     records_write(&txn, &upload, transaction);
     /* Not nested, because etcd holds only the outer puts against its quota. */
+    stamp.claims_turn &= !transaction.asks_for_turn;
     outcome_put(&txn, &txn.then, stamp, OUTCOME_APPLIED);
+    stamp.claims_turn |= transaction.asks_for_turn;
     outcome_put(&refusal, &refusal.then, stamp, OUTCOME_REFUSED);
     txn_nest(&txn.otherwise, &refusal);
     requests_add(&requests, &txn);

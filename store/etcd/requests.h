@@ -8,6 +8,7 @@ struct stamp {
     const char *prefix;
     int64_t lease;
     uint64_t sequence;
+    bool claims_turn; /* Still, for an earlier one. */
 };
 
 /* Bodies for "kv/txn", to be sent in turn. The last takes effect; the others put pieces. */

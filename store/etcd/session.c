@@ -11,7 +11,8 @@ static void join_send(struct etcd *etcd);
 
 struct stamp session_stamp(struct etcd *etcd)
 {
-    return (struct stamp){etcd->config->prefix, etcd->session.lease, ++etcd->session.sequence};
+    return (struct stamp){etcd->config->prefix, etcd->session.lease, ++etcd->session.sequence,
+                          turn_is_claimed(etcd)};
 }
 
 void session_stop(struct etcd *etcd)

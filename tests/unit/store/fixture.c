@@ -119,7 +119,7 @@ struct store_transaction transaction_parse(const char *words)
             *ARENA_PUSH(&fixture.arena, records, n_records) =
                 (struct store_record){.kind = kind, .key = key, .body = *value ? value : NULL};
     }
-    return (struct store_transaction){guards, n_guards, records, n_records};
+    return (struct store_transaction){guards, n_guards, records, n_records, false};
 }
 
 void fixture_submit(const char *words)

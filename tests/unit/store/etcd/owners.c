@@ -135,8 +135,9 @@ void owner_submit(struct owner *owner, const char *words)
     struct store_record *records = NULL;
     size_t n_guards = 0;
     size_t n_records = 0;
+    bool asks_for_turn = words[0] == '!';
 
-    for (char *rest = arena_strdup(&scratch, words); rest && *rest;) {
+    for (char *rest = arena_strdup(&scratch, words + asks_for_turn); rest && *rest;) {
         char *key = strsep(&rest, " ");
         char *value = key + strcspn(key, "=~@");
         char sign = *value;
@@ -150,7 +151,8 @@ void owner_submit(struct owner *owner, const char *words)
                 .kind = "job", .key = key, .body = *value ? value : NULL, .is_leased = sign == '~'};
     }
     owner->n_outstanding++;
-    store_commit(owner->store, (struct store_transaction){guards, n_guards, records, n_records},
+    store_commit(owner->store,
+                 (struct store_transaction){guards, n_guards, records, n_records, asks_for_turn},
                  on_done, owner);
 }
 

@@ -1,9 +1,9 @@
 /* tests/unit/store/etcd/owners.h: several stores on one loop, driven and observed as text.
  *
- * In a transaction, `a=1` puts, `a~1` puts under the lease, `a=` deletes, and `a@3` guards. The
- * trace has an entry for each callback: "[a=1 b=]" for the feed, "ok" or an errno's name for a
- * commit, and "out" or "in" when touch is lost or regained. A long body shows as its length and a
- * checksum. Each test has a prefix of its own. */
+ * In a transaction, `a=1` puts, `a~1` puts under the lease, `a=` deletes, and `a@3` guards; a
+ * leading `!` asks for a turn. The trace has an entry for each callback: "[a=1 b=]" for the feed,
+ * "ok" or an errno's name for a commit, and "out" or "in" when touch is lost or regained. A long
+ * body shows as its length and a checksum. Each test has a prefix of its own. */
 #pragma once
 
 #include <string.h>

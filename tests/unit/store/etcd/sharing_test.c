@@ -1,5 +1,7 @@
 /* tests/unit/store/etcd/sharing_test.c: several stores, large changes, and prefixes that are not
  * ours. */
+#include <inttypes.h>
+
 #include "tests/unit/store/etcd/owners.h"
 
 static const char *keys_under(const char *folder)
@@ -38,6 +40,38 @@ static void a_refusal_follows_the_commit_that_caused_it(void **state)
         owner_expect(alice_won ? &alice : &bob, arena_printf(&scratch, "%s ok", fed));
         owner_expect(alice_won ? &bob : &alice, arena_printf(&scratch, "%s EAGAIN", fed));
     }
+}
+
+static bool alice_keeps_writing(void)
+{
+    while (alice.n_outstanding < 2)
+        owner_submit(&alice, "a=alice");
+    return true;
+}
+
+/* Bob is so far off that Alice, left to herself, commits while each of his is on its way. */
+static void a_writer_that_keeps_losing_gets_a_turn(void **state)
+{
+    const uint64_t distance_ms = 60;
+
+    (void)state;
+    owner_open(&alice);
+    owner_open(&bob);
+    for (int n_losses = 0; !strstr(text_string(&bob.trace), "[a=bob]"); n_losses++) {
+        const char *words = arena_printf(&scratch, "!a@%" PRId64 " a=bob", bob.revision);
+        uint64_t arrives_at_ms = clock_ms() + distance_ms;
+
+        assert_in_range(n_losses, 0, 40);
+        AWAIT(alice_keeps_writing() && clock_ms() >= arrives_at_ms);
+        owner_submit(&bob, words);
+        AWAIT(alice_keeps_writing() && bob.n_outstanding == 0);
+    }
+
+    /* One that asks and then has nothing more to commit holds nobody up for good. */
+    assert_contains(owner_commit(&bob, "!a@0 a=bob"), "EAGAIN");
+    AWAIT(alice.n_outstanding == 0);
+    owner_trace(&alice);
+    assert_string_equal(owner_commit(&alice, "b=1"), "[b=1] ok");
 }
 
 static void two_prefixes_do_not_meet(void **state)
@@ -207,6 +241,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         OWNERS_TEST(each_commit_reaches_the_other_store_in_one_call),
         OWNERS_TEST(a_refusal_follows_the_commit_that_caused_it),
+        OWNERS_TEST(a_writer_that_keeps_losing_gets_a_turn),
         OWNERS_TEST(two_prefixes_do_not_meet),
         OWNERS_TEST(a_cluster_within_the_prefix_does_not_lock_out_the_outer_one),
         OWNERS_TEST(the_largest_transaction_is_atomic),
