@@ -133,11 +133,19 @@ static bool change_has_new_secrets(const struct engine *engine, const struct cha
     return job && intent && intent->secrets_revision != job->intent->secrets_revision;
 }
 
+/* What comes in during an outage is history, and may be undone by what follows. So nothing is begun
+ * until the outage's end, which syncs every alloc. */
+static void alloc_sync(struct engine *engine, const struct alloc *alloc)
+{
+    if (!engine->model->outage.cut_off_at_ms || runner_has_begun(engine->runner, alloc->want->id))
+        runner_sync(engine->runner, alloc);
+}
+
 static void job_sync(struct engine *engine, const struct job *job)
 {
     for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
         if (alloc_is_local(engine, alloc))
-            runner_sync(engine->runner, alloc);
+            alloc_sync(engine, alloc);
     for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next)
         job_sync(engine, run->work);
 }
@@ -156,7 +164,7 @@ static void runner_tell(struct engine *engine, const struct committed_change *ch
         if (engine->has_adopted && !engine->runs_no_tasks)
             scout_notice(engine, change);
         if (alloc)
-            runner_sync(engine->runner, alloc);
+            alloc_sync(engine, alloc);
         if (job)
             job_sync(engine, job);
     }

@@ -270,6 +270,13 @@ void runner_sync(struct runner *runner, const struct alloc *alloc)
     alloc_run_step(entry->run, alloc);
 }
 
+bool runner_has_begun(const struct runner *runner, const char *alloc_id)
+{
+    const struct entry *entry = entry_find(runner, alloc_id);
+
+    return entry && (entry->run || entry->is_over);
+}
+
 void runner_note_services(struct runner *runner)
 {
     struct place *place = NULL;

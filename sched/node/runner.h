@@ -47,6 +47,9 @@ void runner_close(struct runner *runner);
  * borrowed until runner_forget(); what it points to changes between turns of the loop. */
 void runner_sync(struct runner *runner, const struct alloc *alloc);
 
+/* Whether runner_sync() has begun to act on the alloc. */
+bool runner_has_begun(const struct runner *runner, const char *alloc_id);
+
 /* Some service has changed, and with it perhaps a template. */
 void runner_note_services(struct runner *runner);
 

@@ -85,7 +85,10 @@ test_a_silent_nodes_allocs_go_by_their_disconnect_and_stop_when_it_is_back() {
     lost=$(alloc_id moves main.0)
 
     partition n1
+    # It hears of this one only when it is back, and has no cause to stop it then.
+    submit late 'note late' "$on_n1" job.type=batch 'group+=disconnect { stop_on_client_after = "1s" }'
     eventually node_is n1 down
+    word_is late/allocs/main.0/status unknown
     word_is waits/allocs/main.0/status unknown
     mentions waits/deployment/status '^degraded' 'node n1 is silent' 'echo stop > '
     mentions "$MOUNT/nodes/n1/status" 'rmdir nodes/n1'
@@ -105,6 +108,8 @@ test_a_silent_nodes_allocs_go_by_their_disconnect_and_stop_when_it_is_back() {
     eventually host_runs n1 moves 0
     await batch complete
     noted 1 batch
+    await late complete
+    not grep 'cut off' late/events
     await waits healthy
     await stays healthy
     host_runs n1 waits 1
@@ -169,8 +174,13 @@ test_without_etcd_tasks_go_on_and_are_restarted() {
     deploy web 'note started; idle' restart.attempts=5
     mkdir bare
 
+    # It is opened before the mount knows of the outage, and must not go by what was known then.
     etcd_kill
+    park web/deployment/wait
     await web unknown
+    throughout 200 test ! -e "$WORK/parked.status"
+    kill "$(<"$WORK/parked.pid")"
+    not unparked
     await bare unknown
     mentions web/deployment/status 'last known state' '1 of 1 healthy'
     mentions "$MOUNT/summary" 'state is unknown'
