@@ -50,17 +50,24 @@ static void laggard_catch_up(struct world *world, struct laggard *laggard)
             rows[i].change.kind, arena_strdup(&laggard->arena, rows[i].change.key), NULL};
 }
 
+void laggard_check(struct world *world)
+{
+    struct laggard *laggard = world->laggard;
+
+    laggard_catch_up(world, laggard);
+    if (model_digest(laggard->model, world->now_ms) != model_digest(world->model, world->now_ms))
+        world_fail(world, "a model that has missed commits comes out different");
+}
+
 void laggard_follow(struct world *world)
 {
     struct laggard *laggard = world->laggard;
 
-    if (!laggard || world->revision < laggard->due_at_revision)
+    if (!laggard || laggard->gap == 0 || world->revision < laggard->due_at_revision)
         return;
     laggard->due_at_revision =
         world->revision + (int64_t)random_below(&laggard->random, (uint64_t)laggard->gap);
-    laggard_catch_up(world, laggard);
-    if (model_digest(laggard->model, world->now_ms) != model_digest(world->model, world->now_ms))
-        world_fail(world, "a model that has missed commits comes out different");
+    laggard_check(world);
 }
 
 void laggard_close(struct world *world)

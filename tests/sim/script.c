@@ -299,6 +299,14 @@ static int do_failover(struct line *line)
     return 0;
 }
 
+static int do_catchup(struct line *line)
+{
+    if (!line->world->laggard)
+        laggard_open(line->world, 0, 0);
+    laggard_check(line->world);
+    return 0;
+}
+
 static int do_set(struct line *line)
 {
     struct world *world = line->world;
@@ -376,6 +384,7 @@ static const struct script_verb actions[] = {
     {"ail", "JOB SLOT", do_crash}, /* Its check fails. */
     {"files", "JOB good|bad", do_files}, /* What its templates give changes. */
     {"failover", "", do_failover},
+    {"catchup", "", do_catchup}, /* A host that has heard nothing since the last one. */
     {"set", "outage|flaky|preempt_all|plan_size N", do_set},
     {"run", "DURATION", do_run},
     {"clock", "DURATION|INSTANT", do_clock}, /* It steps, either way. */

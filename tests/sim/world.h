@@ -115,9 +115,11 @@ size_t store_count(const struct world *world, enum record_kind kind);
 void store_release(struct world *world);
 
 /* laggard.c: a second model that misses up to `gap` commits at a time, like a mount whose watch was
- * compacted, and then gets only what differs. It must come out the same. */
+ * compacted, and then gets only what differs. It must come out the same. With a `gap` of 0 it
+ * misses all between two checks. */
 void laggard_open(struct world *world, uint64_t seed, int gap);
 void laggard_follow(struct world *world); /* After each commit. */
+void laggard_check(struct world *world); /* Catches up now. */
 void laggard_close(struct world *world);
 
 /* machines.c */

@@ -89,7 +89,8 @@ int run_apply(struct model *model, const struct committed_change *committed, str
 
     bool has_work = record && record->version != VERSION_NONE && !record->is_archived;
     bool changes_versions = has_work || (run && run->work);
-    if (run && !has_work)
+    /* Among many commits in one, a run may have gone and left its name to another. */
+    if (run && (!has_work || strcmp(run->record->id, record->id) != 0))
         work_delete(model, run);
     if (run && !record)
         run_index_delete(run);

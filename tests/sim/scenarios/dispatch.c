@@ -17,6 +17,9 @@ const struct scenario dispatch_scenarios[] = {
      "spec q type=batch concurrent=0; flood q 51; run 10s; holds q 0 0 50 1; run 167h;"
      "ctl q dispatch r0; ctl q dispatch r50; started q 51; run 1h; failover; ctl q dispatch r0;"
      "ctl q dispatch r50; started q 53; logged q its run is now r50.19720927T000000Z"},
+    {"a host that was away while a name went to another run tells the two apart",
+     "spec q type=batch concurrent=0; flood q 51; run 5s; catchup; run 169h; ctl q dispatch r0;"
+     "ctl q dispatch r50; started q 53; catchup; run 10s; catchup"},
     {"meta and payloads are checked in the write",
      "spec q " QUEUE " required=url optional=size payload=required;"
      "EINVAL ctl q dispatch a --payload p; refused q \"url\" is required;"
