@@ -16,7 +16,8 @@ far_stop() {
 # Several at once, so that a commit on the job is always under way.
 touch_until_told() {
     python3 -c 'import os, sys
-while not os.path.exists(sys.argv[2]): os.utime(sys.argv[1])' "$1" "$WORK/enough"
+print("touching", flush=True)
+while not os.path.exists(sys.argv[2]): os.utime(sys.argv[1])' "$1" "$WORK/enough" >>"$OUT/notes"
 }
 
 test_an_answer_takes_in_what_a_nearer_mount_was_told() {
@@ -58,6 +59,7 @@ test_a_stream_of_writes_starves_neither_a_far_write_nor_a_far_leader() {
         touch_until_told "queue/$file" &
         writers+=($!)
     done
+    eventually noted 3 touching
 
     echo dispatch one >queue/ctl
     eventually word_is queue/runs/one/status complete
