@@ -87,5 +87,6 @@ planted_fault(crowded-queue plan/launch.c "begun.count >= (size_t)limit" "begun.
               "too many runs at once")
 planted_fault(outdated-run plan/run.c "record->version != intent->goal.version" "false" "old version")
 planted_fault(open-gate reconcile.c "!planner->is_behind_dependency" "true" "before its dependencies")
-planted_fault(laggard-misorders apply.c "change->record ? (int)change->kind : 2 * N_RECORD_KINDS - (int)change->kind"
-              "(int)change->kind" "has missed commits")
+planted_fault(skipped-state apply/allocs.c "alloc->want = record_replace("
+              "if (alloc->want->desire != DESIRE_RESERVE || want->desire != DESIRE_STOP)
+               alloc->want = record_replace(" "has missed commits" 80)
