@@ -7,6 +7,7 @@
 #include "fs/fuse/handle.h"
 #include "fs/fuse/listeners.h"
 #include "fs/fuse/operations.h"
+#include "fs/fuse/prune.h"
 #include "fs/fuse/sharing.h"
 
 static void lookup_resume(const struct afar_request *request);
@@ -20,7 +21,7 @@ static void look_up(const struct afar_request *request, bool may_defer)
     struct place place;
 
     if (!inode_child(mount, request->id, request->name, &arena, &place) ||
-        !place_is_visible(mount, &place, pid)) {
+        !place_is_visible(mount, &place, pid) || prune_claims(req, &place)) {
         sharing_forget(mount, pid);
         fuse_reply_err(req, ENOENT);
     } else if (!may_defer || !afar_defer_stat(request, &place, lookup_resume)) {
@@ -35,8 +36,11 @@ static void lookup_resume(const struct afar_request *request)
 
 void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
+    struct mount *mount = mount_of(req);
+
     if (!bell_answer_lookup(req, parent, name))
         look_up(&(struct afar_request){.req = req, .id = parent, .name = name}, true);
+    prune_consider(mount);
 }
 
 void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t n_lookups)

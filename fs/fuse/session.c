@@ -15,6 +15,7 @@
 #include "fs/fuse/notify.h"
 #include "fs/fuse/operations.h"
 #include "fs/fuse/polling.h"
+#include "fs/fuse/prune.h"
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/waiters.h"
 
@@ -38,7 +39,7 @@ static void on_statfs(fuse_req_t req, fuse_ino_t id)
         .f_blocks = SCRATCH_MAX_BYTES / BLOCK_BYTES,
         .f_bfree = (SCRATCH_MAX_BYTES - scratch->bytes) / BLOCK_BYTES,
         .f_bavail = (SCRATCH_MAX_BYTES - scratch->bytes) / BLOCK_BYTES,
-        .f_files = SCRATCH_MAX_FILES,
+        .f_files = SCRATCH_MAX_FILES + HASH_COUNT(mount_of(req)->inodes),
         .f_ffree = SCRATCH_MAX_FILES - HASH_COUNT(scratch->files),
         .f_namemax = NAME_MAX_BYTES,
     };
@@ -259,6 +260,7 @@ static void close_when_quiet(struct mount *mount)
     locks_release(mount);
     sharing_release(mount);
     notify_close(mount);
+    prune_close(mount);
     afar_close(mount);
     uv_close((uv_handle_t *)&mount->poll, on_handle_closed);
     uv_close((uv_handle_t *)&mount->scratch_timer, on_handle_closed);

@@ -44,6 +44,8 @@ struct mount {
     struct listeners *listeners;
     struct child *bell; /* Or NULL. */
     int64_t bell_restart_at_ms;
+    struct child *pruner; /* Or NULL. */
+    size_t prune_above_inodes;
 };
 
 static inline struct mount *mount_of(fuse_req_t req)

@@ -1,5 +1,5 @@
 add_executable(jobfs-watch
-  folder.c lookout.c main.c ring.c scan.c trail.c ../listing.c
+  folder.c lookout.c main.c ring.c scan.c trail.c visit.c ../listing.c
   ${PROJECT_SOURCE_DIR}/sched/node/descriptor.c ${PROJECT_SOURCE_DIR}/sched/node/layout.c)
 target_link_libraries(jobfs-watch PRIVATE jobfs_base PkgConfig::MD)
 set_target_properties(jobfs-watch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -19,6 +19,8 @@ int main(int argc, char **argv)
         descriptors_close_from(STDERR_FILENO + 1);
         if (argc == 2 && strcmp(argv[1], "ring") == 0)
             return ring_main();
+        if (argc == 2 && strcmp(argv[1], "visit") == 0)
+            return visit_main();
         if ((argc == 4 || argc == 5) && strcmp(argv[1], "folder") == 0)
             return folder_main(argv[2], argv[3], argv[4]);
     }
