@@ -80,6 +80,15 @@ bool process_read(pid_t pid, struct process *process)
     return true;
 }
 
+pid_t process_newest_pid(void)
+{
+    char load[128];
+
+    file_read_start(AT_FDCWD, "/proc/loadavg", load, sizeof load);
+    const char *last_column = strrchr(load, ' ');
+    return last_column ? (pid_t)strtol(last_column, NULL, 10) : 0;
+}
+
 bool process_is_dead(const struct process *process)
 {
     return (process->state == 'Z' || process->state == 'X') && process->n_threads <= 1;

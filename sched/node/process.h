@@ -34,6 +34,9 @@ bool pids_read(struct arena *arena, const char *path, struct pids *pids);
 /* Also takes a thread's id. False if there is none. */
 bool process_read(pid_t pid, struct process *process);
 
+/* The one that was given out last, to a process or a thread; 0 if that is not known. */
+pid_t process_newest_pid(void);
+
 /* Whether only its exit status is left. */
 bool process_is_dead(const struct process *process);
 

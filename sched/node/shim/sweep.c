@@ -15,7 +15,8 @@
 #include "sched/node/shim/commands.h"
 #include "sched/node/shim/container_sweep.h"
 
-#define EMPTY_ROUNDS 3 /* One can miss a process that forks and exits while /proc is read. */
+#define EMPTY_ROUNDS 3 /* One can miss a process on a host whose forks outrun the chase. */
+#define CHASE_MAX_STEPS 1000
 #define PAUSE_MAX_MS 1000
 
 static bool is_of_attempt(const struct process *process, const void *context)
@@ -26,23 +27,47 @@ static bool is_of_attempt(const struct process *process, const void *context)
            (status->mark != 0 && process_mark(process->pid) == status->mark);
 }
 
+/* Whether it was still alive. */
+static bool stray_kill(const struct process *stray, const struct attempt_status *status)
+{
+    /* A member proves that the group of this number is still the task's. */
+    if (status->pid > 1 && stray->group == status->pid)
+        kill(-status->pid, SIGKILL);
+    process_signal(stray, SIGKILL);
+    return !process_is_dead(stray);
+}
+
+/* A process that forks and exits without pause is gone by the time that a listing gets to it. But
+ * its child has a newer pid, and looking is faster than forking, so this catches up with it. */
+static bool newcomers_kill(pid_t seen, const struct attempt_status *status)
+{
+    bool has_living = false;
+    pid_t newest = 0;
+
+    for (int i = 0; i < CHASE_MAX_STEPS && (newest = process_newest_pid()) != seen; i++) {
+        if (newest < seen) /* The pids have begun again, so the round proves nothing. */
+            return true;
+        while (seen < newest) {
+            struct process process;
+
+            if (process_read(++seen, &process) && is_of_attempt(&process, status))
+                has_living |= stray_kill(&process, status);
+        }
+    }
+    return has_living;
+}
+
 /* Whether any process was still alive. */
 static bool strays_kill(const struct attempt_status *status)
 {
     SCOPED_ARENA arena = {0};
+    pid_t newest = process_newest_pid();
     struct processes strays = processes_find(&arena, is_of_attempt, status);
     bool has_living = false;
 
-    for (size_t i = 0; i < strays.count; i++) {
-        const struct process *stray = &strays.items[i];
-
-        /* A member proves that the group of this number is still the task's. */
-        if (status->pid > 1 && stray->group == status->pid)
-            kill(-status->pid, SIGKILL);
-        process_signal(stray, SIGKILL);
-        has_living |= !process_is_dead(stray);
-    }
-    return has_living;
+    for (size_t i = 0; i < strays.count; i++)
+        has_living |= stray_kill(&strays.items[i], status);
+    return newcomers_kill(newest, status) || has_living;
 }
 
 static void strays_end(const struct attempt_status *status)

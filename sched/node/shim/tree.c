@@ -1,13 +1,10 @@
 #include "sched/node/shim/tree.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
 #include "sched/node/process.h"
 
 #define NEWEST_PIDS 64
@@ -48,11 +45,8 @@ static void child_group_signal(pid_t pid, int number)
  * before it is complete, but such a process is always among the host's newest. */
 static void newest_signal(int number)
 {
-    char load[128];
+    pid_t newest = process_newest_pid();
 
-    file_read_start(AT_FDCWD, "/proc/loadavg", load, sizeof load);
-    const char *last_column = strrchr(load, ' ');
-    pid_t newest = last_column ? (pid_t)strtol(last_column, NULL, 10) : 0;
     for (pid_t pid = newest; pid > 1 && pid > newest - NEWEST_PIDS; pid--)
         child_group_signal(pid, number);
 }
@@ -128,6 +122,11 @@ bool tree_kill_marked(const struct cgroup *group, int64_t mark)
 }
 
 /* A thread in an uninterruptible wait, such as the parent of a vfork, stops as it comes out. */
+static bool is_still(const struct process *thread)
+{
+    return strchr("TtDZX", thread->state);
+}
+
 static bool threads_are_still(struct arena *arena, pid_t pid)
 {
     size_t n_threads = 0;
@@ -136,7 +135,7 @@ static bool threads_are_still(struct arena *arena, pid_t pid)
     for (size_t i = 0; i < n_threads; i++) {
         struct process thread;
 
-        if (process_read((pid_t)threads[i], &thread) && !strchr("TtDZX", thread.state))
+        if (process_read((pid_t)threads[i], &thread) && !is_still(&thread))
             return false;
     }
     return n_threads > 0; /* One that has just gone may have forked first. */
@@ -151,8 +150,9 @@ bool tree_freeze(const struct cgroup *group)
     for (size_t i = 0; i < tree.count; i++) {
         const struct process *process = &tree.items[i];
 
-        /* A child that has just died may have handed us children that the walk did not see. */
-        if (!threads_are_still(&arena, process->pid) ||
+        /* One that still ran when it was listed may have forked since, and a child that has just
+         * died may have handed us children that the walk did not see. */
+        if (!is_still(process) || !threads_are_still(&arena, process->pid) ||
             (process_is_dead(process) && is_own_child(process, NULL)))
             return false;
     }
