@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,6 +138,10 @@ static int shim_start(struct attempt *attempt, enum program program, int folder,
 
     if (connection < 0)
         return -errno;
+    if (launch >= 0 && connection >= descriptor_hard_limit() - SPARE_DESCRIPTORS) {
+        close(connection);
+        return -EMFILE;
+    }
     connection_take(attempt, connection);
 
     const char *args[] = {launch < 0 ? "sweep" : "run", attempt->config.folder, NULL};
@@ -323,6 +328,15 @@ static int attempt_claim(struct attempt *attempt, const struct launch *launch)
     return launch_fd < 0 ? -errno : shim_start(attempt, program, folder, status_fd, launch_fd);
 }
 
+static const char *start_fault_describe(struct arena *arena, int code)
+{
+    if (code != EMFILE)
+        return arena_printf(arena, "cannot set up its shim: %s", strerror(code));
+    return arena_printf(arena,
+                        "the daemon is at its hard limit of %" PRId64 " open files; " LIMIT_ADVICE,
+                        descriptor_hard_limit());
+}
+
 struct attempt *attempt_start(const struct attempt_config *config, const struct launch *launch,
                               const struct wish *wish, struct attempt_status *status)
 {
@@ -337,8 +351,7 @@ struct attempt *attempt_start(const struct attempt_config *config, const struct 
         return attempt;
     /* The fault is this node's, not the task's, and may be mended: a shim being upgraded, say. */
     if (status->phase != PHASE_ENDED)
-        *status = attempt_unstarted(
-            OUTCOME_UNSTARTED, arena_printf(&arena, "cannot set up its shim: %s", strerror(-rc)));
+        *status = attempt_unstarted(OUTCOME_UNSTARTED, start_fault_describe(&arena, -rc));
     attempt_close(attempt);
     return NULL;
 }
@@ -354,16 +367,18 @@ void attempt_wish(struct attempt *attempt, const struct wish *wish)
     wish_flush(attempt);
 }
 
-pid_t attempt_foreign_shim(const char *folder)
+void attempt_survey(const char *folder, struct attempt_survey *survey)
 {
     SCOPED_FD fd = folder_open(folder);
     SCOPED_FD status_fd = openat(fd, LAYOUT_STATUS, O_RDONLY | O_CLOEXEC);
     struct attempt_status status;
 
-    if (status_fd < 0 || flock(status_fd, LOCK_SH | LOCK_NB) < 0 ||
-        status_load(status_fd, &status) < 0)
-        return 0;
-    return status_has_shim(&status) ? status.shim_pid : 0;
+    if (status_fd < 0)
+        return;
+    if (flock(status_fd, LOCK_SH | LOCK_NB) < 0)
+        survey->n_living++;
+    else if (status_load(status_fd, &status) >= 0 && status_has_shim(&status))
+        survey->foreign_shim = status.shim_pid;
 }
 
 void attempt_delete(const char *folder)

@@ -35,8 +35,17 @@ void attempt_wish(struct attempt *attempt, const struct wish *wish);
 /* Lets go; the shim carries on. */
 void attempt_close(struct attempt *attempt);
 
-/* If the folder is a copy, and the shim of the original is alive: that shim. Else 0. */
-pid_t attempt_foreign_shim(const char *folder);
+/* Each attempt takes a descriptor, but none of this many, so that the daemon can go on. */
+#define SPARE_DESCRIPTORS 32
+#define LIMIT_ADVICE "raise `ulimit -Hn`, or LimitNOFILE= in its unit"
+
+struct attempt_survey {
+    int64_t n_living;
+    pid_t foreign_shim; /* If a folder is a copy, and the shim of the original is alive. Else 0. */
+};
+
+/* Adds what the folder shows, and changes nothing. */
+void attempt_survey(const char *folder, struct attempt_survey *survey);
 
 /* Deletes the folder of an attempt that has ended. */
 void attempt_delete(const char *folder);

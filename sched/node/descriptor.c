@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,6 +26,14 @@ ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size)
 
     buffer[length < 0 ? 0 : length] = '\0';
     return length;
+}
+
+int64_t descriptor_hard_limit(void)
+{
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_max > INT_MAX ? INT_MAX : (int64_t)limit.rlim_max;
 }
 
 void descriptors_close_from(int first)

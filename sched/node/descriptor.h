@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Closes `*fd` unless it is negative, and sets it to -1. Keeps errno. */
@@ -14,3 +15,5 @@ ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size)
 
 /* For a new process: whatever the daemon or its parent left open must not outlive them here. */
 void descriptors_close_from(int first);
+
+int64_t descriptor_hard_limit(void); /* On how many this process may have. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -135,17 +136,15 @@ static int allocs_folder_make(const char *state_dir, const char *folder, struct 
     return 0;
 }
 
-static pid_t alloc_foreign_shim(const char *state_dir, const char *alloc_id)
+static void alloc_survey(const char *state_dir, const char *alloc_id, struct attempt_survey *survey)
 {
     SCOPED_ARENA arena = {0};
     size_t n_attempts = 0;
     const char **attempts =
         layout_list_attempts(&arena, layout_alloc(&arena, state_dir, alloc_id), &n_attempts);
-    pid_t shim = 0;
 
-    for (size_t i = 0; shim == 0 && i < n_attempts; i++)
-        shim = attempt_foreign_shim(attempts[i]);
-    return shim;
+    for (size_t i = 0; i < n_attempts; i++)
+        attempt_survey(attempts[i], survey);
 }
 
 int runner_check_state_dir(const char *state_dir, struct error *err)
@@ -153,17 +152,21 @@ int runner_check_state_dir(const char *state_dir, struct error *err)
     SCOPED_ARENA arena = {0};
     size_t n_ids = 0;
     const char **ids = folder_names(&arena, AT_FDCWD, layout_allocs(&arena, state_dir), &n_ids);
+    struct attempt_survey survey = {0};
 
-    for (size_t i = 0; i < n_ids; i++) {
-        pid_t shim = alloc_foreign_shim(state_dir, ids[i]);
-
-        if (shim > 0)
-            return error_set(err, EBUSY,
-                             "the state folder %s is a copy of one whose tasks still run, such as "
-                             "that of the jobfs-shim with pid %d, and was left as it is; use the "
-                             "original, or stop its tasks first (SIGTERM to a shim stops its task)",
-                             state_dir, shim);
-    }
+    for (size_t i = 0; i < n_ids; i++)
+        alloc_survey(state_dir, ids[i], &survey);
+    if (survey.foreign_shim > 0)
+        return error_set(err, EBUSY,
+                         "the state folder %s is a copy of one whose tasks still run, such as "
+                         "that of the jobfs-shim with pid %d, and was left as it is; use the "
+                         "original, or stop its tasks first (SIGTERM to a shim stops its task)",
+                         state_dir, survey.foreign_shim);
+    if (survey.n_living > 0 && survey.n_living + SPARE_DESCRIPTORS > descriptor_hard_limit())
+        return error_set(err, EMFILE,
+                         "%" PRId64 " tasks run, which is too many to adopt with a hard limit of "
+                         "%" PRId64 " open files; " LIMIT_ADVICE,
+                         survey.n_living, descriptor_hard_limit());
     return 0;
 }
 
