@@ -114,6 +114,9 @@ struct etcd_config {
 int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
                     const struct store_owner *owner, struct store **store, struct store_error *err);
 
+/* Deletes the files of a replica that is not open. */
+void store_drop_replica(const char *path);
+
 /* Opens or creates the SQLite database at `path`, mode 0600, and feeds all its records in one call,
  * by rising revision, before it returns. Rarely a second such call follows, and replaces the first.
  * A file that is damaged, has lost commits, is not ours, has a newer format or is refused by the

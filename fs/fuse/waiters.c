@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
 #include "fs/fuse/call.h"
@@ -44,6 +45,9 @@ static enum verdict waiter_verdict(struct waiter *waiter, struct text *out)
         return VERDICT_PENDING;
     if (!inode_place(waiter->mount, waiter->inode, &arena, &place))
         return VERDICT_CANCELED;
+    /* Without a quorum the model may be behind, so the only thing that it proves is that. */
+    if (place.view.model->outage.lag == LAG_CLUSTER && strcmp(place.name, "wait.unknown") != 0)
+        return VERDICT_PENDING;
     if (waiter->is_judged && waiter->judged_stamp == place_stamp(&place))
         return VERDICT_PENDING;
     waiter->is_judged = true;
@@ -106,7 +110,7 @@ static void on_caught_up(void *context, const struct error *err)
     struct call *call = context;
     struct waiter *waiter = NULL;
 
-    (void)err; /* Without a quorum the status is `unknown`, and the wait goes on. */
+    (void)err; /* Then there is an outage, which holds the verdict back. */
     DL_SEARCH_SCALAR(call->mount->waiters, waiter, catching_up, call);
     if (waiter) {
         waiter->catching_up = NULL;

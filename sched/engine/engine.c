@@ -50,7 +50,6 @@ static int engine_open_store(struct engine *engine, struct error *err)
     const struct store_owner owner = {engine_feed, cluster_on_touch, engine};
     struct store_error fault = {0};
 
-    /* An admin host has no tasks to look after, and so no need to keep the cluster's secrets. */
     engine->etcd.replica_path = engine->runs_no_tasks ? NULL : path;
     if (engine_is_clustered(engine))
         engine->owners = owners_open(engine);
@@ -97,6 +96,9 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
         return rc;
 
     engine->model->find_zone = tzdata_find;
+    /* An admin host has no tasks to look after, and so no need to keep the cluster's secrets. */
+    if (engine->runs_no_tasks)
+        store_drop_replica(arena_printf(&engine->arena, "%s/" REPLICA_NAME, engine->state_dir));
 
     struct runner_config runner = {
         engine->state_dir,

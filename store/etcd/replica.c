@@ -48,7 +48,7 @@ static bool boot_read(char *boot)
 }
 
 /* The database goes first: without its WAL it would be whole, and behind. */
-static void files_delete(const char *path)
+void store_drop_replica(const char *path)
 {
     SCOPED_ARENA arena = {0};
 
@@ -73,7 +73,7 @@ void replica_close(struct replica **replica)
 void replica_discard(struct replica **replica)
 {
     if (*replica)
-        files_delete((*replica)->path);
+        store_drop_replica((*replica)->path);
     replica_close(replica);
 }
 
@@ -102,7 +102,7 @@ struct replica *replica_create(const char *path)
 {
     if (!path)
         return NULL;
-    files_delete(path);
+    store_drop_replica(path);
 
     /* SQLite gives its other files the mode of this one. */
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -112,7 +112,7 @@ struct replica *replica_create(const char *path)
 
     struct replica *replica = replica_connect(path, schema);
     if (!replica)
-        files_delete(path);
+        store_drop_replica(path);
     return replica;
 }
 

@@ -165,6 +165,30 @@ test_a_drain_moves_a_service_before_it_stops_it() {
     host_stop n1
     host_start n1 --no-tasks
     eventually prints n2 ls "$MOUNT/nodes"
+    prints '' find "$(host_state n1)" -name 'replica*'
+}
+
+# It wakes with a timer due and no news, and so plans what its successor has done already.
+test_a_deposed_leaders_plan_does_not_land() {
+    etcd_start
+    host_start old --no-tasks
+    host_start n1
+    use n1
+    submit visit 'note "slot $NOMAD_ALLOC_INDEX"' job.type=batch group.count=2 \
+        update.max_parallel=1 update.stagger=3s
+    eventually on old word_is visit/allocs/main.0/status complete
+    host_freeze old
+    partition old
+    eventually prints n1 leader
+    await visit complete
+
+    host_thaw old
+    cat "$(host_mount old)/summary" >/dev/null # Its loop has turned.
+    heal
+    eventually on old prints n1 leader
+    on old touch visit/paused
+    prints_lines 2 grep placed visit/events
+    noted 1 'slot 1'
 }
 
 test_without_etcd_tasks_go_on_and_are_restarted() {
@@ -182,6 +206,10 @@ test_without_etcd_tasks_go_on_and_are_restarted() {
     kill "$(<"$WORK/parked.pid")"
     not unparked
     await bare unknown
+    word_is web/deployment/wait.unknown unknown
+    park "$MOUNT/nodes/n1/wait.ready"
+    kill "$(<"$WORK/parked.pid")"
+    not unparked
     mentions web/deployment/status 'last known state' '1 of 1 healthy'
     mentions "$MOUNT/summary" 'state is unknown'
     mentions web/allocs/main.0/status 'state is unknown'
