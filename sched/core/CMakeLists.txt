@@ -9,5 +9,6 @@ add_library(jobfs_core STATIC
   commands/count.c commands/cycle.c commands/job.c commands/node.c commands/rights.c commands/run.c
   commands/secret.c commands/spec.c commands/verb.c
   plan/collect.c plan/converge.c plan/fill.c plan/judge.c plan/launch.c plan/migrate.c plan/place.c
-  plan/planner.c plan/preempt.c plan/refresh.c plan/roll.c plan/run.c plan/tend.c plan/trim.c)
+  plan/planner.c plan/preempt.c plan/refresh.c plan/roll.c plan/run.c plan/tend.c
+  plan/tournament.c plan/trim.c)
 target_link_libraries(jobfs_core PUBLIC jobfs_base jobfs_spec PRIVATE PkgConfig::JANSSON m)

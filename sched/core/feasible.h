@@ -45,6 +45,8 @@ struct census {
         int count;
     } * entries;
     size_t n_entries;
+    size_t *buckets; /* A hash table of each entry's index plus 1, at most half full. */
+    size_t n_buckets;
 };
 
 /* The entry's index; a new entry counts 0. */

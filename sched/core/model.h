@@ -31,6 +31,8 @@ struct node {
     int64_t facts_revision;
     int64_t intent_revision;
     struct alloc *allocs; /* Those not yet gone, through `node_next`. */
+    struct alloc *gone_allocs; /* The others, likewise. */
+    size_t rank; /* Its place among the nodes by name, from 0. */
     struct resources used; /* By allocs that may have processes, */
     struct resources leaving; /* of which these are being stopped; */
     struct resources reserved; /* and by allocs that wait for room. */
@@ -129,6 +131,7 @@ struct model {
     struct job *works; /* Those of runs, likewise. Only model_job_by_id() finds them. */
     struct node *nodes; /* By name; walk them with model_nodes(). */
     struct alloc *allocs; /* By short id; walk them through `hh.next`. */
+    struct alloc *nodeless_allocs; /* Those whose node was removed, through `node_next`. */
     const struct refusal *refusal; /* Of what concerns no job, or NULL. */
     struct journal events; /* The recent ones of all jobs and nodes. */
     struct journal loose_events; /* Those that concern no job. */

@@ -1,7 +1,5 @@
 #include "sched/core/roster.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 static bool alloc_is_newer(const struct alloc *alloc, const struct alloc *other)
@@ -146,11 +144,6 @@ static void crew_fill_by_index(struct roster *roster, struct crew *crew, struct 
 
 /* ---- Slots by node ---- */
 
-static int slot_compare_node(const void *name, const void *slot)
-{
-    return strcmp(name, ((const struct slot *)slot)->node->name);
-}
-
 /* A node that takes nothing new keeps its slot while it has an alloc, or batch work has begun
  * there. */
 static bool slot_is_taken(const struct roster *roster, const struct slot *slot)
@@ -246,10 +239,7 @@ static void crew_fill_by_node(struct roster *roster, const struct model *model, 
     for (size_t i = 0; i < crew->n_slots; i++)
         crew->slots[i].node = nodes[i];
     for (size_t i = 0; i < n_allocs; i++)
-        slot_add(roster,
-                 bsearch(allocs[i]->want->node, crew->slots, crew->n_slots, sizeof *crew->slots,
-                         slot_compare_node),
-                 allocs[i]);
+        slot_add(roster, allocs[i]->node ? &crew->slots[allocs[i]->node->rank] : NULL, allocs[i]);
     for (size_t i = 0; i < crew->n_slots; i++) {
         slot_refresh(&crew->slots[i]);
         slot_judge_node(roster, crew, &crew->slots[i]);

@@ -13,10 +13,22 @@
 
 static const struct report no_report = {.id = ""};
 
+static struct alloc **alloc_node_list(struct model *model, const struct alloc *alloc)
+{
+    if (!alloc->node)
+        return &model->nodeless_allocs;
+    return alloc_is_gone(alloc) ? &alloc->node->gone_allocs : &alloc->node->allocs;
+}
+
 void alloc_account(struct model *model, struct alloc *alloc, int sign)
 {
+    struct alloc **list = alloc_node_list(model, alloc);
     struct node *node = alloc->node;
 
+    if (sign > 0)
+        DL_APPEND2(*list, alloc, node_prev, node_next);
+    else
+        DL_DELETE2(*list, alloc, node_prev, node_next);
     alloc->stamp = model->stamp;
     if (sign > 0)
         service_index_alloc(model, alloc);
@@ -25,10 +37,6 @@ void alloc_account(struct model *model, struct alloc *alloc, int sign)
     node->stamp = model->stamp;
     if (alloc_is_gone(alloc))
         return;
-    if (sign > 0)
-        DL_APPEND2(node->allocs, alloc, node_prev, node_next);
-    else
-        DL_DELETE2(node->allocs, alloc, node_prev, node_next);
     resources_add(alloc->want->desire == DESIRE_RESERVE ? &node->reserved : &node->used,
                   alloc->want->resources, sign);
     if (alloc->want->desire == DESIRE_STOP)

@@ -1,6 +1,7 @@
 /* The facts and intents of nodes. */
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 #include "sched/core/agenda.h"
 #include "sched/core/apply/parts.h"
@@ -10,16 +11,27 @@
 
 static const struct node_intent no_node_intent;
 
-/* Links the allocs that name the node to `node`, which is NULL when it goes away. */
-static void node_link_allocs(struct model *model, const char *name, struct node *node)
+/* Links those of a list that name the node to `node`, which is NULL when it goes away. */
+static void node_link_allocs(struct model *model, struct alloc *list, const char *name,
+                             struct node *node)
 {
-    for (struct alloc *alloc = model->allocs; alloc; alloc = alloc->hh.next) {
+    struct alloc *alloc, *next;
+
+    DL_FOREACH_SAFE2 (list, alloc, next, node_next) {
         if (strcmp(alloc->want->node, name) != 0)
             continue;
+        alloc_account(model, alloc, -1);
         alloc->node = node;
         alloc_account(model, alloc, 1);
         job_touch(model, alloc->job);
     }
+}
+
+/* Numbers `first` and those behind it. */
+static void nodes_rank(struct node *first)
+{
+    for (struct node *node = first; node; node = node->hh.next)
+        node->rank = node->hh.prev ? ((const struct node *)node->hh.prev)->rank + 1 : 0;
 }
 
 static int node_compare(const struct node *a, const struct node *b)
@@ -36,14 +48,19 @@ static struct node *node_add(struct model *model, const struct change *change)
     node->name = heap_strdup(name);
     node->intent = &no_node_intent;
     HASH_ADD_KEYPTR_INORDER(hh, model->nodes, node->name, strlen(name), node, node_compare);
-    node_link_allocs(model, name, node);
+    nodes_rank(node);
+    node_link_allocs(model, model->nodeless_allocs, name, node);
     return node;
 }
 
 void node_delete(struct model *model, struct node *node)
 {
-    node_link_allocs(model, node->name, NULL);
+    struct node *next = node->hh.next;
+
+    node_link_allocs(model, node->allocs, node->name, NULL);
+    node_link_allocs(model, node->gone_allocs, node->name, NULL);
     HASH_DEL(model->nodes, node);
+    nodes_rank(next);
     free((void *)node->facts);
     record_replace(node->intent, &(struct change){0}, &no_node_intent);
     arena_release(&node->ports_arena);

@@ -1,13 +1,24 @@
 /* A node's score is the sum of five terms, each between -1 and 1, after Nomad's: how full it would
  * be, how many of the group it has already, whether the slot just failed there, the affinities and
- * the spreads. Ties go to the first name. */
+ * the spreads. Ties go to the first name.
+ *
+ * A plan scores every node once, and after that only the one that it has just chosen. Whether a node
+ * suits the group at all takes longer to tell, so that is asked only of one that would win. */
 #include "sched/core/plan/place.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+#include "sched/core/plan/tournament.h"
 
 #define NO_VALUE SIZE_MAX
+
+/* Stand-ins for a score: of a node that only distinct_hosts rules out, and of one that is out. */
+#define SCORE_TAKEN (-DBL_MAX)
+#define SCORE_OUT (-INFINITY)
 
 /* How many allocs have each value of a node property, for a distinct_property or a spread. */
 struct property {
@@ -20,12 +31,14 @@ struct property {
 
 struct candidate {
     struct host *host;
-    const char *mismatch; /* What rules it out, whatever runs there. */
+    const char *mismatch; /* What rules it out, whatever runs there; see candidate_mismatch(). */
+    bool is_vetted;
     const char *shortage;
     int n_of_group;
     int n_of_job;
     double affinity;
-    double score; /* All but the spreads and the failure. */
+    struct tournament *cohort;
+    size_t seat;
 };
 
 /* What is known about the nodes for one group and version. Successive placements share it. */
@@ -37,6 +50,10 @@ struct placer {
     size_t n_candidates;
     struct property *properties;
     size_t n_properties;
+    /* Candidates that agree in every property. Spreads and distinct_property treat them alike, so
+     * only the best of each cohort can win. */
+    struct tournament *cohorts;
+    size_t n_cohorts;
     const struct constraint *distinct_hosts;
     struct candidate *chosen; /* Last time; its load has grown since. */
     bool is_exhausted;
@@ -64,9 +81,18 @@ static double fullness_score(struct resources capacity, struct resources load)
     return (20 - pow(10, free_cpu) - pow(10, free_memory)) / 18;
 }
 
-static void candidate_score(const struct placer *placer, struct candidate *candidate)
+static bool candidate_is_taken(const struct placer *placer, const struct candidate *candidate)
 {
-    struct resources capacity = candidate->host->node->facts->capacity;
+    const struct constraint *hosts = placer->distinct_hosts;
+
+    return hosts && (hosts->is_job_wide ? candidate->n_of_job : candidate->n_of_group) > 0;
+}
+
+/* All but the spreads. Notes the candidate's shortage. */
+static double candidate_score(const struct placer *placer, struct candidate *candidate)
+{
+    const struct node *node = candidate->host->node;
+    struct resources capacity = node->facts->capacity;
     struct vacancy vacancy = candidate_vacancy(placer, candidate);
     struct resources load = vacancy.load;
 
@@ -75,12 +101,39 @@ static void candidate_score(const struct placer *placer, struct candidate *candi
     if (!candidate->shortage)
         candidate->shortage = resources_shortage(capacity, load, placer->group->resources);
     if (candidate->mismatch || candidate->shortage)
-        return;
+        return SCORE_OUT;
+    if (candidate_is_taken(placer, candidate))
+        return SCORE_TAKEN;
     resources_add(&load, placer->group->resources, 1);
-    candidate->score = fullness_score(capacity, load) + candidate->affinity;
+
+    double score = fullness_score(capacity, load) + candidate->affinity;
     if (candidate->n_of_group > 0)
-        candidate->score -=
-            fmin(1, (candidate->n_of_group + 1) / fmax(1, placer->placement.crew->count));
+        score -= fmin(1, (candidate->n_of_group + 1) / fmax(1, placer->placement.crew->count));
+    return score - (node == placer->placement.avoid);
+}
+
+static void candidate_rescore(const struct placer *placer, struct candidate *candidate)
+{
+    tournament_rescore(candidate->cohort, candidate->seat, candidate_score(placer, candidate));
+}
+
+static const char *candidate_mismatch(const struct placer *placer, struct candidate *candidate)
+{
+    const struct placement *placement = &placer->placement;
+    const struct node *node = candidate->host->node;
+
+    if (candidate->is_vetted)
+        return candidate->mismatch;
+    candidate->is_vetted = true;
+    if (placement->only && node != placement->only)
+        candidate->mismatch = "retrying on the same node";
+    else if (!(candidate->mismatch = node_unreadiness(node)))
+        candidate->mismatch =
+            node_unfitness(placer->planner->arena, node, placer->planner->job->intent,
+                           placement->refill->spec, placer->group);
+    if (candidate->mismatch)
+        tournament_rescore(candidate->cohort, candidate->seat, SCORE_OUT);
+    return candidate->mismatch;
 }
 
 static double affinity_score(struct arena *arena, const struct node *node,
@@ -130,9 +183,7 @@ static void placer_count_alloc(struct placer *placer, const struct crew *crew,
                                const struct alloc *alloc)
 {
     if (alloc && alloc->node && alloc != placer->placement.replaces)
-        placer_count(placer,
-                     (size_t)(planner_host(placer->planner, alloc->node) - placer->planner->hosts),
-                     crew == placer->placement.crew);
+        placer_count(placer, alloc->node->rank, crew == placer->placement.crew);
 }
 
 /* Hosts where a slot of this run completed, or is to be retried, count as taken. */
@@ -170,37 +221,106 @@ static void placer_add_properties(struct placer *placer)
                      group->spreads[i].attribute);
 }
 
+/* ---- Cohorts ---- */
+
+/* A counting sort, which keeps the order of those with the same value. */
+static struct entrant *entrants_sort(const struct placer *placer, const struct entrant *entrants,
+                                     const struct property *property)
+{
+    struct arena *arena = placer->planner->arena;
+    size_t n_values = property->values.n_entries;
+    size_t *starts = arena_alloc(arena, n_values + 2, sizeof *starts);
+    struct entrant *sorted = arena_alloc(arena, placer->n_candidates, sizeof *sorted);
+
+    for (size_t i = 0; i < placer->n_candidates; i++)
+        starts[MIN(property->value_of[i], n_values) + 1]++;
+    for (size_t i = 0; i < n_values; i++)
+        starts[i + 1] += starts[i];
+    for (size_t i = 0; i < placer->n_candidates; i++)
+        sorted[starts[MIN(property->value_of[entrants[i].index], n_values)]++] = entrants[i];
+    return sorted;
+}
+
+static bool candidates_agree(const struct placer *placer, size_t a, size_t b)
+{
+    for (size_t i = 0; i < placer->n_properties; i++)
+        if (placer->properties[i].value_of[a] != placer->properties[i].value_of[b])
+            return false;
+    return true;
+}
+
+static void placer_form_cohorts(struct placer *placer)
+{
+    struct arena *arena = placer->planner->arena;
+    size_t n_entrants = placer->n_candidates;
+    struct entrant *entrants = arena_alloc(arena, n_entrants, sizeof *entrants);
+
+    for (size_t i = 0; i < n_entrants; i++)
+        entrants[i] = (struct entrant){candidate_score(placer, &placer->candidates[i]), i};
+    for (size_t i = 0; i < placer->n_properties; i++)
+        entrants = entrants_sort(placer, entrants, &placer->properties[i]);
+    placer->cohorts =
+        arena_alloc(arena, placer->n_properties > 0 ? n_entrants : 1, sizeof *placer->cohorts);
+    for (size_t first = 0, i = 0; first < n_entrants; first = i) {
+        struct tournament *cohort = &placer->cohorts[placer->n_cohorts++];
+
+        for (; i < n_entrants && candidates_agree(placer, entrants[first].index, entrants[i].index);
+             i++) {
+            placer->candidates[entrants[i].index].cohort = cohort;
+            placer->candidates[entrants[i].index].seat = i - first;
+        }
+        *cohort = tournament_new(arena, &entrants[first], i - first);
+    }
+}
+
+/* The best that suits the group and has room, unless the score is SCORE_OUT. */
+static struct entrant cohort_winner(const struct placer *placer, const struct tournament *cohort)
+{
+    struct entrant winner = tournament_winner(cohort);
+
+    while (winner.score > SCORE_OUT && candidate_mismatch(placer, &placer->candidates[winner.index]))
+        winner = tournament_winner(cohort);
+    return winner;
+}
+
 /* For a job that runs once a node, the roster has already applied the distinct operators. */
 static struct placer *placer_new(struct planner *planner, const struct placement *placement)
 {
     struct arena *arena = planner->arena;
     struct placer *placer = arena_alloc(arena, 1, sizeof *placer);
     bool is_per_node = planner->roster.is_per_node;
-    struct host *hosts =
-        is_per_node ? planner_host(planner, placement->only) : planner_hosts(planner);
+    const struct node *node = is_per_node ? placement->only : planner->model->nodes;
 
     *placer = (struct placer){planner, *placement, placement->refill->group,
-                              .n_candidates = is_per_node ? 1 : planner->n_hosts};
+                              .n_candidates = is_per_node ? 1 : HASH_COUNT(planner->model->nodes)};
     placer->candidates = arena_alloc(arena, placer->n_candidates, sizeof *placer->candidates);
-    for (size_t i = 0; i < placer->n_candidates; i++) {
-        struct candidate *candidate = &placer->candidates[i];
-        const struct node *node = hosts[i].node;
-
-        candidate->host = &hosts[i];
-        if (placement->only && node != placement->only)
-            candidate->mismatch = "retrying on the same node";
-        else if (!(candidate->mismatch = node_unreadiness(node)))
-            candidate->mismatch = node_unfitness(arena, node, planner->job->intent,
-                                                 placement->refill->spec, placer->group);
-        candidate->affinity = affinity_score(arena, node, placer->group);
+    for (size_t i = 0; i < placer->n_candidates; i++, node = node->hh.next) {
+        placer->candidates[i].host = planner_host(planner, node);
+        placer->candidates[i].affinity = affinity_score(arena, node, placer->group);
     }
     if (!is_per_node) {
         placer_add_properties(placer);
         placer_count_roster(placer);
     }
-    for (size_t i = 0; i < placer->n_candidates; i++)
-        candidate_score(placer, &placer->candidates[i]);
+    placer_form_cohorts(placer);
     return placer;
+}
+
+/* Catches up with the alloc that was last placed, and with where the next slot has failed. */
+static void placer_advance(struct placer *placer, const struct placement *placement)
+{
+    const struct node *avoided = placer->placement.avoid;
+
+    placer->placement = *placement;
+    if (placer->chosen) {
+        placer_count(placer, (size_t)(placer->chosen - placer->candidates), true);
+        candidate_rescore(placer, placer->chosen);
+        placer->chosen = NULL;
+    }
+    if (avoided)
+        candidate_rescore(placer, &placer->candidates[avoided->rank]);
+    if (placement->avoid)
+        candidate_rescore(placer, &placer->candidates[placement->avoid->rank]);
 }
 
 static struct placer *placer_for(struct planner *planner, const struct placement *placement)
@@ -208,15 +328,12 @@ static struct placer *placer_for(struct planner *planner, const struct placement
     struct placer *placer = planner->placer;
     bool is_plain = !placement->only && !placement->replaces;
 
-    if (!placer || !is_plain || placer->group != placement->refill->group) {
-        placer = placer_new(planner, placement);
-        planner->placer = is_plain ? placer : NULL;
-    } else if (placer->chosen) {
-        placer_count(placer, (size_t)(placer->chosen - placer->candidates), true);
-        candidate_score(placer, placer->chosen);
-        placer->chosen = NULL;
+    if (placer && is_plain && placer->group == placement->refill->group) {
+        placer_advance(placer, placement);
+        return placer;
     }
-    placer->placement = *placement;
+    placer = placer_new(planner, placement);
+    planner->placer = is_plain ? placer : NULL;
     return placer;
 }
 
@@ -265,12 +382,11 @@ static void spread_boost_evenly(const struct placer *placer, struct property *pr
     const struct census_entry *entries = property->values.entries;
     int fewest = INT32_MAX;
 
-    for (size_t i = 0; i < placer->n_candidates; i++) {
-        const struct candidate *candidate = &placer->candidates[i];
-        size_t value = property->value_of[i];
+    for (size_t i = 0; i < placer->n_cohorts; i++) {
+        struct entrant winner = cohort_winner(placer, &placer->cohorts[i]);
+        size_t value = property->value_of[winner.index];
 
-        if (value != NO_VALUE && !candidate->mismatch && !candidate->shortage &&
-            entries[value].count < fewest)
+        if (value != NO_VALUE && winner.score > SCORE_OUT && entries[value].count < fewest)
             fewest = entries[value].count;
     }
     for (size_t i = 0; i < property->values.n_entries; i++)
@@ -299,11 +415,8 @@ static double spread_score(const struct placer *placer, size_t index)
 /* The distinct operator that rules the candidate out, or NULL. */
 static const struct constraint *candidate_conflict(const struct placer *placer, size_t index)
 {
-    const struct candidate *candidate = &placer->candidates[index];
-    const struct constraint *hosts = placer->distinct_hosts;
-
-    if (hosts && (hosts->is_job_wide ? candidate->n_of_job : candidate->n_of_group) > 0)
-        return hosts;
+    if (candidate_is_taken(placer, &placer->candidates[index]))
+        return placer->distinct_hosts;
     for (size_t i = 0; i < placer->n_properties; i++) {
         const struct property *property = &placer->properties[i];
 
@@ -327,15 +440,15 @@ static struct candidate *placer_best(struct placer *placer)
         else if (property->spread)
             spread_boost_evenly(placer, property);
     }
-    for (size_t i = 0; i < placer->n_candidates; i++) {
-        struct candidate *candidate = &placer->candidates[i];
+    for (size_t i = 0; i < placer->n_cohorts; i++) {
+        struct entrant winner = cohort_winner(placer, &placer->cohorts[i]);
+        struct candidate *candidate = &placer->candidates[winner.index];
 
-        if (candidate->mismatch || candidate->shortage || candidate_conflict(placer, i))
+        if (winner.score == SCORE_OUT || candidate_conflict(placer, winner.index))
             continue;
 
-        double score = candidate->score + spread_score(placer, i) -
-                       (candidate->host->node == placer->placement.avoid);
-        if (!best || score > best_score) {
+        double score = winner.score + spread_score(placer, winner.index);
+        if (!best || score > best_score || (score == best_score && candidate < best)) {
             best = candidate;
             best_score = score;
         }
@@ -356,7 +469,7 @@ static struct candidate *placer_preempt(struct placer *placer)
     for (size_t i = 0; i < placer->n_candidates; i++) {
         struct candidate *candidate = &placer->candidates[i];
 
-        if (candidate->mismatch || candidate_conflict(placer, i))
+        if (candidate_mismatch(placer, candidate) || candidate_conflict(placer, i))
             continue;
 
         struct eviction eviction =
@@ -380,9 +493,9 @@ static void placer_explain(const struct placer *placer, struct census *obstacles
     if (!placer->planner->roster.is_per_node && obstacles->n_entries > 0)
         return;
     for (size_t i = 0; i < placer->n_candidates; i++) {
-        const struct candidate *candidate = &placer->candidates[i];
+        struct candidate *candidate = &placer->candidates[i];
         const struct constraint *conflict =
-            candidate->mismatch ? NULL : candidate_conflict(placer, i);
+            candidate_mismatch(placer, candidate) ? NULL : candidate_conflict(placer, i);
 
         census_add(arena, obstacles,
                    candidate->mismatch ? candidate->mismatch

@@ -1,6 +1,5 @@
 #include "sched/core/plan/planner.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "sched/core/query.h"
@@ -42,34 +41,19 @@ bool plan_is_held(struct planner *planner)
 }
 
 /* Most plans alter no alloc, and never pay for this. */
-struct host *planner_hosts(struct planner *planner)
-{
-    if (planner->hosts)
-        return planner->hosts;
-
-    const struct node **nodes = model_nodes(planner->model, planner->arena, &planner->n_hosts);
-    planner->hosts = arena_alloc(planner->arena, planner->n_hosts, sizeof *planner->hosts);
-    for (size_t i = 0; i < planner->n_hosts; i++) {
-        struct host *host = &planner->hosts[i];
-
-        *host = (struct host){nodes[i], nodes[i]->used, nodes[i]->used,
-                              port_table_over(&nodes[i]->ports)};
-        resources_add(&host->promised, nodes[i]->reserved, 1);
-        resources_add(&host->promised, nodes[i]->leaving, -1);
-    }
-    return planner->hosts;
-}
-
-static int host_compare(const void *name, const void *host)
-{
-    return strcmp(name, ((const struct host *)host)->node->name);
-}
-
 struct host *planner_host(struct planner *planner, const struct node *node)
 {
-    struct host *hosts = planner_hosts(planner);
+    if (!planner->hosts)
+        planner->hosts =
+            arena_alloc(planner->arena, HASH_COUNT(planner->model->nodes), sizeof *planner->hosts);
 
-    return bsearch(node->name, hosts, planner->n_hosts, sizeof *hosts, host_compare);
+    struct host *host = &planner->hosts[node->rank];
+    if (!host->node) {
+        *host = (struct host){node, node->used, node->used, port_table_over(&node->ports)};
+        resources_add(&host->promised, node->reserved, 1);
+        resources_add(&host->promised, node->leaving, -1);
+    }
+    return host;
 }
 
 struct assignment *plan_edit(struct planner *planner, struct alloc *alloc)

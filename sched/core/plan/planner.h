@@ -37,8 +37,7 @@ struct planner {
     bool may_start; /* Not paused, held, or behind any of these or an older run. */
     int64_t last_serial;
 
-    struct host *hosts; /* By name; see planner_hosts(). */
-    size_t n_hosts;
+    struct host *hosts; /* By the nodes' ranks; see planner_host(). */
     struct placer *placer; /* The last placement's, until anything else changes a load. */
 };
 
@@ -54,7 +53,6 @@ bool plan_is_loss_due(struct planner *planner, const struct alloc *alloc);
 /* Whether the job is paused, or in the hold that follows a resume. */
 bool plan_is_held(struct planner *planner);
 
-struct host *planner_hosts(struct planner *planner);
 struct host *planner_host(struct planner *planner, const struct node *node);
 
 /* The alloc's assignment, to alter: for the leader's bookkeeping, or for its node to act on. */
