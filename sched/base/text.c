@@ -80,7 +80,7 @@ bool string_equal(const char *a, const char *b)
 const char *pairs_find(const struct pair *pairs, size_t n_pairs, const char *key)
 {
     for (size_t i = 0; i < n_pairs; i++)
-        if (strcmp(pairs[i].key, key) == 0)
+        if (*pairs[i].key == *key && strcmp(pairs[i].key, key) == 0)
             return pairs[i].value;
     return NULL;
 }

@@ -1,5 +1,5 @@
 add_library(jobfs_core STATIC
-  agenda.c apply.c changes.c command.c control.c control_run.c dependency.c feasible.c health.c
+  agenda.c apply.c brief.c changes.c command.c control.c control_run.c dependency.c feasible.c health.c
   health_problems.c health_text.c hindrance.c
   journal.c launcher_health.c model.c observe.c ports.c
   preview.c principal.c query.c reconcile.c record_clone.c record_decode.c record_encode.c record_equal.c

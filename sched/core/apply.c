@@ -264,6 +264,7 @@ void model_free(struct model *model)
         watched_delete(model, watched);
     HASH_ITER (hh, model->members, member, next_member)
         member_delete(model, member);
+    free(model->ranked_nodes);
     free((void *)model->cluster);
     free((void *)model->leader);
     journal_release(&model->events);

@@ -44,7 +44,8 @@ static bool node_has_driver(const struct node *node, const char *driver)
     for (size_t i = 0; i < node->facts->n_attributes; i++) {
         const char *key = node->facts->attributes[i].key;
 
-        if (strncmp(key, prefix, strlen(prefix)) == 0 && strcmp(key + strlen(prefix), driver) == 0)
+        if (*key == *prefix && strncmp(key, prefix, strlen(prefix)) == 0 &&
+            strcmp(key + strlen(prefix), driver) == 0)
             return true;
     }
     return false;

@@ -89,15 +89,10 @@ const struct alloc *model_alloc(const struct model *model, const char *id)
     return alloc;
 }
 
-/* The table is kept in order. */
 const struct node **model_nodes(const struct model *model, struct arena *arena, size_t *n_nodes)
 {
-    const struct node **nodes = arena_alloc(arena, HASH_COUNT(model->nodes), sizeof *nodes);
-
-    *n_nodes = 0;
-    for (const struct node *node = model->nodes; node; node = node->hh.next)
-        nodes[(*n_nodes)++] = node;
-    return nodes;
+    *n_nodes = HASH_COUNT(model->nodes);
+    return arena_copy(arena, model->ranked_nodes, *n_nodes, sizeof *model->ranked_nodes);
 }
 
 struct bytes model_text(const struct model *model, const char *key)

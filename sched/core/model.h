@@ -55,6 +55,7 @@ struct alloc {
     struct service_links services;
     struct alloc *job_prev, *job_next, *node_prev, *node_next;
     char short_id[SHORT_ID_LENGTH + 1];
+    uint32_t brief_index;
     UT_hash_handle hh;
 };
 
@@ -80,6 +81,7 @@ struct job {
     int64_t intent_revision; /* The store's, for guards. Users see intent->revision. */
     int64_t deployment_revision;
     struct alloc *allocs; /* Through `job_next`, in no particular order. */
+    struct brief *briefs; /* One for each, likewise; see brief.h. */
     size_t n_allocs;
     struct journal events;
     struct runs *runs; /* NULL until it has had one; see runs.h, also for the next. */
@@ -130,6 +132,7 @@ struct model {
     struct job *jobs; /* By id, removed jobs too; walk them through `hh.next`. */
     struct job *works; /* Those of runs, likewise. Only model_job_by_id() finds them. */
     struct node *nodes; /* By name; walk them with model_nodes(). */
+    const struct node **ranked_nodes; /* The same, by `rank`. */
     struct alloc *allocs; /* By short id; walk them through `hh.next`. */
     struct alloc *nodeless_allocs; /* Those whose node was removed, through `node_next`. */
     const struct refusal *refusal; /* Of what concerns no job, or NULL. */

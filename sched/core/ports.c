@@ -49,11 +49,6 @@ static void table_add(struct port_table *table, struct arena *arena, int number,
         table->n_dynamic_promised += (use->n_promised > 0) - was_promised;
 }
 
-struct port_table port_table_over(const struct port_table *base)
-{
-    return (struct port_table){.base = base, .n_dynamic_promised = base->n_dynamic_promised};
-}
-
 void port_table_add(struct port_table *table, struct arena *arena, const struct assignment *want,
                     struct port_use change)
 {

@@ -22,7 +22,10 @@ struct port_table {
 };
 
 /* A table that starts as `base` and can be altered without it. */
-struct port_table port_table_over(const struct port_table *base);
+static inline struct port_table port_table_over(const struct port_table *base)
+{
+    return (struct port_table){.base = base, .n_dynamic_promised = base->n_dynamic_promised};
+}
 
 /* Adds `change` to each of the alloc's ports. A table always grows in the same arena. */
 void port_table_add(struct port_table *table, struct arena *arena, const struct assignment *want,

@@ -345,12 +345,6 @@ const char *endpoint_format(struct arena *arena, const char *address, int port)
     return arena_printf(arena, strchr(address, ':') ? "[%s]:%d" : "%s:%d", address, port);
 }
 
-void resources_add(struct resources *total, struct resources amount, int times)
-{
-    total->cpu_mhz += amount.cpu_mhz * times;
-    total->memory_mb += amount.memory_mb * times;
-}
-
 const char *resources_shortage(struct resources capacity, struct resources load,
                                struct resources need)
 {

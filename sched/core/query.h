@@ -91,7 +91,11 @@ const char *node_address(const struct node *node);
 const char *endpoint_format(struct arena *arena, const char *address, int port);
 
 /* Adds `amount` to `total`, `times` times. */
-void resources_add(struct resources *total, struct resources amount, int times);
+static inline void resources_add(struct resources *total, struct resources amount, int times)
+{
+    total->cpu_mhz += amount.cpu_mhz * times;
+    total->memory_mb += amount.memory_mb * times;
+}
 
 /* NULL if `need` fits into `capacity` beside `load`; else "too little memory" or "too little CPU".
  */

@@ -89,8 +89,8 @@ static void plan_launcher(struct planner *planner)
 
 static void plan_live_job(struct planner *planner)
 {
-    for (const struct alloc *alloc = planner->job->allocs; alloc; alloc = alloc->job_next)
-        planner->last_serial = MAX(planner->last_serial, alloc->want->serial);
+    for (size_t i = 0; i < planner->job->n_allocs; i++)
+        planner->last_serial = MAX(planner->last_serial, planner->job->briefs[i].serial);
     gate_judge(planner);
     planner->rollout = rollout_open(planner->arena, planner->job, planner->changes);
     planner->roster =

@@ -99,47 +99,104 @@ static bool alloc_is_in_run(const struct roster *roster, const struct alloc *all
     return !roster->is_batch || alloc->want->run == roster->deployment->run;
 }
 
-static void slot_add(struct roster *roster, struct slot *slot, struct alloc *alloc)
+/* The allocs of one group. */
+struct members {
+    const struct brief **briefs;
+    size_t n_briefs;
+    bool may_be_calm;
+    bool has_canaries;
+};
+
+static struct alloc *alloc_copy(struct roster *roster, const struct brief *brief)
 {
-    if (slot)
-        *ARENA_PUSH(roster->arena, slot->allocs, slot->n_allocs) = alloc;
-    else
-        *ARENA_PUSH(roster->arena, roster->strays, roster->n_strays) = alloc;
+    return arena_copy(roster->arena, brief->alloc, 1, sizeof *brief->alloc);
+}
+
+static void stray_add(struct roster *roster, const struct brief *brief)
+{
+    *ARENA_PUSH(roster->arena, roster->strays, roster->n_strays) = alloc_copy(roster, brief);
+}
+
+static void slot_add(struct roster *roster, struct slot *slot, const struct brief *brief,
+                     bool is_calm)
+{
+    const struct brief *earlier = slot->calm;
+
+    if (is_calm && slot->n_allocs == 0) {
+        slot->calm = brief;
+        slot->allocs = (struct alloc **)&brief->alloc;
+        slot->n_allocs = 1;
+        slot->current = slot->last = brief->alloc;
+        return;
+    }
+    if (earlier) {
+        slot->calm = NULL;
+        slot->allocs = NULL;
+        slot->n_allocs = 0;
+        slot_add(roster, slot, earlier, false);
+    }
+    *ARENA_PUSH(roster->arena, slot->allocs, slot->n_allocs) = alloc_copy(roster, brief);
+}
+
+static bool member_is_calm(const struct crew *crew, const struct members *members,
+                           const struct brief *brief)
+{
+    return members->may_be_calm && !members->has_canaries && brief->calm != CALM_NOT &&
+           brief->group == crew->spec && brief->index < crew->count;
+}
+
+static void crew_find_busy(struct roster *roster, struct crew *crew, bool has_canaries)
+{
+    crew->busy = arena_grow(roster->arena, NULL, 0, sizeof *crew->busy);
+    EACH_SLOT (crew, slot) {
+        if (slot->calm || (slot->n_allocs == 0 && !has_canaries))
+            continue;
+        slot_refresh(slot);
+        *ARENA_PUSH(roster->arena, crew->busy, crew->n_busy) = slot;
+    }
 }
 
 /* ---- Slots by index ---- */
 
-static void crew_fill_by_index(struct roster *roster, struct crew *crew, struct alloc **allocs,
-                               size_t n_allocs)
+static bool brief_is_canary(const struct brief *brief)
+{
+    return brief->calm == CALM_NOT && brief->alloc->want->is_canary;
+}
+
+static void crew_fill_by_index(struct roster *roster, struct crew *crew, struct members *members)
 {
     int n_canaries_wanted =
         crew_runs_canaries(roster, crew) ? MIN(crew->spec->update.canary, crew->count) : 0;
     int n_main = crew->count;
     int n_canaries = n_canaries_wanted;
 
-    for (size_t i = 0; i < n_allocs; i++) {
-        n_main = MAX(n_main, allocs[i]->want->index + 1);
-        if (allocs[i]->want->is_canary)
-            n_canaries = MAX(n_canaries, allocs[i]->want->index + 1);
+    for (size_t i = 0; i < members->n_briefs; i++) {
+        n_main = MAX(n_main, members->briefs[i]->index + 1);
+        if (brief_is_canary(members->briefs[i]))
+            n_canaries = MAX(n_canaries, members->briefs[i]->index + 1);
     }
+    members->has_canaries |= n_canaries > 0;
     crew->n_slots = (size_t)n_main + (size_t)n_canaries;
     crew->slots = arena_alloc(roster->arena, crew->n_slots, sizeof *crew->slots);
-    for (int i = 0; i < n_main; i++)
-        crew->slots[i] = (struct slot){.index = i, .is_wanted = i < crew->count};
+    for (int i = 0; i < n_main; i++) {
+        crew->slots[i].index = i;
+        crew->slots[i].is_wanted = i < crew->count;
+    }
     for (int i = 0; i < n_canaries; i++)
         crew->slots[n_main + i] =
             (struct slot){.index = i, .is_wanted = i < n_canaries_wanted, .is_canary = true};
 
-    for (size_t i = 0; i < n_allocs; i++) {
-        const struct assignment *want = allocs[i]->want;
-        bool is_stray = want->is_canary && want->goal != roster->deployment->goal;
+    for (size_t i = 0; i < members->n_briefs; i++) {
+        const struct brief *brief = members->briefs[i];
+        bool is_canary = brief_is_canary(brief);
 
-        slot_add(roster,
-                 is_stray ? NULL : &crew->slots[want->index + (want->is_canary ? n_main : 0)],
-                 allocs[i]);
+        if (is_canary && brief->alloc->want->goal != roster->deployment->goal)
+            stray_add(roster, brief);
+        else
+            slot_add(roster, &crew->slots[brief->index + (is_canary ? n_main : 0)], brief,
+                     member_is_calm(crew, members, brief));
     }
-    for (size_t i = 0; i < crew->n_slots; i++)
-        slot_refresh(&crew->slots[i]);
+    crew_find_busy(roster, crew, members->has_canaries);
 }
 
 /* ---- Slots by node ---- */
@@ -231,24 +288,57 @@ static void crew_choose_canary_nodes(struct roster *roster, struct crew *crew)
 }
 
 static void crew_fill_by_node(struct roster *roster, const struct model *model, struct crew *crew,
-                              struct alloc **allocs, size_t n_allocs)
+                              const struct members *members)
 {
-    const struct node **nodes = model_nodes(model, roster->arena, &crew->n_slots);
-
+    crew->n_slots = HASH_COUNT(model->nodes);
     crew->slots = arena_alloc(roster->arena, crew->n_slots, sizeof *crew->slots);
     for (size_t i = 0; i < crew->n_slots; i++)
-        crew->slots[i].node = nodes[i];
-    for (size_t i = 0; i < n_allocs; i++)
-        slot_add(roster, allocs[i]->node ? &crew->slots[allocs[i]->node->rank] : NULL, allocs[i]);
-    for (size_t i = 0; i < crew->n_slots; i++) {
-        slot_refresh(&crew->slots[i]);
-        slot_judge_node(roster, crew, &crew->slots[i]);
+        crew->slots[i].node = model->ranked_nodes[i];
+    for (size_t i = 0; i < members->n_briefs; i++) {
+        const struct brief *brief = members->briefs[i];
+
+        if (brief->node)
+            slot_add(roster, &crew->slots[brief->node->rank], brief,
+                     member_is_calm(crew, members, brief));
+        else
+            stray_add(roster, brief);
+    }
+    crew_find_busy(roster, crew, members->has_canaries);
+    EACH_SLOT (crew, slot) {
+        if (slot->calm)
+            slot->is_wanted = true;
+        else
+            slot_judge_node(roster, crew, slot);
     }
     for (size_t i = 0; i < crew->spec->n_constraints; i++)
         if (crew->spec->constraints[i].op == CONSTRAINT_DISTINCT_PROPERTY)
             crew_limit_property(roster, crew, &crew->spec->constraints[i]);
     if (crew_runs_canaries(roster, crew))
         crew_choose_canary_nodes(roster, crew);
+}
+
+/* The job may be a view with a command's intent, of which the briefs know nothing. */
+static bool roster_may_be_calm(const struct roster *roster)
+{
+    const struct intent *intent = roster->job->intent;
+    const struct intent *briefed = roster->job->allocs ? roster->job->allocs->job->intent : intent;
+
+    for (size_t i = 0; i < intent->n_requests; i++)
+        if (intent->requests[i].serial > roster->deployment->last_request)
+            return false;
+    return !intent->paused.exists && intent->directory.uid == briefed->directory.uid &&
+           intent->restart_round == briefed->restart_round;
+}
+
+/* The group of the version being run that the alloc counts towards, or NULL. */
+static const struct group_spec *brief_group(const struct roster *roster, const struct brief *brief,
+                                            const struct group_spec *likely)
+{
+    if (likely && brief->group == likely && !roster->is_batch)
+        return likely;
+    return alloc_is_in_run(roster, brief->alloc)
+               ? job_spec_group(roster->spec, brief->alloc->want->group)
+               : NULL;
 }
 
 struct roster roster_build(struct arena *arena, const struct model *model, const struct job *job,
@@ -265,20 +355,16 @@ struct roster roster_build(struct arena *arena, const struct model *model, const
         .crews = arena_alloc(arena, spec->n_groups, sizeof(struct crew)),
         .n_crews = spec->n_groups,
     };
-    struct {
-        struct alloc **allocs;
-        size_t n_allocs;
-    } *members = arena_alloc(arena, spec->n_groups, sizeof *members);
+    struct members *members = arena_alloc(arena, spec->n_groups, sizeof *members);
+    const struct group_spec *group = NULL;
 
-    for (const struct alloc *original = job->allocs; original; original = original->job_next) {
-        struct alloc *alloc = arena_copy(arena, original, 1, sizeof *alloc);
-        const struct group_spec *group = job_spec_group(spec, alloc->want->group);
-
-        if (group && alloc_is_in_run(&roster, alloc))
-            *ARENA_PUSH(arena, members[group - spec->groups].allocs,
-                        members[group - spec->groups].n_allocs) = alloc;
+    for (size_t i = 0; i < job->n_allocs; i++) {
+        group = brief_group(&roster, &job->briefs[i], group);
+        if (group)
+            *ARENA_PUSH(arena, members[group - spec->groups].briefs,
+                        members[group - spec->groups].n_briefs) = &job->briefs[i];
         else
-            slot_add(&roster, NULL, alloc);
+            stray_add(&roster, &job->briefs[i]);
     }
     for (size_t i = 0; i < roster.n_crews; i++) {
         struct crew *crew = &roster.crews[i];
@@ -286,10 +372,12 @@ struct roster roster_build(struct arena *arena, const struct model *model, const
         crew->spec = &spec->groups[i];
         crew->progress = &deployment->groups[i];
         crew->count = crew_count(&roster, crew);
+        members[i].may_be_calm = roster_may_be_calm(&roster);
+        members[i].has_canaries = crew_runs_canaries(&roster, crew);
         if (roster.is_per_node)
-            crew_fill_by_node(&roster, model, crew, members[i].allocs, members[i].n_allocs);
+            crew_fill_by_node(&roster, model, crew, &members[i]);
         else
-            crew_fill_by_index(&roster, crew, members[i].allocs, members[i].n_allocs);
+            crew_fill_by_index(&roster, crew, &members[i]);
     }
     return roster;
 }

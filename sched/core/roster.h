@@ -2,22 +2,27 @@
  *
  * This is where job types differ: in which slots they want and in what ends a slot. The reconciler
  * and the health report both read a roster, so they cannot disagree. It holds copies of the model's
- * allocs, which the reconciler updates as it plans. */
+ * allocs, which the reconciler updates as it plans; but for those in calm slots, which it never
+ * alters. */
 #pragma once
 
+#include "sched/core/brief.h"
 #include "sched/core/feasible.h"
 #include "sched/core/health.h"
 #include "sched/core/query.h"
 
 struct slot {
-    int index;
     const struct node *node; /* For a job that runs once a node; else NULL. */
+    int index;
     bool is_wanted;
     /* A service's canary has a slot of its own, beside the one that it will take over. A system
      * job's canary takes its node's only slot. */
     bool is_canary;
     struct alloc **allocs;
     size_t n_allocs;
+    /* Set if the slot is wanted, its only alloc is calm and of the version being run, and no pause,
+     * verb or canary could touch that. */
+    const struct brief *calm;
 
     /* Derived from `allocs` by slot_refresh(). */
     struct alloc *current; /* The newest that is meant to run. */
@@ -34,6 +39,10 @@ struct crew {
     int count;
     struct slot *slots; /* By index or node name, and then a service's canary slots. */
     size_t n_slots;
+    /* In the same order, those that are not calm and had allocs when the roster was built. All of
+     * them, if the group has canaries. Only filling concerns the others. */
+    struct slot **busy;
+    size_t n_busy;
     struct census mismatches; /* Once a node: why the others have no slot. */
 };
 
@@ -57,6 +66,9 @@ struct roster {
     for (struct crew *name = (roster)->crews; name < (roster)->crews + (roster)->n_crews; name++)
 #define EACH_SLOT(crew, name) \
     for (struct slot *name = (crew)->slots; name < (crew)->slots + (crew)->n_slots; name++)
+#define EACH_BUSY_SLOT(crew, name)                       \
+    for (struct slot **at_ = (crew)->busy, *name = NULL; \
+         at_ < (crew)->busy + (crew)->n_busy && (name = *at_); at_++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* `deployment` has a progress entry for each group of its version, in the same order. */

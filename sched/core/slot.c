@@ -250,11 +250,15 @@ static enum slot_condition batch_condition(const struct alloc *alloc)
 enum slot_condition slot_condition(const struct roster *roster, const struct crew *crew,
                                    const struct slot *slot)
 {
+    if (slot->calm)
+        return slot->calm->calm == CALM_HEALTHY ? SLOT_HEALTHY : SLOT_STARTING;
+    if (!slot->last)
+        return SLOT_EMPTY;
     if (slot->current && roster->is_batch)
         return batch_condition(slot->current);
     if (slot->current)
         return service_condition(roster, slot->current);
-    if (roster->is_batch && slot->last && slot->last->seen->state == ALLOC_COMPLETE)
+    if (roster->is_batch && slot->last->seen->state == ALLOC_COMPLETE)
         return SLOT_COMPLETE;
     if (!slot_has_failed(roster, slot))
         return SLOT_EMPTY;

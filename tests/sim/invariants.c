@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "sched/core/brief.h"
 #include "sched/core/record.h"
 #include "tests/sim/world.h"
 
@@ -474,6 +475,19 @@ static void check_word(struct world *world, const struct job *job)
         check_word_awaiting(world, job, &health);
 }
 
+static void check_briefs(struct world *world, const struct job *job)
+{
+    for (struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next) {
+        struct brief kept = job->briefs[alloc->brief_index];
+        struct brief due = brief_of(alloc);
+
+        if (kept.alloc != alloc || kept.node != due.node || kept.group != due.group ||
+            kept.serial != due.serial || kept.first_healthy_at_ms != due.first_healthy_at_ms ||
+            kept.index != due.index || kept.calm != due.calm)
+            world_fail(world, "the brief of %s is out of date", alloc->short_id);
+    }
+}
+
 void check_state(struct world *world)
 {
     uint64_t checked = (uint64_t)fact_get(world, "stamp");
@@ -494,6 +508,7 @@ static void check_no_plan(struct world *world, const struct job *job)
     /* A clock that was set back passes through old holds and delays again, which is no news. */
     if (world->now_ms < world->set_back_from_ms)
         return;
+    check_briefs(world, job);
     job_reconcile(world->model, job, &world->options, &changes);
     if (changes.n_items > 0)
         world_fail(world, "%s has a record of kind %s to write, and nothing has woken it",

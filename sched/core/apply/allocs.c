@@ -6,6 +6,7 @@
 
 #include "sched/core/agenda.h"
 #include "sched/core/apply/parts.h"
+#include "sched/core/brief.h"
 #include "sched/core/query.h"
 #include "sched/core/record.h"
 #include "sched/core/runs.h"
@@ -30,8 +31,10 @@ void alloc_account(struct model *model, struct alloc *alloc, int sign)
     else
         DL_DELETE2(*list, alloc, node_prev, node_next);
     alloc->stamp = model->stamp;
-    if (sign > 0)
+    if (sign > 0) {
         service_index_alloc(model, alloc);
+        brief_derive(alloc);
+    }
     if (!node)
         return;
     node->stamp = model->stamp;
@@ -59,7 +62,7 @@ void alloc_delete(struct model *model, struct alloc *alloc)
     alloc_account(model, alloc, -1);
     service_index_drop(model, &alloc->services);
     DL_DELETE2(alloc->job->allocs, alloc, job_prev, job_next);
-    alloc->job->n_allocs--;
+    brief_remove(alloc);
     HASH_DEL(model->allocs, alloc);
     free((void *)alloc->want);
     record_replace(alloc->seen, &(struct change){0}, &no_report);
@@ -101,7 +104,7 @@ static int alloc_add(struct model *model, const struct change *change, int64_t r
     memcpy(alloc->short_id, want->id, SHORT_ID_LENGTH);
     HASH_ADD(hh, model->allocs, short_id, SHORT_ID_LENGTH, alloc);
     DL_APPEND2(job->allocs, alloc, job_prev, job_next);
-    job->n_allocs++;
+    brief_add(alloc);
     alloc_link_spec(alloc);
     alloc_account(model, alloc, 1);
     /* A blocked job may now have that port to name as its reason. */
@@ -157,6 +160,7 @@ void job_link_allocs(struct model *model, struct job *job, bool has_new_owner)
 {
     for (struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next) {
         alloc_link_spec(alloc);
+        brief_derive(alloc);
         if (has_new_owner)
             service_index_alloc(model, alloc);
     }

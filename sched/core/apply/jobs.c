@@ -41,6 +41,7 @@ void job_free(struct model *model, struct job *job)
     agenda_remove(model->agenda, job);
     record_replace(job->deployment, &(struct change){0}, &no_deployment);
     free((void *)job->intent);
+    free(job->briefs);
     free(job->id);
     free(job);
 }

@@ -5,6 +5,7 @@
 
 #include "sched/core/agenda.h"
 #include "sched/core/apply/parts.h"
+#include "sched/core/brief.h"
 #include "sched/core/dependency.h"
 #include "sched/core/record.h"
 #include "sched/core/service_index.h"
@@ -28,10 +29,14 @@ static void node_link_allocs(struct model *model, struct alloc *list, const char
 }
 
 /* Numbers `first` and those behind it. */
-static void nodes_rank(struct node *first)
+static void nodes_rank(struct model *model, struct node *first)
 {
-    for (struct node *node = first; node; node = node->hh.next)
+    model->ranked_nodes =
+        heap_resize(model->ranked_nodes, HASH_COUNT(model->nodes), sizeof *model->ranked_nodes);
+    for (struct node *node = first; node; node = node->hh.next) {
         node->rank = node->hh.prev ? ((const struct node *)node->hh.prev)->rank + 1 : 0;
+        model->ranked_nodes[node->rank] = node;
+    }
 }
 
 static int node_compare(const struct node *a, const struct node *b)
@@ -48,7 +53,7 @@ static struct node *node_add(struct model *model, const struct change *change)
     node->name = heap_strdup(name);
     node->intent = &no_node_intent;
     HASH_ADD_KEYPTR_INORDER(hh, model->nodes, node->name, strlen(name), node, node_compare);
-    nodes_rank(node);
+    nodes_rank(model, node);
     node_link_allocs(model, model->nodeless_allocs, name, node);
     return node;
 }
@@ -60,7 +65,7 @@ void node_delete(struct model *model, struct node *node)
     node_link_allocs(model, node->allocs, node->name, NULL);
     node_link_allocs(model, node->gone_allocs, node->name, NULL);
     HASH_DEL(model->nodes, node);
-    nodes_rank(next);
+    nodes_rank(model, next);
     free((void *)node->facts);
     record_replace(node->intent, &(struct change){0}, &no_node_intent);
     arena_release(&node->ports_arena);
@@ -93,5 +98,8 @@ void node_apply(struct model *model, const struct change *change, int64_t revisi
             service_index_alloc(model, alloc);
     } else {
         node_delete(model, node);
+        return;
     }
+    for (struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
+        brief_derive(alloc);
 }

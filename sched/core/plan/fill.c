@@ -110,6 +110,8 @@ void crew_fill(struct turn *turn)
     if (worst == SLOT_FAILED || (roster->is_batch && roster->deployment->failed_by_hand))
         return;
     EACH_SLOT (turn->crew, slot) {
+        if (turn->planner->is_cut)
+            return;
         /* A batch alloc that is being stopped may yet complete its slot. */
         if (!slot->is_wanted || slot->current || (roster->is_batch && slot->n_leaving > 0) ||
             slot_condition(roster, turn->crew, slot) == SLOT_COMPLETE)

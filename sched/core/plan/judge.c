@@ -148,8 +148,14 @@ static bool rollout_begin_canaries(struct planner *planner)
 static bool rollout_auto_promote(struct planner *planner)
 {
     const struct roster *roster = &planner->roster;
-    struct tally tally = roster_tally(roster);
+    bool has_canaries = false;
 
+    EACH_CREW (roster, crew)
+        has_canaries |= crew->progress->canaries == CANARIES_RUNNING;
+    if (!has_canaries)
+        return false;
+
+    struct tally tally = roster_tally(roster);
     if (tally.canaries_wanted == 0 || tally.canaries_healthy < tally.canaries_wanted ||
         !roster_promotes_itself(roster))
         return false;
@@ -169,7 +175,9 @@ static int64_t crew_progressed_at_ms(const struct roster *roster, const struct c
     EACH_SLOT (crew, slot) {
         const struct alloc *alloc = slot->last;
 
-        if (!alloc || alloc->want->version != roster->deployment->version)
+        if (slot->calm)
+            at_ms = MAX(at_ms, slot->calm->first_healthy_at_ms);
+        if (slot->calm || !alloc || alloc->want->version != roster->deployment->version)
             continue;
         if (!alloc->seen->overdue)
             at_ms = MAX(at_ms, alloc->seen->first_healthy_at_ms);
@@ -182,7 +190,8 @@ static int64_t crew_progressed_at_ms(const struct roster *roster, const struct c
 /* An alloc of this rollout that has lost its chance to get healthy. */
 static const struct alloc *crew_find_unhealthy(const struct roster *roster, const struct crew *crew)
 {
-    EACH_SLOT (crew, slot) {
+    EACH_BUSY_SLOT(crew, slot)
+    {
         const struct alloc *alloc = slot->last;
 
         if (!slot->is_wanted || !alloc ||
@@ -218,7 +227,7 @@ static bool crew_has_arrived(const struct roster *roster, const struct crew *cre
         enum slot_condition condition = slot_condition(roster, crew, slot);
         bool is_added = slot->index >= crew->progress->least_count && condition == SLOT_STARTING &&
                         !slot->current->want->is_update && !slot->current->want->is_repair;
-        bool is_stranded = slot->current && alloc_is_stranded(roster, slot->current);
+        bool is_stranded = slot->current && !slot->calm && alloc_is_stranded(roster, slot->current);
         if (condition != SLOT_HEALTHY && !is_added && !is_stranded)
             return false;
         has_proof |= condition == SLOT_HEALTHY;
@@ -228,10 +237,10 @@ static bool crew_has_arrived(const struct roster *roster, const struct crew *cre
 
 static bool crew_is_at_rest(const struct roster *roster, const struct crew *crew)
 {
-    struct tally tally = crew_tally(roster, crew);
-
     if (crew->progress->canaries != CANARIES_RUNNING)
         return crew_has_arrived(roster, crew);
+
+    struct tally tally = crew_tally(roster, crew);
     return tally.canaries_healthy == tally.canaries_wanted && !crew_lacks_nodes(roster, crew);
 }
 
@@ -312,10 +321,8 @@ static bool rollout_check_deadlines(struct planner *planner)
 /* ---- Success ---- */
 
 /* Allocs that a scale is stopping do not hold up the verdict; those of other versions do. */
-static bool rollout_has_arrived(const struct roster *roster, const struct tally *tally)
+static bool rollout_has_arrived(const struct roster *roster)
 {
-    if (tally->canaries_wanted > 0)
-        return false;
     EACH_CREW (roster, crew)
         if (!crew_has_arrived(roster, crew))
             return false;
@@ -323,22 +330,21 @@ static bool rollout_has_arrived(const struct roster *roster, const struct tally 
         if (alloc_is_present(alloc) && alloc->want->version != roster->deployment->version &&
             !alloc_is_stranded(roster, alloc))
             return false;
-    return true;
+    return roster_tally(roster).canaries_wanted == 0;
 }
 
 /* With no allocs nothing is proven, so the rollout stays open for when the job is scaled up. */
 static void rollout_check_success(struct planner *planner)
 {
     struct deployment *deployment = planner->rollout.deployment;
-    struct tally tally = roster_tally(&planner->roster);
     bool has_failed = deployment->state == DEPLOYMENT_FAILED;
-    bool is_proven = tally.wanted > 0;
 
-    if (!rollout_has_arrived(&planner->roster, &tally) ||
-        (has_failed && deployment->failed_by_hand)) {
+    if (!rollout_has_arrived(&planner->roster) || (has_failed && deployment->failed_by_hand)) {
         rollout_reopen(&planner->rollout);
         return;
     }
+
+    bool is_proven = roster_tally(&planner->roster).wanted > 0;
     for (size_t i = 0; i < deployment->n_groups && !has_failed; i++)
         is_proven = is_proven && deployment->groups[i].canaries != CANARIES_RUNNING;
     rollout_record_outcome(&planner->rollout, NULL, !is_proven);

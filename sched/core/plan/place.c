@@ -2,8 +2,8 @@
  * be, how many of the group it has already, whether the slot just failed there, the affinities and
  * the spreads. Ties go to the first name.
  *
- * A plan scores every node once, and after that only the one that it has just chosen. Whether a node
- * suits the group at all takes longer to tell, so that is asked only of one that would win. */
+ * A plan scores every node once, and after that only the one that it has just chosen. Whether a
+ * node suits the group at all takes longer to tell, so that is asked only of one that would win. */
 #include "sched/core/plan/place.h"
 
 #include <float.h>
@@ -92,7 +92,7 @@ static bool candidate_is_taken(const struct placer *placer, const struct candida
 static double candidate_score(const struct placer *placer, struct candidate *candidate)
 {
     const struct node *node = candidate->host->node;
-    struct resources capacity = node->facts->capacity;
+    struct resources capacity = candidate->host->capacity;
     struct vacancy vacancy = candidate_vacancy(placer, candidate);
     struct resources load = vacancy.load;
 
@@ -193,9 +193,13 @@ static void placer_count_roster(struct placer *placer)
 
     EACH_CREW (roster, crew) {
         EACH_SLOT (crew, slot) {
+            if (slot->calm)
+                placer_count(placer, slot->calm->node->rank, crew == placer->placement.crew);
+            if (slot->calm || !slot->last)
+                continue;
             placer_count_alloc(placer, crew, slot->current);
             placer_count_alloc(placer, crew, slot->outgoing);
-            if (!slot->current && slot->last &&
+            if (!slot->current &&
                 (slot->last->seen->state == ALLOC_COMPLETE || slot_is_pinned(roster, crew, slot) ||
                  (roster->is_batch && slot->n_leaving > 0)))
                 placer_count_alloc(placer, crew, slot->last);
@@ -278,7 +282,8 @@ static struct entrant cohort_winner(const struct placer *placer, const struct to
 {
     struct entrant winner = tournament_winner(cohort);
 
-    while (winner.score > SCORE_OUT && candidate_mismatch(placer, &placer->candidates[winner.index]))
+    while (winner.score > SCORE_OUT &&
+           candidate_mismatch(placer, &placer->candidates[winner.index]))
         winner = tournament_winner(cohort);
     return winner;
 }
@@ -289,14 +294,14 @@ static struct placer *placer_new(struct planner *planner, const struct placement
     struct arena *arena = planner->arena;
     struct placer *placer = arena_alloc(arena, 1, sizeof *placer);
     bool is_per_node = planner->roster.is_per_node;
-    const struct node *node = is_per_node ? placement->only : planner->model->nodes;
+    const struct node *const *nodes = is_per_node ? &placement->only : planner->model->ranked_nodes;
 
     *placer = (struct placer){planner, *placement, placement->refill->group,
                               .n_candidates = is_per_node ? 1 : HASH_COUNT(planner->model->nodes)};
     placer->candidates = arena_alloc(arena, placer->n_candidates, sizeof *placer->candidates);
-    for (size_t i = 0; i < placer->n_candidates; i++, node = node->hh.next) {
-        placer->candidates[i].host = planner_host(planner, node);
-        placer->candidates[i].affinity = affinity_score(arena, node, placer->group);
+    for (size_t i = 0; i < placer->n_candidates; i++) {
+        placer->candidates[i].host = planner_host(planner, nodes[i]);
+        placer->candidates[i].affinity = affinity_score(arena, nodes[i], placer->group);
     }
     if (!is_per_node) {
         placer_add_properties(placer);

@@ -49,7 +49,8 @@ struct host *planner_host(struct planner *planner, const struct node *node)
 
     struct host *host = &planner->hosts[node->rank];
     if (!host->node) {
-        *host = (struct host){node, node->used, node->used, port_table_over(&node->ports)};
+        *host = (struct host){node, node->facts->capacity, node->used, node->used,
+                              port_table_over(&node->ports)};
         resources_add(&host->promised, node->reserved, 1);
         resources_add(&host->promised, node->leaving, -1);
     }
@@ -222,7 +223,7 @@ void plan_release(struct planner *planner, struct slot *slot)
 
     if (slot->n_leaving > 0 || host_is_shared(planner, alloc))
         return;
-    if (resources_shortage(host->node->facts->capacity, host->in_use, alloc->want->resources) ||
+    if (resources_shortage(host->capacity, host->in_use, alloc->want->resources) ||
         !ports_are_free(&host->ports, alloc->want)) {
         planner->reminder.on_room = true;
         return;

@@ -13,6 +13,7 @@
 /* A node's load, with this plan. */
 struct host {
     const struct node *node;
+    struct resources capacity;
     struct resources promised; /* Once what is leaving has gone: this decides where allocs go, */
     struct resources in_use; /* and this, when they may start. */
     struct port_table ports;

@@ -8,10 +8,10 @@ static void row_add(struct arena *arena, struct stored *stored, enum record_kind
     SCOPED_ARENA scratch = {0};
     int64_t revision = (int64_t)stored->n_rows + 1;
 
-    *ARENA_PUSH(arena, stored->rows, stored->n_rows) = (struct committed_change){
-        {kind, arena_strdup(arena, key),
-         arena_strdup(arena, record_encode(&scratch, kind, record))},
-        revision};
+    *ARENA_PUSH(arena, stored->rows, stored->n_rows) =
+        (struct committed_change){{kind, arena_strdup(arena, key),
+                                   arena_strdup(arena, record_encode(&scratch, kind, record))},
+                                  revision};
 }
 
 static void job_take(struct arena *arena, struct stored *stored, const struct model *model,
