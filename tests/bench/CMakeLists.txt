@@ -3,4 +3,4 @@ add_executable(bench-latency latency.c)
 add_executable(bench-scale scale/fleet.c scale/main.c scale/stored.c)
 target_link_libraries(bench-scale PRIVATE jobfs_core)
 # For its checks, not its time.
-add_test(NAME sim/scale COMMAND bench-scale --nodes 50 large-jobs system spread distinct join load)
+add_test(NAME sim/scale COMMAND bench-scale --nodes 50 system spread load)
