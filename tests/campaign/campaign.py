@@ -82,12 +82,14 @@ class Campaign:
         if options.plant:
             world.switches.skips_syncs = PLANTS[options.plant].skips_syncs
             drawn = [faults.total_power_loss] * PLANT_TRIES
-        for number, fault in enumerate(drawn, 1):
+        first, stride = options.share
+        for n_dealt, number in enumerate(range(first, len(drawn) + 1, stride), 1):
+            fault = drawn[number - 1]
             self.doing = f"fault {number} of {len(drawn)}, {fault.__name__}"
             if os.environ.get("TRACE"):
                 print(f"{time.monotonic():.3f} {self.doing}", flush=True)
             fault(world, random.Random(f"{options.seed} {number}"))
-            if number % FAULTS_PER_CONVERGENCE == 0:
+            if n_dealt % FAULTS_PER_CONVERGENCE == 0:
                 world.converge()
         self.doing = "the end"
         world.finish()
@@ -125,12 +127,21 @@ class Campaign:
         os._exit(status)
 
 
+def share(text: str) -> tuple[int, int]:
+    first, stride = map(int, text.split("/"))
+    if not 1 <= first <= stride:
+        raise ValueError(text)
+    return first, stride
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/campaign/run")
     parser.add_argument("build", type=Path)
     parser.add_argument("seed", type=int, nargs="?", default=random.randrange(10**9))
     parser.add_argument("--long", action="store_true")
     parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--share", type=share, default=(1, 1), metavar="K/N",
+                        help="deal only every Nth fault, from the Kth on")
     parser.add_argument("--plant", choices=PLANTS, help="succeed only if this fault is caught")
     options = parser.parse_intermixed_args()
     print(f"seed {options.seed}", flush=True)

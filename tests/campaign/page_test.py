@@ -2,7 +2,8 @@
 
     page_test.py CTEST BUILD
 
-A name is one of ctest's, or a cmocka program's with one of its cases: `unit/x: case`."""
+A name is one of ctest's, or a cmocka program's with one of its cases: `unit/x: case`.
+One that ends in a slash is a group of tests, and one that begins with tests/ a file."""
 
 import json
 import re
@@ -10,8 +11,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/reliability.md"
-NAME = re.compile(r"`((?:campaign|mount|sim|unit)/[^`:]+)(?:: ([^`]+))?`")
+SOURCE = Path(__file__).resolve().parents[2]
+PAGE = SOURCE / "docs/reliability.md"
+NAME = re.compile(r"`((?:campaign|mount|sim|tests|unit)/[^`: ]+)(?:: ([^`]+)| [^`]+)?`")
 
 
 def main(ctest: str, build: str) -> int:
@@ -20,6 +22,10 @@ def main(ctest: str, build: str) -> int:
     commands = {test["name"]: test.get("command") for test in json.loads(listing)["tests"]}
 
     def exists(test: str, case: str) -> bool:
+        if test.startswith("tests/"):
+            return (SOURCE / test).exists()
+        if test.endswith("/"):
+            return any(name.startswith(test) for name in commands)
         if test not in commands or not case:
             return test in commands
         return bool(commands[test]) and f"{case}\0".encode() in Path(commands[test][0]).read_bytes()
