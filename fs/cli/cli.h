@@ -1,7 +1,7 @@
 /* fs/cli/cli.h: the commands of the `jobfs` program. Each returns its exit status. */
 #pragma once
 
-#include "sched/engine/engine.h"
+#include "fs/cli/options.h"
 
 #define EXIT_USAGE 2
 
@@ -14,6 +14,8 @@ int restore_main(char **arguments);
 
 /* Prints "jobfs: MESSAGE" on standard error and returns `status`. */
 int complain(int status, const char *message);
+/* Says why parsing `options` has failed, and returns EXIT_USAGE. */
+int complain_of_options(const struct options *options, const struct error *err);
 
 void print_usage(void);
 bool is_help_flag(const char *argument);

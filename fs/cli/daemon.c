@@ -16,6 +16,9 @@
 #include "fs/mount.h"
 #include "fs/remote/serving.h"
 #include "fs/watch/watch.h"
+#include "sched/node/layout.h"
+#include "sched/node/readiness.h"
+#include "sched/node/spawner.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -112,14 +115,22 @@ static int check_watched(struct daemon *daemon, struct error *err)
     return 0;
 }
 
-static int find_shim(struct daemon *daemon, struct error *err)
+/* Done once: when an upgrade has moved this program away, its own path leads nowhere. */
+static int find_helpers(struct daemon *daemon, struct error *err)
 {
-    char *program = arena_strdup(&daemon->arena, path_resolve(&daemon->arena, "/proc/self/exe"));
-    const char *shim = arena_printf(&daemon->arena, "%s/jobfs-shim", dirname(program));
+    struct arena *arena = &daemon->arena;
+    const char *name = program_name(PROGRAM_SHIM);
+    const char *beside = layout_program(arena, name);
+    const char *installed = path_resolve(arena, layout_program(arena, HELPERS_FROM_BIN));
 
-    daemon->options.engine.shim_path = shim;
-    if (access(shim, X_OK) != 0)
-        return error_from_errno(err, "cannot run %s, which belongs beside the jobfs program", shim);
+    if (access(beside, F_OK) != 0)
+        layout_programs_are_in(installed);
+    else
+        layout_programs_are_in(dirname(arena_strdup(arena, beside)));
+    daemon->options.engine.shim_path = layout_program(arena, name);
+    if (access(daemon->options.engine.shim_path, X_OK) != 0)
+        return error_from_errno(
+            err, "cannot run %s, which belongs beside the jobfs program or in %s", name, installed);
     return 0;
 }
 
@@ -149,7 +160,7 @@ static int configure(struct daemon *daemon, struct error *err)
      * whether a daemon that has the folder is alive or dying is for the engine to find out. */
     if (rc == 0 && !folder_is_locked(daemon->options.engine.state_dir))
         rc = mount_point_check(daemon->config.path, err);
-    return rc < 0 ? rc : find_shim(daemon, err);
+    return rc < 0 ? rc : find_helpers(daemon, err);
 }
 
 /* ---- Ending ---- */
@@ -280,6 +291,19 @@ static int start_serving(struct daemon *daemon, struct error *err)
     return config.address ? serving_start(&daemon->loop, &config, &daemon->serving, err) : 0;
 }
 
+static void announce(struct daemon *daemon)
+{
+    const char *status = arena_printf(
+        &daemon->arena, "ready at %s, as %s %s, with its state in %s", daemon->config.path,
+        daemon->options.engine.runs_no_tasks ? "admin host" : "node",
+        engine_node_name(daemon->engine), engine_state_dir(daemon->engine));
+    struct error err;
+
+    fprintf(stderr, "jobfs: %s\n", status);
+    if (readiness_notify(status, &err) < 0)
+        complain(EXIT_FAILURE, err.message);
+}
+
 /* The state folder's lock comes first, so that a second daemon leaves the first one's mount be. */
 static int start(struct daemon *daemon, struct error *err)
 {
@@ -301,9 +325,7 @@ static int start(struct daemon *daemon, struct error *err)
     mount_serve(mount);
     start_watch(daemon);
     if (!daemon->has_failed)
-        fprintf(stderr, "jobfs: ready at %s, as %s %s, with its state in %s\n", daemon->config.path,
-                daemon->options.engine.runs_no_tasks ? "admin host" : "node",
-                engine_node_name(daemon->engine), engine_state_dir(daemon->engine));
+        announce(daemon);
     if (daemon->is_told_to_stop)
         mount_stop(mount);
     return 0;
@@ -316,7 +338,7 @@ static int run(struct daemon *daemon, char **arguments)
     if (open_standard_descriptors(&err) < 0)
         return complain(EXIT_FAILURE, err.message);
     if (options_parse(&daemon->arena, arguments, &daemon->options, &err) < 0)
-        return complain(EXIT_USAGE, err.message);
+        return complain_of_options(&daemon->options, &err);
     if (configure(daemon, &err) < 0)
         return complain(EXIT_FAILURE, err.message);
     /* Neither a reader of its messages that has gone nor a limit on file sizes may end it. */
@@ -338,14 +360,6 @@ static int run(struct daemon *daemon, char **arguments)
 int mount_main(char **arguments)
 {
     struct daemon daemon = {0};
-
-    for (char **argument = arguments; *argument; argument++) {
-        if (is_help_flag(*argument)) {
-            print_usage();
-            return EXIT_SUCCESS;
-        }
-    }
-
     int status = run(&daemon, arguments);
 
     arena_release(&daemon.arena);

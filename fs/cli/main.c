@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fs/cli/cli.h"
+#include "fs/cli/help.h"
 #include "fs/cli/options.h"
 #include "sched/base/suggest.h"
 #include "store/store.h"
@@ -18,38 +19,30 @@ bool is_help_flag(const char *argument)
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
 }
 
+int complain_of_options(const struct options *options, const struct error *err)
+{
+    if (!options->config_faults)
+        return complain(EXIT_USAGE, err->message);
+    fputs(options->config_faults, stderr);
+    return EXIT_USAGE;
+}
+
 void print_usage(void)
 {
-    SCOPED_TEXT flags = {0};
+    help_print(NULL);
+}
 
-    options_describe(&flags);
-    printf(
-        "jobfs runs Nomad job files, and is driven through a filesystem.\n"
-        "\n"
-        "Usage:\n"
-        "  jobfs mount DIR [FLAGS]  Run the scheduler in the foreground, with its files in DIR.\n"
-        "  jobfs validate FILE      Check a job file; - is standard input.\n"
-        "  jobfs inspect FILE       Print its job as Nomad's JSON, which is a spec too.\n"
-        "  jobfs backup FILE        Save the state, beside a running daemon; - is standard "
-        "output.\n"
-        "  jobfs restore FILE       Load a backup into an empty store; - is standard input.\n"
-        "  jobfs --help | --version\n"
-        "\n"
-        "Flags of mount; backup and restore find the store by the same ones:\n"
-        "%s"
-        "\n"
-        "Flags of validate and inspect, which may be repeated:\n"
-        "  --var NAME=VALUE  Set a variable. Overrides files, and NOMAD_VAR_NAME.\n"
-        "  --var-file FILE   Set variables from HCL or JSON.\n"
-        "\n"
-        "Once it is mounted, DIR/README says how to go on.\n",
-        text_string(&flags));
+static bool asks_for_help(char **arguments)
+{
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
+        if (is_help_flag(*arguments))
+            return true;
+    return false;
 }
 
 static int help_main(char **arguments)
 {
-    (void)arguments;
-    print_usage();
+    help_print(arguments[0]);
     return EXIT_SUCCESS;
 }
 
@@ -82,7 +75,7 @@ int main(int argc, char **argv)
 
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(argv[1], commands[i].name) == 0)
-            return commands[i].run(argv + 2);
+            return asks_for_help(argv + 2) ? help_main(argv + 1) : commands[i].run(argv + 2);
         suggestion_offer(&suggestion, commands[i].name);
     }
     return complain(EXIT_USAGE, describe_unknown(&arena, "command", &suggestion));

@@ -7,6 +7,8 @@
 struct options {
     const char *directory;
     const char *file; /* Instead, for backup and restore. It may be "-". */
+    const char *config; /* Or NULL. */
+    const char *config_faults; /* Lines of FILE:LINE:COL, if they are why parsing has failed. */
     const char *group; /* Or NULL. */
     const char *watched; /* Or NULL. */
     const char *listen; /* "ADDRESS:PORT", or NULL. */
@@ -25,9 +27,6 @@ int options_parse_with_file(struct arena *arena, const char *command, char *cons
 
 /* Fills in the state folder, unless it was given. */
 int options_default_state_dir(struct arena *arena, struct options *options, struct error *err);
-
-/* A line for each flag. */
-void options_describe(struct text *out);
 
 /* "unknown WHAT `word`; did you mean `best`?" */
 const char *describe_unknown(struct arena *arena, const char *what,

@@ -11,14 +11,8 @@ int store_command_main(const char *command, char **arguments, store_command_fn *
     struct options options;
     struct error err;
 
-    for (char **argument = arguments; *argument; argument++) {
-        if (is_help_flag(*argument)) {
-            print_usage();
-            return EXIT_SUCCESS;
-        }
-    }
     if (options_parse_with_file(&arena, command, arguments, &options, &err) < 0)
-        return complain(EXIT_USAGE, err.message);
+        return complain_of_options(&options, &err);
     /* As errors they are explained, and cleaned up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

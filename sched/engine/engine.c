@@ -100,13 +100,14 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
     if (engine->runs_no_tasks)
         store_drop_replica(arena_printf(&engine->arena, "%s/" REPLICA_NAME, engine->state_dir));
 
-    struct runner_config runner = {
-        engine->state_dir,
-        config->shim_path,
-        runner_has_reports,
-        engine,
-        {.cgroup_parent = cgroups.folders, .docker_host = config->docker_host},
-        engine->model};
+    struct runner_config runner = {engine->state_dir,
+                                   config->shim_path,
+                                   runner_has_reports,
+                                   engine,
+                                   {.cgroup_parent = cgroups.folders,
+                                    .docker_host = config->docker_host,
+                                    .cgroup_shims = cgroups.shims},
+                                   engine->model};
     return runner_open(engine->loop, &runner, &engine->runner, err);
 }
 

@@ -196,6 +196,20 @@ struct cgroup cgroup_load(struct arena *arena, int attempt_folder)
 
 /* ---- Its processes ---- */
 
+int cgroup_join_shims(const struct launch *launch, struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+
+    for (char *rest = arena_strdup(&arena, launch->cgroup_shims); rest && *rest;) {
+        const char *folder = strsep(&rest, "\n");
+
+        if (cgroup_write(folder, "cgroup.procs", "0") < 0)
+            return error_set(err, EIO, "its shim cannot join the cgroup %s: %s", folder,
+                             strerror(errno));
+    }
+    return 0;
+}
+
 static pid_t clone_into(const char *folder)
 {
     SCOPED_FD fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -22,6 +22,9 @@ int cgroup_create(struct arena *arena, int attempt_folder, const struct launch *
                   struct cgroup *group, struct error *err);
 struct cgroup cgroup_load(struct arena *arena, int attempt_folder);
 
+/* Moves this process to launch->cgroup_shims, if that is set. */
+int cgroup_join_shims(const struct launch *launch, struct error *err);
+
 /* fork(), for a process with one thread. The child is in the group unless `*fault` is set there, to
  * an errno. Takes none of the milliseconds that moving a process can. */
 pid_t cgroup_fork(const struct cgroup *group, int *fault);

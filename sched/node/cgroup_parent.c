@@ -12,6 +12,7 @@
 #include "sched/node/descriptor.h"
 
 #define DAEMON_LEAF "/jobfs.daemon"
+#define SHIMS_LEAF "/jobfs.shims"
 #define CONTROLLERS_ON "+memory +cpu"
 
 /* A mounted tree of groups. */
@@ -221,6 +222,64 @@ static int version_2_find(struct arena *arena, const struct hierarchy *hierarchy
     return rc;
 }
 
+/* ---- The group of the shims ---- */
+
+/* That group in each hierarchy that has it. Those without limits count too: they are how a service
+ * manager tells whose a process is. */
+static const char **folders_everywhere(struct arena *arena, const char *wanted, size_t *n_folders)
+{
+    const char **folders = NULL;
+    size_t n_lines = 0;
+    char **lines = file_lines(arena, "/proc/self/cgroup", &n_lines);
+
+    *n_folders = 0;
+    for (size_t i = 0; i < n_lines; i++) {
+        strsep(&lines[i], ":");
+
+        const char *controller = strsep(&lines[i], ",:");
+        struct hierarchy hierarchy =
+            hierarchy_find(arena, controller && *controller ? controller : NULL);
+        struct error ignored;
+        char *folder = NULL;
+
+        if (hierarchy.mount_point && folder_find(arena, &hierarchy, wanted, &folder, &ignored) == 0)
+            *ARENA_PUSH(arena, folders, *n_folders) = folder;
+    }
+    return folders;
+}
+
+static const char *shims_group_find(struct arena *arena, const char *wanted)
+{
+    const char *lines = NULL;
+    size_t n_folders = 0;
+    const char **folders =
+        folders_everywhere(arena, arena_printf(arena, "%s" SHIMS_LEAF, wanted), &n_folders);
+
+    for (size_t i = 0; i < n_folders; i++)
+        lines = arena_printf(arena, "%s%s\n", lines ? lines : "", folders[i]);
+    return lines;
+}
+
+int cgroup_parent_set_up(struct arena *arena, const char *name, const char **folder,
+                         struct error *err)
+{
+    size_t n_folders = 0;
+    const char **folders = folders_everywhere(arena, ".", &n_folders);
+
+    *folder = NULL;
+    for (size_t i = 0; i < n_folders; i++) {
+        const char *leaf = arena_printf(arena, "%s" SHIMS_LEAF, folders[i]);
+
+        if (!string_equal(strrchr(folders[i], '/') + 1, name))
+            continue;
+        if ((mkdir(leaf, 0755) < 0 && errno != EEXIST) ||
+            cgroup_write(leaf, "cgroup.procs", "0") < 0)
+            return error_from_errno(err, "cannot move into the cgroup %s", leaf);
+        *folder = leaf;
+    }
+    return *folder ? 0 : error_set(err, ENOENT, "this process is in no writable cgroup %s", name);
+}
+
 /* ---- Either ---- */
 
 static int either_find(struct arena *arena, const char *wanted, struct cgroup_parent *parent,
@@ -254,12 +313,13 @@ int cgroup_parent_find(struct arena *arena, const char *wanted, struct cgroup_pa
     struct cgroup_parent found = {0};
     struct error fault = {0};
     int rc = either_find(&scratch, wanted, &found, &fault);
+    const char *shims = wanted ? shims_group_find(&scratch, wanted) : NULL;
 
-    if (rc < 0 && wanted)
+    if (rc < 0 && wanted && !shims)
         return error_set(err, fault.code, "cannot use --cgroup-parent %s: %s", wanted,
                          fault.message);
-    *parent =
-        (struct cgroup_parent){arena_strdup(arena, found.folders),
-                               rc < 0 ? arena_strdup(arena, fault.message) : NULL, found.version};
+    *parent = (struct cgroup_parent){arena_strdup(arena, found.folders),
+                                     rc < 0 ? arena_strdup(arena, fault.message) : NULL,
+                                     found.version, arena_strdup(arena, shims)};
     return 0;
 }

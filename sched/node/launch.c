@@ -45,6 +45,7 @@ static const struct entry {
     {"memory_mb", ENTRY_NUMBER, offsetof(struct launch, memory_mb)},
     {"memory_max_mb", ENTRY_NUMBER, offsetof(struct launch, memory_max_mb)},
     {"cgroup_parent", ENTRY_STRING, offsetof(struct launch, cgroup_parent)},
+    {"cgroup_shims", ENTRY_STRING, offsetof(struct launch, cgroup_shims)},
     {"mount.", ENTRY_PAIRS, offsetof(struct launch, mounts)},
     {"read_only_mount.", ENTRY_PAIRS, offsetof(struct launch, read_only_mounts)},
     {"shares_pids", ENTRY_NUMBER, offsetof(struct launch, shares_pids)},

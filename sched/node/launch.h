@@ -48,6 +48,8 @@ struct launch {
     int64_t memory_mb;
     int64_t memory_max_mb; /* -1 for no limit. */
     const char *cgroup_parent; /* NULL where limits are not enforced. */
+    const char
+        *cgroup_shims; /* The folders of a group for the shim to join, a line each; or NULL. */
 
     /* For exec and docker. */
     struct pairs mounts; /* Host volumes: the task's path, with `${...}`, and the host's. */

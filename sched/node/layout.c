@@ -89,8 +89,18 @@ bool layout_has_container(int attempt_folder)
     return faccessat(attempt_folder, LAYOUT_CONTAINER, F_OK, 0) == 0;
 }
 
+static const char *programs_folder;
+
+void layout_programs_are_in(const char *folder)
+{
+    programs_folder = folder;
+}
+
 const char *layout_program(struct arena *arena, const char *name)
 {
+    if (programs_folder)
+        return arena_printf(arena, "%s/%s", programs_folder, name);
+
     char own[PATH_MAX] = "";
     const char *slash =
         readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? strrchr(own, '/') : NULL;

@@ -57,7 +57,9 @@ struct sockaddr_un layout_socket(int attempt_folder);
 /* Whether the attempt whose folder is open may still have a container. */
 bool layout_has_container(int attempt_folder);
 
-/* The path of a program that is installed beside the one that is running. */
+/* The path of another of jobfs's programs: beside the one that is running, even if an upgrade has
+ * deleted that, unless a folder has been named. That name is borrowed for good. */
+void layout_programs_are_in(const char *folder);
 const char *layout_program(struct arena *arena, const char *name);
 
 /* The names in a folder, without "." and "..". None if it cannot be read. */

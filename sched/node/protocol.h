@@ -20,6 +20,9 @@
 #define NOTE_BYTES 120
 #define IP_BYTES 46
 
+/* Has a shim stop its task with REASON_HALT. */
+#define SHIM_HALT_SIGNAL SIGPWR
+
 /* What `jobfs-shim run` inherits; `jobfs-shim sweep` gets the first two. */
 enum { SHIM_FD_STATUS = 3, SHIM_FD_LISTENER, SHIM_FD_LAUNCH, SHIM_FD_END };
 
@@ -27,7 +30,7 @@ enum stop_reason {
     REASON_NONE,
     REASON_FINAL, /* The alloc is ending. Overrides the others. */
     REASON_RESTART, /* An order. */
-    REASON_HALT, /* The daemon stops its tasks as it exits. */
+    REASON_HALT, /* The daemon stops its tasks as it exits, or the host shuts down. */
     REASON_TERMINATED, /* Someone sent SIGTERM to the shim. */
     REASON_UNHEALTHY, /* check_restart, or a change_script that failed. It counts as a failure. */
 };

@@ -48,6 +48,7 @@ struct launch task_run_launch(struct arena *arena, const struct task_run *task)
 
     launch.max_open_files = spawner_original_file_limit();
     launch.cgroup_parent = run->host->setting.cgroup_parent;
+    launch.cgroup_shims = run->host->setting.cgroup_shims;
     launch.docker_host = run->host->setting.docker_host;
     return launch;
 }

@@ -19,6 +19,7 @@ struct runner;
 struct task_setting {
     const char *cgroup_parent; /* NULL where limits are not enforced. */
     const char *docker_host;
+    const char *cgroup_shims; /* Or NULL. */
 };
 
 struct runner_config {

@@ -1,7 +1,7 @@
 add_library(jobfs_spec STATIC
   build.c build_files.c build_services.c complete.c constraint.c convert.c decode.c decode_json.c
   diff.c fingerprint.c job.c load.c schema.c schema_docker.c schema_drivers.c schema_mesh.c
-  schema_services.c schema_tasks.c source.c spec.c validate.c validate_docker.c validate_files.c
+  schema_services.c schema_tasks.c source.c settings.c spec.c validate.c validate_docker.c validate_files.c
   validate_network.c validate_placement.c validate_policy.c validate_services.c version.c view.c
   build_runs.c validate_runs.c
   functions/call.c functions/collections.c functions/digests.c functions/encodings.c

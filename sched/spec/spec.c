@@ -9,6 +9,7 @@
 #include "sched/spec/decode.h"
 #include "sched/spec/hcl/json.h"
 #include "sched/spec/hcl/variables.h"
+#include "sched/spec/reading.h"
 #include "sched/spec/validate.h"
 
 #define SCAN_ALLOWANCE_BYTES ((size_t)256 * 1024)
@@ -51,6 +52,14 @@ static const char *foreign_format(struct bytes text, const struct hcl_file *file
     return bare_returns_fault(text);
 }
 
+const char *syntax_fault(struct bytes text, const struct hcl_file *file)
+{
+    const char *format =
+        file->progress.state == HCL_BROKEN ? foreign_format(text, file) : bare_returns_fault(text);
+
+    return format ? format : file->fault;
+}
+
 /* Whether the unfinished item at the top level could still turn out to be one of a job file. */
 static bool begun_is_hopeful(struct bytes text, const struct hcl_progress *progress)
 {
@@ -76,8 +85,8 @@ static int fault_errno(const struct fault *fault)
 }
 
 /* Columns count characters. The faults are in order, so one pass finds all their lines. */
-static struct spec_result result_of_faults(struct arena *arena, struct bytes text,
-                                           const struct faults *faults, enum spec_verdict verdict)
+struct spec_result result_of_faults(struct arena *arena, struct bytes text,
+                                    const struct faults *faults, enum spec_verdict verdict)
 {
     struct spec_fault *items = arena_alloc(arena, faults->n_items + 1, sizeof *items);
     struct spec_result result = {verdict, .faults = items, .code = fault_errno(faults->items)};
@@ -143,7 +152,7 @@ static size_t blanks_skip(struct bytes text, size_t at)
 }
 
 /* In UTF-16 a NUL follows the brace, and the reader of HCL says what that means. */
-static bool text_is_json(struct bytes text, size_t from)
+bool text_is_json(struct bytes text, size_t from)
 {
     size_t at = blanks_skip(text, from);
 
@@ -177,11 +186,10 @@ static struct value var_file_read(struct evaluator *evaluator)
     }
 
     struct hcl_file file = hcl_parse(evaluator->arena, evaluator->text);
-    const char *format = file.progress.state == HCL_BROKEN ? foreign_format(evaluator->text, &file)
-                                                           : bare_returns_fault(evaluator->text);
+    const char *fault = syntax_fault(evaluator->text, &file);
 
-    if (format || file.fault)
-        return evaluator_fail(evaluator, file.fault_at, "%s", format ? format : file.fault);
+    if (fault)
+        return evaluator_fail(evaluator, file.fault_at, "%s", fault);
     for (size_t i = 0; i < file.root.n_children; i++) {
         const struct hcl_node *item = &file.root.children[i];
 

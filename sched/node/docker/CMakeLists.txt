@@ -9,7 +9,7 @@ add_executable(jobfs-docker
   frames.c image.c main.c output.c ports.c probe.c script.c settings.c witness.c
   ../shim/channel.c ../shim/folders.c ../shim/log_writer.c ../shim/run.c
   ../descriptor.c ../environment.c ../errand_side.c ../host.c ../launch.c ../layout.c ../process.c
-  ../protocol.c
+  ../cgroup.c ../protocol.c
   ../../base/arena.c ../../base/encoding.c ../../base/error.c ../../base/signals.c ../../base/text.c
   ../../base/times.c)
 target_link_libraries(jobfs-docker PRIVATE PkgConfig::CURL PkgConfig::JANSSON)

@@ -11,6 +11,7 @@
 #include "sched/base/error.h"
 #include "sched/base/fault_point.h"
 #include "sched/base/times.h"
+#include "sched/node/cgroup.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/process.h"
@@ -173,7 +174,8 @@ static void signals_read(struct shim *shim)
 
     while (read(shim->signals, &received, sizeof received) > 0)
         if (received.ssi_signo != SIGCHLD)
-            stop_begin(shim, REASON_TERMINATED, 0);
+            stop_begin(shim,
+                       received.ssi_signo == SHIM_HALT_SIGNAL ? REASON_HALT : REASON_TERMINATED, 0);
 }
 
 /* ---- What is due. Each returns when it wants to be called again. ---- */
@@ -283,7 +285,9 @@ static int task_launch(struct shim *shim, struct bytes encoded, struct error *er
     wish_apply(shim);
 
     FAULT_POINT("shim-started");
-    int rc = claim_record(shim, err);
+    /* First, since what is still in the daemon's group may be killed with the daemon. */
+    int rc = cgroup_join_shims(&launch, err);
+    rc = rc < 0 ? rc : claim_record(shim, err);
     if (rc < 0)
         return rc;
     FAULT_POINT("shim-claimed");
@@ -303,6 +307,7 @@ static int shim_start(struct shim *shim, struct error *err)
     sigaddset(&signals, SIGCHLD);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SHIM_HALT_SIGNAL);
     shim->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
     if (shim->signals < 0)
         return error_from_errno(err, "cannot set up its shim");

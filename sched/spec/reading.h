@@ -1,0 +1,16 @@
+/* sched/spec/reading.h: what spec.c shares with the readers of files that are no jobs. */
+#pragma once
+
+#include "sched/spec/hcl/faults.h"
+#include "sched/spec/hcl/syntax.h"
+#include "sched/spec/spec.h"
+
+/* `from` is an offset up to which the text is known to be blank. */
+bool text_is_json(struct bytes text, size_t from);
+
+/* Why the parsed text is not whole HCL, at file->fault_at; NULL if it is. */
+const char *syntax_fault(struct bytes text, const struct hcl_file *file);
+
+/* Gives each of the faults, of which there is at least one, its line and column. */
+struct spec_result result_of_faults(struct arena *arena, struct bytes text,
+                                    const struct faults *faults, enum spec_verdict verdict);
