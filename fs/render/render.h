@@ -36,6 +36,7 @@ struct view {
 
 void render_summary(const struct view *view, struct text *out);
 void render_summary_json(const struct view *view, struct text *out);
+void render_metrics(const struct view *view, struct text *out);
 
 /* Of the view's job, else of the top. */
 void render_error(const struct view *view, struct text *out);

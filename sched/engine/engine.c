@@ -34,6 +34,7 @@ static void engine_free(struct engine *engine)
     if (engine->lock_fd >= 0)
         close(engine->lock_fd);
     model_free(engine->model);
+    meters_release(&engine->meters);
     arena_release(&engine->scout.arena);
     arena_release(&engine->cluster.arena);
     free(engine->cluster.losing_job_id);
@@ -123,6 +124,7 @@ int engine_open(uv_loop_t *loop, const struct engine_config *config, struct engi
 
     engine->loop = loop;
     engine->lock_fd = -1;
+    engine->meters.since_ms = engine_now_ms();
     engine->node = config->node;
     engine->etcd = config->etcd;
     engine->runs_no_tasks = config->runs_no_tasks;
@@ -254,6 +256,11 @@ void engine_close(struct engine *engine, bool stop_tasks,
 const struct model *engine_model(const struct engine *engine)
 {
     return engine->model;
+}
+
+const struct meters *engine_meters(const struct engine *engine)
+{
+    return &engine->meters;
 }
 
 const char *engine_state_dir(const struct engine *engine)

@@ -12,6 +12,7 @@
 #include "sched/core/model.h"
 #include "sched/core/query.h"
 #include "sched/core/runs.h"
+#include "sched/engine/meters.h"
 #include "sched/node/logs.h"
 #include "sched/spec/diff.h"
 #include "sched/spec/spec.h"
@@ -51,6 +52,7 @@ void engine_close(struct engine *engine, bool stop_tasks,
                   void (*done)(void *context, size_t n_running), void *context);
 
 const struct model *engine_model(const struct engine *engine);
+const struct meters *engine_meters(const struct engine *engine);
 const char *engine_state_dir(const struct engine *engine); /* Absolute. */
 const char *engine_node_name(const struct engine *engine);
 bool engine_is_clustered(const struct engine *engine);

@@ -220,6 +220,8 @@ const char *engine_feed(void *context, int64_t revision, const struct store_reco
         if (engine->listener)
             audience_note(&arena, &audience, engine->model, change);
         has_new_secrets[i] = change_has_new_secrets(engine, change);
+        if (engine->phase != PHASE_LOADING)
+            meters_notice(&engine->meters, engine->model, change);
         if (model_apply(engine->model, &changes[i], &err) < 0)
             return feed_fail(engine, record_kind_name(change->kind), change->key, &err);
     }

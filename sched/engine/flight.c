@@ -29,6 +29,17 @@ void flight_free(struct flight *flight)
     free(flight);
 }
 
+struct reminder flight_plan(struct flight *flight, const struct job *job)
+{
+    struct engine *engine = flight->engine;
+    uint64_t began_ns = uv_hrtime();
+    struct reminder reminder =
+        job_reconcile(engine->model, job, &engine->options, &flight->changes);
+
+    histogram_add_since(&engine->meters.reconciles, began_ns);
+    return reminder;
+}
+
 /* An etcd that comes back empty is news during an outage. What each endpoint says, which follows in
  * brackets, may change all the time. */
 static bool fault_is_news(const struct engine *engine, const struct store_error *err)
@@ -81,6 +92,18 @@ static bool flight_keeps_losing(const struct flight *flight)
            cluster->n_plan_losses >= LOSSES_BEFORE_TURN;
 }
 
+static void flight_measure(const struct flight *flight, const struct store_error *err)
+{
+    struct meters *meters = &flight->engine->meters;
+
+    if (!err)
+        histogram_add_since(&meters->commits, flight->sent_ns);
+    else if (err->code == EAGAIN)
+        meters->n_conflicts++;
+    else
+        meters->n_commit_failures++;
+}
+
 /* Whatever lost to a guard is simply decided again. */
 static void flight_land(void *context, const struct store_error *err)
 {
@@ -90,6 +113,7 @@ static void flight_land(void *context, const struct store_error *err)
         flight->planned_job_id ? model_job_by_id(engine->model, flight->planned_job_id) : NULL;
 
     DL_DELETE(engine->flights, flight);
+    flight_measure(flight, err);
     if (!err || (!engine->cluster.is_out_of_touch && !(err->code == EFBIG && flight->submission)))
         store_note_outcome(engine, err);
     if (planned)
@@ -148,6 +172,7 @@ void flight_send(struct flight *flight)
     if (engine_is_clustered(engine) && flight->cargo & CARGO_REPORTS)
         reports_fence(engine->model, &engine->cluster.self, &flight->changes);
     DL_APPEND(engine->flights, flight);
+    flight->sent_ns = uv_hrtime();
     store_commit(engine->store, flight_encode(flight), flight_land, flight);
 }
 

@@ -46,6 +46,7 @@ struct flight {
     unsigned cargo;
     const char *planned_job_id; /* Set if it carries a job's plan. */
     bool is_planned; /* Its command has been planned for, even if that added nothing. */
+    uint64_t sent_ns;
     struct flight *prev, *next;
 };
 
@@ -81,6 +82,7 @@ struct engine {
     struct owners *owners; /* NULL with SQLite. */
     struct reconcile_options options;
     struct random random;
+    struct meters meters;
 
     struct model *model;
     struct store *store;
@@ -147,6 +149,7 @@ int64_t cluster_wake_at_ms(const struct engine *engine);
 /* flight.c: sending takes the flight over, and so does flight_send_if_any() when it does not. */
 struct flight *flight_new(struct engine *engine, unsigned cargo);
 void flight_free(struct flight *flight);
+struct reminder flight_plan(struct flight *flight, const struct job *job);
 void flight_send(struct flight *flight);
 bool flight_send_if_any(struct flight *flight);
 bool flight_is_out(const struct engine *engine, enum cargo cargo);

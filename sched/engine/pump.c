@@ -62,8 +62,7 @@ static void plans_send(struct engine *engine)
         }
 
         struct flight *flight = flight_new(engine, CARGO_PLAN);
-        agenda_done(agenda, job,
-                    job_reconcile(engine->model, job, &engine->options, &flight->changes));
+        agenda_done(agenda, job, flight_plan(flight, job));
         flight->subject = arena_strdup(&flight->arena, job->intent->name);
         flight->planned_job_id = arena_strdup(&flight->arena, job->id);
         if (!flight_send_if_any(flight))

@@ -51,7 +51,7 @@ static void command_add_plan(struct engine *engine, struct flight *flight)
         engine->store_fault.code == EROFS || flight_is_out(engine, CARGO_PLAN) ||
         agenda_next(engine->model->agenda, flight->changes.now_ms))
         return;
-    job_reconcile(engine->model, job, &engine->options, &flight->changes);
+    flight_plan(flight, job);
     flight->is_planned = true;
     if (flight->changes.n_items == n_before)
         return;
