@@ -9,3 +9,6 @@ file(RELATIVE_PATH helpers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIB
 set_source_files_properties(daemon.c PROPERTIES COMPILE_DEFINITIONS HELPERS_FROM_BIN="${helpers}")
 target_link_libraries(jobfs PRIVATE jobfs_backup jobfs_cli)
 set_target_properties(jobfs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+target_sources(jobfs PRIVATE client.c following.c progress.c registration.c run.c vigil.c)
+target_link_libraries(jobfs PRIVATE PkgConfig::JANSSON Threads::Threads)

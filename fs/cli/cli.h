@@ -9,6 +9,7 @@
 int mount_main(char **arguments);
 int validate_main(char **arguments);
 int inspect_main(char **arguments);
+int run_main(char **arguments);
 int backup_main(char **arguments);
 int restore_main(char **arguments);
 

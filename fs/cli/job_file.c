@@ -85,6 +85,7 @@ static struct hcl_host host_of(struct arena *arena)
 
 struct invocation {
     struct arena *arena;
+    const struct job_flag *flags;
     const char *path;
     size_t n_paths;
     struct pair *vars;
@@ -109,8 +110,15 @@ static int flag_take(struct invocation *invocation, char ***arguments, struct er
     struct pair flag = pair_split(invocation->arena, **arguments);
     const char *name = flag.key + (flag.key[1] == '-' ? 2 : 1);
     struct suggestion suggestion = {.word = flag.key};
+    const struct job_flag *own = invocation->flags;
 
-    if (strcmp(name, "var") != 0 && strcmp(name, "var-file") != 0) {
+    for (; own->name && strcmp(own->name + 2, name) != 0; own++)
+        suggestion_offer(&suggestion, own->name);
+    if (own->is_switch) {
+        *own->value = "";
+        return flag.value ? error_set(err, EINVAL, "%s takes no value", flag.key) : 0;
+    }
+    if (!own->name && strcmp(name, "var") != 0 && strcmp(name, "var-file") != 0) {
         suggestion_offer(&suggestion, "--var");
         suggestion_offer(&suggestion, "--var-file");
         suggestion_offer(&suggestion, "--help");
@@ -121,6 +129,10 @@ static int flag_take(struct invocation *invocation, char ***arguments, struct er
         return error_set(err, EINVAL, "%s needs a value", flag.key);
     if (!flag.value)
         flag.value = *++*arguments;
+    if (own->name) {
+        *own->value = flag.value;
+        return 0;
+    }
     if (strcmp(name, "var-file") == 0) {
         *ARENA_PUSH(invocation->arena, invocation->var_files, invocation->n_var_files) =
             (struct var_file){.name = flag.value};
@@ -175,44 +187,76 @@ static const struct pair *environment_read(struct arena *arena, size_t *n_pairs)
     return pairs;
 }
 
+static int invocation_read(struct invocation *invocation, struct job_file *file, struct error *err)
+{
+    struct arena *arena = invocation->arena;
+    struct hcl_host host = host_of(arena);
+
+    *file = (struct job_file){
+        .path = invocation->path,
+        .name = strcmp(invocation->path, "-") == 0 ? "<stdin>" : invocation->path,
+        .inputs = {arena_copy(arena, &host, 1, sizeof host), &tzdata_finder,
+                   .var_files = invocation->var_files, .n_var_files = invocation->n_var_files,
+                   .vars = invocation->vars, .n_vars = invocation->n_vars},
+    };
+    file->inputs.environment = environment_read(arena, &file->inputs.n_environment);
+
+    int rc = input_read(arena, file->path, &file->text, err);
+    for (size_t i = 0; rc == 0 && i < invocation->n_var_files; i++)
+        rc = input_read(arena, invocation->var_files[i].name, &invocation->var_files[i].text, err);
+    return rc;
+}
+
+bool job_file_open(struct arena *arena, const char *command, char **arguments,
+                   const struct job_flag *flags, struct job_file *file, int *status)
+{
+    struct invocation invocation = {.arena = arena, .flags = flags, .path = ""};
+    struct error err;
+
+    *status = EXIT_SUCCESS;
+    for (char **argument = arguments; *argument; argument++) {
+        if (is_help_flag(*argument)) {
+            print_usage();
+            return false;
+        }
+    }
+    if (invocation_parse(&invocation, command, arguments, &err) < 0)
+        *status = complain(EXIT_USAGE, err.message);
+    else if (invocation_read(&invocation, file, &err) < 0)
+        *status = complain(EXIT_FAILURE, err.message);
+    else
+        return true;
+    return false;
+}
+
+bool job_file_check(const struct job_file *file, const struct spec_result *result)
+{
+    SCOPED_TEXT faults = {0};
+
+    if (result->verdict == SPEC_VALID)
+        return true;
+    spec_faults_print(&faults, file->name, result);
+    fputs(text_string(&faults), stderr);
+    return false;
+}
+
+int job_file_warn(const char *name, const struct spec_result *result)
+{
+    for (size_t i = 0; i < result->spec->n_warnings; i++)
+        fprintf(stderr, "%s: warning: %s\n", name, result->spec->warnings[i]);
+    return EXIT_SUCCESS;
+}
+
 int job_file_main(const char *command, char **arguments, job_reader *read,
                   int (*use)(const char *name, const struct spec_result *result))
 {
     SCOPED_ARENA arena = {0};
-    SCOPED_TEXT faults = {0};
-    struct invocation invocation = {.arena = &arena, .path = ""};
-    struct bytes text;
-    struct error err;
+    struct job_file file;
+    int status = 0;
 
-    for (char **argument = arguments; *argument; argument++) {
-        if (is_help_flag(*argument)) {
-            print_usage();
-            return EXIT_SUCCESS;
-        }
-    }
-    if (invocation_parse(&invocation, command, arguments, &err) < 0)
-        return complain(EXIT_USAGE, err.message);
-    if (input_read(&arena, invocation.path, &text, &err) < 0)
-        return complain(EXIT_FAILURE, err.message);
-    for (size_t i = 0; i < invocation.n_var_files; i++)
-        if (input_read(&arena, invocation.var_files[i].name, &invocation.var_files[i].text, &err) <
-            0)
-            return complain(EXIT_FAILURE, err.message);
+    if (!job_file_open(&arena, command, arguments, &(struct job_flag){0}, &file, &status))
+        return status;
 
-    struct hcl_host host = host_of(&arena);
-    struct spec_inputs inputs = {&host,
-                                 &tzdata_finder,
-                                 .var_files = invocation.var_files,
-                                 .n_var_files = invocation.n_var_files,
-                                 .vars = invocation.vars,
-                                 .n_vars = invocation.n_vars};
-    inputs.environment = environment_read(&arena, &inputs.n_environment);
-
-    struct spec_result result = read(&arena, text, &inputs);
-    const char *name = strcmp(invocation.path, "-") == 0 ? "<stdin>" : invocation.path;
-    if (result.verdict == SPEC_VALID)
-        return use(name, &result);
-    spec_faults_print(&faults, name, &result);
-    fputs(text_string(&faults), stderr);
-    return EXIT_FAILURE;
+    struct spec_result result = read(&arena, file.text, &file.inputs);
+    return job_file_check(&file, &result) ? use(file.name, &result) : EXIT_FAILURE;
 }

@@ -57,10 +57,10 @@ static const struct {
     const char *name;
     int (*run)(char **arguments);
 } commands[] = {
-    {"mount", mount_main},       {"validate", validate_main}, {"inspect", inspect_main},
-    {"backup", backup_main},     {"restore", restore_main},   {"help", help_main},
-    {"--help", help_main},       {"-h", help_main},           {"version", version_main},
-    {"--version", version_main},
+    {"mount", mount_main},     {"run", run_main},           {"validate", validate_main},
+    {"inspect", inspect_main}, {"backup", backup_main},     {"restore", restore_main},
+    {"help", help_main},       {"--help", help_main},       {"-h", help_main},
+    {"version", version_main}, {"--version", version_main},
 };
 
 int main(int argc, char **argv)
@@ -68,7 +68,7 @@ int main(int argc, char **argv)
     SCOPED_ARENA arena = {0};
 
     if (argc < 2)
-        return complain(EXIT_USAGE, "a command is missing: `mount`, `validate`, `inspect`, "
+        return complain(EXIT_USAGE, "a command is missing: `mount`, `run`, `validate`, `inspect`, "
                                     "`backup` or `restore`; see jobfs --help");
 
     struct suggestion suggestion = {.word = argv[1]};

@@ -246,7 +246,7 @@ enum verdict version_wait_verdict(struct arena *arena, const struct job *job, in
 {
     const struct version *version = intent_version(job->intent, number);
 
-    *detail = arena_printf(arena, "version %d was overtaken by another", number);
+    *detail = arena_printf(arena, "version %d " VERSION_OVERTAKEN, number);
     if (!version)
         return VERDICT_CANCELED;
 
@@ -268,7 +268,7 @@ enum verdict version_wait_verdict(struct arena *arena, const struct job *job, in
     *detail = arena_printf(arena, "version %d has no outcome yet", number);
     if (!job->intent->removed_at_ms && !job->intent->paused.exists)
         return VERDICT_PENDING;
-    *detail = job->intent->removed_at_ms ? "the job was removed" : "the job is paused";
+    *detail = job->intent->removed_at_ms ? "the job was removed" : VERSION_PAUSED;
     return VERDICT_CANCELED;
 }
 

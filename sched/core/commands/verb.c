@@ -339,7 +339,7 @@ static const struct verb {
      .help = "go on from healthy canaries"},
     {COMMAND_JOB_VERB, "fail", " [--version N]", 0, 0, verb_fail,
      .help = "give up on the rollout or run"},
-    {COMMAND_JOB_VERB, "retry", "", 0, 0, verb_retry,
+    {COMMAND_JOB_VERB, "retry", " [--version N]", 0, 0, verb_retry,
      .help = "try a failed rollout or failed slots again, or skip a back-off"},
     {COMMAND_JOB_VERB, "revert", " N", 1, 1, verb_revert,
      .help = "run version N until spec changes"},
