@@ -17,6 +17,3 @@ int restore_main(char **arguments);
 int complain(int status, const char *message);
 /* Says why parsing `options` has failed, and returns EXIT_USAGE. */
 int complain_of_options(const struct options *options, const struct error *err);
-
-void print_usage(void);
-bool is_help_flag(const char *argument);

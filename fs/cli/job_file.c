@@ -207,26 +207,17 @@ static int invocation_read(struct invocation *invocation, struct job_file *file,
     return rc;
 }
 
-bool job_file_open(struct arena *arena, const char *command, char **arguments,
-                   const struct job_flag *flags, struct job_file *file, int *status)
+int job_file_open(struct arena *arena, const char *command, char **arguments,
+                  const struct job_flag *flags, struct job_file *file)
 {
     struct invocation invocation = {.arena = arena, .flags = flags, .path = ""};
     struct error err;
 
-    *status = EXIT_SUCCESS;
-    for (char **argument = arguments; *argument; argument++) {
-        if (is_help_flag(*argument)) {
-            print_usage();
-            return false;
-        }
-    }
     if (invocation_parse(&invocation, command, arguments, &err) < 0)
-        *status = complain(EXIT_USAGE, err.message);
-    else if (invocation_read(&invocation, file, &err) < 0)
-        *status = complain(EXIT_FAILURE, err.message);
-    else
-        return true;
-    return false;
+        return complain(EXIT_USAGE, err.message);
+    if (invocation_read(&invocation, file, &err) < 0)
+        return complain(EXIT_FAILURE, err.message);
+    return EXIT_SUCCESS;
 }
 
 bool job_file_check(const struct job_file *file, const struct spec_result *result)
@@ -251,10 +242,10 @@ int job_file_main(const char *command, char **arguments, job_reader *read,
                   int (*use)(const char *name, const struct spec_result *result))
 {
     SCOPED_ARENA arena = {0};
-    struct job_file file;
-    int status = 0;
+    struct job_file file = {0};
+    int status = job_file_open(&arena, command, arguments, &(struct job_flag){0}, &file);
 
-    if (!job_file_open(&arena, command, arguments, &(struct job_flag){0}, &file, &status))
+    if (status != EXIT_SUCCESS)
         return status;
 
     struct spec_result result = read(&arena, file.text, &file.inputs);

@@ -18,9 +18,9 @@ struct job_file {
 };
 
 /* Takes FILE, --var, --var-file and `flags` from `arguments`, and NOMAD_VAR_* from the environment.
- * Returns false, and an exit status, once it has printed the help or a complaint. */
-bool job_file_open(struct arena *arena, const char *command, char **arguments,
-                   const struct job_flag *flags, struct job_file *file, int *status);
+ * Returns an exit status, and has complained unless that is 0. */
+int job_file_open(struct arena *arena, const char *command, char **arguments,
+                  const struct job_flag *flags, struct job_file *file);
 
 /* Whether the result is valid. If not, it prints the faults. */
 bool job_file_check(const struct job_file *file, const struct spec_result *result);

@@ -14,11 +14,6 @@ int complain(int status, const char *message)
     return status;
 }
 
-bool is_help_flag(const char *argument)
-{
-    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
-}
-
 int complain_of_options(const struct options *options, const struct error *err)
 {
     if (!options->config_faults)
@@ -27,15 +22,10 @@ int complain_of_options(const struct options *options, const struct error *err)
     return EXIT_USAGE;
 }
 
-void print_usage(void)
-{
-    help_print(NULL);
-}
-
 static bool asks_for_help(char **arguments)
 {
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
-        if (is_help_flag(*arguments))
+        if (strcmp(*arguments, "--help") == 0 || strcmp(*arguments, "-h") == 0)
             return true;
     return false;
 }

@@ -130,10 +130,9 @@ int run_main(char **arguments)
     struct job_file file;
     int64_t timeout_ms = 0;
     struct error err;
-    int status = 0;
 
-    if (!job_file_open(&arena, "run", arguments, flags, &file, &status))
-        return status == EXIT_SUCCESS ? status : RUN_EXIT_REFUSED;
+    if (job_file_open(&arena, "run", arguments, flags, &file) != EXIT_SUCCESS)
+        return RUN_EXIT_REFUSED;
     if (!timeout_parse(timeout, &timeout_ms))
         return complain(RUN_EXIT_REFUSED, "--timeout takes a duration above 0, such as 90s or 5m");
 
