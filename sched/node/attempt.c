@@ -28,7 +28,7 @@ struct attempt {
     struct attempt_config config;
     struct connection *connection; /* NULL while waiting for `retry`. */
     uv_timer_t retry;
-    pid_t child; /* The shim, if this process started it; else 0. */
+    pid_t child; /* The shim, if it is a child of this process; else 0. */
     bool is_adopted;
     bool is_swept; /* A sweep has been started. */
     bool is_closed;
@@ -128,6 +128,17 @@ static void connection_take(struct attempt *attempt, int fd)
     wish_flush(attempt);
 }
 
+static pid_t program_start(const struct attempt_config *config, enum program program, int status_fd,
+                           int listener, int launch)
+{
+    const int fds[] = {status_fd, listener, launch};
+    const char *args[] = {launch < 0 ? "sweep" : "run", config->folder, NULL};
+
+    if (program == PROGRAM_SHIM && launch >= 0)
+        return spawner_start_shim(config->spawner, config->folder, fds);
+    return spawner_start(config->spawner, program, args, fds, launch < 0 ? 2 : 3);
+}
+
 /* The daemon connects before the shim exists, so there is no moment at which it must wait for one,
  * and the first wish is there when the shim wakes. `launch` is -1 for a sweep. */
 static int shim_start(struct attempt *attempt, enum program program, int folder, int status_fd,
@@ -144,10 +155,8 @@ static int shim_start(struct attempt *attempt, enum program program, int folder,
     }
     connection_take(attempt, connection);
 
-    const char *args[] = {launch < 0 ? "sweep" : "run", attempt->config.folder, NULL};
     FAULT_POINT("attempt-connected");
-    pid_t pid = spawner_start(attempt->config.spawner, program, args,
-                              (int[]){status_fd, listener, launch}, launch < 0 ? 2 : 3);
+    pid_t pid = program_start(&attempt->config, program, status_fd, listener, launch);
     if (pid < 0) {
         connection_drop(attempt);
         return pid;

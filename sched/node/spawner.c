@@ -9,15 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "sched/base/arena.h"
 #include "sched/node/descriptor.h"
+#include "sched/node/handover.h"
 #include "sched/node/protocol.h"
 
 #define INHERITED_MAX (SHIM_FD_END - SHIM_FD_STATUS)
+#define ARGUMENT_ROOM_BYTES 256
 
 struct awaited {
     pid_t pid;
@@ -30,6 +33,7 @@ struct spawner {
     uv_signal_t sigchld;
     char *shim_path;
     struct awaited *awaited;
+    int nursery; /* The connection to it, or -1. */
 };
 
 const char *program_name(enum program program)
@@ -94,6 +98,7 @@ int spawner_open(uv_loop_t *loop, const char *shim_path, struct spawner **spawne
         return error_set(err, -rc, "cannot watch for child processes: %s", uv_strerror(rc));
     }
     opened->sigchld.data = opened;
+    opened->nursery = -1;
     opened->shim_path = heap_strdup(shim_path);
     uv_signal_start(&opened->sigchld, on_sigchld, SIGCHLD);
     spawner_original_file_limit();
@@ -115,6 +120,7 @@ static void spawner_free(uv_handle_t *handle)
 
 void spawner_close(struct spawner *spawner)
 {
+    descriptor_close(&spawner->nursery);
     uv_close((uv_handle_t *)&spawner->sigchld, spawner_free);
 }
 
@@ -187,4 +193,37 @@ pid_t spawner_start(struct spawner *spawner, enum program program, const char *c
     for (size_t i = 0; i < INHERITED_MAX; i++)
         descriptor_close(&lifted[i]);
     return pid;
+}
+
+static int nursery_start(struct spawner *spawner)
+{
+    SCOPED_ARENA arena = {0};
+    const char *args[] = {"nursery", arena_printf(&arena, "%*s", ARGUMENT_ROOM_BYTES, ""), NULL};
+    int ends[2];
+
+    descriptor_close(&spawner->nursery);
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -errno;
+
+    SCOPED_FD far_end = ends[1];
+    pid_t pid = spawner_start(spawner, PROGRAM_SHIM, args, &far_end, 1);
+    if (pid < 0) {
+        close(ends[0]);
+        return pid;
+    }
+    spawner->nursery = ends[0];
+    spawner_await(spawner, pid, NULL, NULL);
+    return 0;
+}
+
+pid_t spawner_start_shim(struct spawner *spawner, const char *folder, const int *fds)
+{
+    int rc = spawner->nursery < 0 ? -EPIPE : handover_send(spawner->nursery, folder, fds);
+
+    if ((rc == -EPIPE || rc == -ECONNRESET) && nursery_start(spawner) == 0)
+        rc = handover_send(spawner->nursery, folder, fds);
+    if (rc == 0)
+        return 0;
+    return spawner_start(spawner, PROGRAM_SHIM, (const char *[]){"run", folder, NULL}, fds,
+                         HANDOVER_FDS);
 }

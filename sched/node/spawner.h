@@ -24,6 +24,11 @@ int64_t spawner_original_file_limit(void);
 pid_t spawner_start(struct spawner *spawner, enum program program, const char *const *args,
                     const int *fds, size_t n_fds);
 
+/* Has `jobfs-shim run FOLDER` started with its three descriptors. That is the work of the nursery,
+ * a child that is started when first needed and ends with the spawner, and then the result is 0.
+ * While the nursery can take no more, this is spawner_start(). */
+pid_t spawner_start_shim(struct spawner *spawner, const char *folder, const int *fds);
+
 /* Reaps the process when it exits, and then calls `done` unless that is NULL; perhaps at once. Each
  * SIGCHLD costs a look at all such processes, so this is for those that will soon be gone. */
 void spawner_await(struct spawner *spawner, pid_t pid, void (*done)(void *context), void *context);

@@ -166,9 +166,11 @@ class Host:
         return None
 
     def leftovers(self) -> Optional[str]:
-        """What there is besides the daemon."""
+        """What there is besides the daemon and its one nursery."""
         left = [(process.pid, strings(process.pid, "cmdline")) for process in processes()
                 if process.pid != self.daemon]
+        if len(left) == 1 and left[0][1][:2] == ["jobfs-shim", "nursery"]:
+            left = []
         for kind, found in (("processes", left), ("cgroups", self.task_cgroups())):
             if found:
                 return f"{kind} are left over: {found}"

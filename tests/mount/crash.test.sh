@@ -18,6 +18,47 @@ test_adopts_every_task_after_kill_9() {
     noted 3 start
 }
 
+nursery_of() {
+    parent_pid "$(parent_pid "$(task_pid "$1" main.0)")"
+}
+
+test_a_killed_nursery_costs_no_task_and_is_replaced() {
+    deploy web idle restart.attempts=0
+    local pid nursery
+    pid=$(task_pid web main.0)
+    nursery=$(nursery_of web)
+    grep -qzx nursery "/proc/$nursery/cmdline"
+    grep -qzx run "/proc/$(parent_pid "$pid")/cmdline"
+    kill -KILL "$nursery"
+    eventually test ! -e "/proc/$nursery"
+
+    deploy api idle restart.attempts=0
+    prints "$pid" task_pid web main.0
+    nursery=$(nursery_of api)
+    grep -qzx nursery "/proc/$nursery/cmdline"
+    daemon_kill
+    eventually not is_alive "$nursery"
+}
+
+test_a_start_that_waits_in_the_nursery_of_a_dead_daemon_happens_once() {
+    deploy web idle
+    local nursery
+    nursery=$(nursery_of web)
+    kill -STOP "$nursery"
+    submit api 'note start; idle' restart.attempts=0
+    eventually mentions api/allocs/main.0/events received
+    daemon_kill
+    daemon_start
+    runs api 0
+
+    kill -CONT "$nursery"
+    await api healthy
+    eventually not is_alive "$nursery"
+    eventually noted 1 start
+    mentions api/allocs/main.0/events 'attempt 1'
+    runs api 1
+}
+
 test_tasks_outlive_an_orderly_exit() {
     deploy web idle group.count=2
     local pids

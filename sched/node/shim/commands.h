@@ -23,3 +23,7 @@ int command_scrub(char *const *alloc_ids, size_t n_allocs);
  * returns once every process and the cgroup are. False if the command never ran; else `status` is
  * an exit record. */
 bool attempt_sweep(int folder, int status_fd, struct attempt_status *status);
+
+/* Forks a command_run() for each handover on descriptor 3, until that ends. `verb` and `room` are
+ * its last two arguments, which each shim overwrites with its own. */
+int command_nursery(char *verb, char *room);

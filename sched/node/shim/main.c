@@ -12,6 +12,8 @@ int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "run") == 0 && channel_inherit(argv[2], SHIM_FD_END))
         return command_run();
+    if (argc == 3 && strcmp(argv[1], "nursery") == 0 && channel_inherit("/", SHIM_FD_LISTENER))
+        return command_nursery(argv[1], argv[2]);
     if (argc == 3 && strcmp(argv[1], "sweep") == 0 && channel_inherit(argv[2], SHIM_FD_LAUNCH))
         return command_sweep();
     if (argc > 3 && strcmp(argv[1], "remove") == 0 && channel_inherit(argv[2], SHIM_FD_STATUS))
