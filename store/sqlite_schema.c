@@ -10,7 +10,8 @@ static const char format_1[] =
     "    key TEXT NOT NULL,\n"
     "    revision INTEGER NOT NULL,\n"
     "    body TEXT NOT NULL CHECK (json_valid(body)),\n"
-    "    PRIMARY KEY (kind, key)\n"
+    /* What one commit writes tends to share a key, and so a page of this index. */
+    "    PRIMARY KEY (key, kind)\n"
     ");\n"
 
     /* Kept apart from the records, because the newest of them may be deleted. */
