@@ -55,19 +55,18 @@ bool interrupt_is_harmless(pid_t pid)
     return n_found == n_fields && (pending & ~unwanted & ~HARMLESS_MASK) == 0;
 }
 
-/* A thread that ends gives up its memory before its files. */
+/* A thread that ends gives up its memory before its files. The size comes first in `statm`. */
 static bool is_ending(pid_t pid)
 {
-    char line[256];
-    bool has_memory = false;
-    FILE *status = proc_open(pid, "status");
+    FILE *sizes = proc_open(pid, "statm");
 
-    if (!status)
+    if (!sizes)
         return false;
-    while (!has_memory && fgets(line, sizeof line, status))
-        has_memory = strncmp(line, "VmSize:", strlen("VmSize:")) == 0;
-    fclose(status);
-    return !has_memory;
+
+    int digit = fgetc(sizes);
+
+    fclose(sizes);
+    return digit == '0' || digit == EOF;
 }
 
 int interrupt_fatal_signal(pid_t pid)

@@ -53,8 +53,7 @@ struct place place_child(const struct place *parent, const char *name)
     struct place child = *parent;
     const struct row *directory = parent->row;
 
-    child.path =
-        arena_printf(child.view.arena, "%s%s%s", parent->path, *parent->path ? "/" : "", name);
+    child.path = arena_join(child.view.arena, parent->path, *parent->path ? "/" : "", name);
     child.name = child.path + strlen(child.path) - strlen(name);
     child.parent_row = directory;
     child.scratch = NULL;
@@ -123,8 +122,8 @@ const char *place_key(const struct place *place)
 {
     if (place->scratch)
         return arena_printf(place->view.arena, "#%llu", (unsigned long long)place->scratch->serial);
-    return arena_printf(place->view.arena, "%s:%s", place->view.job ? place->view.job->id : "",
-                        place->path);
+    return arena_join(place->view.arena, place->view.job ? place->view.job->id : "", ":",
+                      place->path);
 }
 
 const char *place_file_name(const struct place *place)

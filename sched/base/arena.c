@@ -121,15 +121,21 @@ char *arena_strdup(struct arena *arena, const char *string)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-    char *formatted = NULL;
-    int length = vasprintf(&formatted, format, arguments);
+    char first_try[256];
+    va_list again;
 
+    va_copy(again, arguments);
+    int length = vsnprintf(first_try, sizeof first_try, format, arguments);
     if (length < 0)
         memory_exhausted();
 
-    char *copy = arena_strndup(arena, formatted, (size_t)length);
-    free(formatted);
-    return copy;
+    char *string = arena_alloc(arena, (size_t)length + 1, 1);
+    if ((size_t)length < sizeof first_try)
+        memcpy(string, first_try, (size_t)length);
+    else
+        (void)vsnprintf(string, (size_t)length + 1, format, again);
+    va_end(again);
+    return string;
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...)
@@ -139,6 +145,14 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     va_start(arguments, format);
     char *string = arena_vprintf(arena, format, arguments);
     va_end(arguments);
+    return string;
+}
+
+char *arena_join(struct arena *arena, const char *left, const char *middle, const char *right)
+{
+    char *string = arena_alloc(arena, strlen(left) + strlen(middle) + strlen(right) + 1, 1);
+
+    stpcpy(stpcpy(stpcpy(string, left), middle), right);
     return string;
 }
 

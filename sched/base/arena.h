@@ -19,6 +19,8 @@ __attribute__((returns_nonnull)) void *arena_copy(struct arena *arena, const voi
                                                   size_t count, size_t size);
 char *arena_strdup(struct arena *arena, const char *string); /* NULL stays NULL. */
 char *arena_strndup(struct arena *arena, const char *data, size_t length); /* Adds a NUL. */
+/* The three in a row, for a fraction of what arena_printf() costs. */
+char *arena_join(struct arena *arena, const char *left, const char *middle, const char *right);
 __attribute__((format(printf, 2, 3))) char *arena_printf(struct arena *arena, const char *format,
                                                          ...);
 __attribute__((format(printf, 2, 0))) char *arena_vprintf(struct arena *arena, const char *format,

@@ -45,7 +45,7 @@ bool bytes_are_utf8(struct bytes bytes)
 {
     for (size_t at = 0; at < bytes.length;) {
         uint32_t code = 0;
-        size_t length = utf8_decode(bytes, at, &code);
+        size_t length = (unsigned char)bytes.data[at] < 0x80 ? 1 : utf8_decode(bytes, at, &code);
 
         if (length == 0)
             return false;

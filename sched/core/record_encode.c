@@ -43,8 +43,16 @@ static void bytes_encode(struct text *out, struct bytes bytes)
 
 static bool number_encode(struct text *out, int64_t number)
 {
-    if (number != 0)
-        text_printf(out, "%" PRId64, number);
+    char digits[sizeof "-9223372036854775808"];
+    char *end = digits + sizeof digits;
+    char *at = end;
+
+    /* printf() would be a third of the cost of a record. */
+    for (uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number; rest > 0; rest /= 10)
+        *--at = (char)('0' + rest % 10);
+    if (number < 0)
+        *--at = '-';
+    text_append(out, at, (size_t)(end - at));
     return number != 0;
 }
 

@@ -334,6 +334,13 @@ bool view_is_default(struct view view, const struct field *field)
 
     if (!field_get(view, field) || field_is_block(field))
         return !field_get(view, field);
+    /* Every job has a dozen of these, which are not worth printing. */
+    if (field->type == FIELD_INT || field->type == FIELD_DURATION)
+        return view_number(view, field->name) == fallback_number(field, view.type);
+    if (field->type == FIELD_BOOL)
+        return !view_number(view, field->name) == !fallback_number(field, view.type);
+    if (field->type == FIELD_STRING && json_is_string(field_get(view, field)))
+        return view_is(view, field->name, fallback_string(field, view.type));
     view_print(&given, view, field);
     view_print(&fallback, (struct view){view.block, .type = view.type}, field);
     return bytes_equal(text_bytes(&given), text_bytes(&fallback));

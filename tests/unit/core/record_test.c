@@ -31,6 +31,21 @@ static void any_bytes_are_stored_and_read_back(void **state)
     assert_true(record_equal(RECORD_NODE_INTENT, decoded, &sample));
 }
 
+static void numbers_are_stored_to_their_limits(void **state)
+{
+    static const int64_t numbers[] = {INT64_MIN, -10, -1, 1, 9, 10, INT64_MAX};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        SCOPED_ARENA arena = {0};
+        const struct node_intent intent = {.drain.attrs.mtime_ns = numbers[i]};
+
+        assert_string_equal(record_encode(&arena, RECORD_NODE_INTENT, &intent),
+                            arena_printf(&arena, "{\"drain\":{\"attrs\":{\"mtime_ns\":%lld}}}",
+                                         (long long)numbers[i]));
+    }
+}
+
 static void a_clone_is_equal_and_shares_nothing(void **state)
 {
     struct node_intent *clone = record_clone(RECORD_NODE_INTENT, &sample);
@@ -83,6 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_bytes_are_stored_and_read_back),
+        cmocka_unit_test(numbers_are_stored_to_their_limits),
         cmocka_unit_test(a_clone_is_equal_and_shares_nothing),
         cmocka_unit_test(absent_fields_read_as_zero_and_unknown_ones_are_passed_over),
         cmocka_unit_test(a_wrong_value_is_refused_by_its_field),
