@@ -28,7 +28,7 @@ static const char *const queries[N_QUERIES] = {
     [COMMIT] = "COMMIT",
     [REVISION_GET] = "SELECT revision FROM records WHERE kind = ?1 AND key = ?2",
     [RECORD_PUT] = ("INSERT INTO records (kind, key, revision, body) VALUES (?1, ?2, ?3, ?4)"
-                    " ON CONFLICT (kind, key) DO UPDATE SET revision = ?3, body = ?4"),
+                    " ON CONFLICT (key, kind) DO UPDATE SET revision = ?3, body = ?4"),
     [RECORD_DELETE] = "DELETE FROM records WHERE kind = ?1 AND key = ?2",
     [HEAD_SET] = "UPDATE head SET revision = ?1",
 };
@@ -121,9 +121,12 @@ static int records_feed(sqlite3 *connection, const struct load *load, size_t n_r
                        "SELECT kind, key, body, revision FROM records ORDER BY revision, rowid", -1,
                        &row, NULL);
     while (row && n_read < n_records && sqlite3_step(row) == SQLITE_ROW)
-        records[n_read++] =
-            (struct store_record){column_copy(row, 0), column_copy(row, 1), column_copy(row, 2),
-                                  sqlite3_column_int64(row, 3), false};
+        records[n_read++] = (struct store_record){column_copy(row, 0),
+                                                  column_copy(row, 1),
+                                                  column_copy(row, 2),
+                                                  sqlite3_column_int64(row, 3),
+                                                  false,
+                                                  NULL};
 
     int rc = n_read == n_records ? 0 : file_error(connection, "read", err);
     sqlite3_reset(row);

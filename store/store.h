@@ -39,6 +39,9 @@ struct store_record {
      * stall in etcd can end the lease of an owner that is in touch, too.
      */
     bool is_leased;
+    /* The committer's own. A store that is not shared feeds it back with the record, so that its
+     * owner need not read what it has just written. NULL in every other feed. */
+    void *echo;
 };
 
 /* Holds while the record's revision is `revision`; 0 stands for an absent record. */

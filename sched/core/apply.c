@@ -33,6 +33,18 @@ static void source_delete(struct model *model, struct source *source)
     free(source);
 }
 
+static int source_load(struct source *source, const struct spec_record *record, struct error *err)
+{
+    struct loaded_spec *loaded = record->loaded;
+
+    if (!loaded || !loaded->spec || source->spec)
+        return spec_load(&source->spec_arena, record->json, &source->spec, err);
+    source->spec_arena = loaded->arena;
+    source->spec = loaded->spec;
+    *loaded = (struct loaded_spec){0};
+    return 0;
+}
+
 /* Both are written once, and a spec is deleted only together with its text. */
 static int source_apply(struct model *model, const struct change *change, struct error *err)
 {
@@ -50,8 +62,7 @@ static int source_apply(struct model *model, const struct change *change, struct
         HASH_ADD_KEYPTR(hh, model->sources, source->key, strlen(source->key), source);
     }
     if (change->kind == RECORD_SPEC)
-        return spec_load(&source->spec_arena, ((const struct spec_record *)change->record)->json,
-                         &source->spec, err);
+        return source_load(source, change->record, err);
     source->text = (struct text_record *)record_replace(source->text, change, NULL);
     return 0;
 }

@@ -2,8 +2,8 @@
  * job type, on one host or many.
  *
  * It is level-triggered: it compares what is wanted with what is there, and remembers nothing but
- * what it commits. Equal arguments give equal plans. Only one plan may be in flight at a time,
- * since each takes for granted the room that the model shows. */
+ * what it commits. Equal arguments give equal plans. Only one plan that changes allocs or runs may
+ * be in flight at a time, since each takes for granted the room that the model shows. */
 #pragma once
 
 #include "sched/core/agenda.h"

@@ -81,8 +81,15 @@ struct text_record {
     struct bytes text;
 };
 
+/* What spec_load() has made, in an arena that holds nothing else. */
+struct loaded_spec {
+    struct arena arena;
+    const struct job_spec *spec; /* Or NULL. */
+};
+
 struct spec_record {
     const char *json; /* job_spec.json */
+    struct loaded_spec *loaded; /* Not stored. If that work is done, the model takes it over. */
 };
 
 /* Exists while a job has the name, so that a guard can keep names unique. */

@@ -71,14 +71,15 @@ static int record_read(struct arena *arena, struct translator *translator,
                        const struct store_record *record, struct committed_change *committed,
                        struct error *err)
 {
-    void *decoded = NULL;
+    struct echo *echo = record->echo;
+    void *decoded = echo ? echo->record : NULL;
 
     if (!record_kind_parse(record->kind, &committed->change.kind))
         return error_set(err, EINVAL, "there is no such kind");
 
-    int rc = record->body ? record_decode_named(arena, committed->change.kind, record->body,
-                                                translator, &decoded, err)
-                          : 0;
+    int rc = record->body && !echo ? record_decode_named(arena, committed->change.kind,
+                                                         record->body, translator, &decoded, err)
+                                   : 0;
     committed->change.key = record->key;
     committed->change.record = decoded;
     committed->revision = record->revision;

@@ -9,6 +9,7 @@
 #include "sched/core/membership.h"
 #include "sched/core/record.h"
 #include "sched/engine/internal.h"
+#include "sched/spec/spec.h"
 
 /* Fewer are chance, and not worth holding up the cluster for. */
 #define LOSSES_BEFORE_TURN 2
@@ -25,6 +26,10 @@ struct flight *flight_new(struct engine *engine, unsigned cargo)
 
 void flight_free(struct flight *flight)
 {
+    for (size_t i = 0; flight->echoes && i < flight->changes.n_items; i++) {
+        free(flight->echoes[i].record);
+        arena_release(&flight->echoes[i].loaded.arena);
+    }
     arena_release(&flight->arena);
     free(flight);
 }
@@ -151,6 +156,7 @@ static struct store_transaction flight_encode(struct flight *flight)
                                                          flight->engine->model->translator)
                                    : NULL,
             .is_leased = change->record && record_kind_is_leased(change->kind),
+            .echo = flight->echoes ? &flight->echoes[i] : NULL,
         };
     }
     for (size_t i = 0; i < changes->n_guards; i++) {
@@ -163,17 +169,36 @@ static struct store_transaction flight_encode(struct flight *flight)
                                       flight_keeps_losing(flight)};
 }
 
+/* A spec is loaded from its JSON, as after a restart. If that fails, the feed will say so. */
+static void echo_fill(struct echo *echo, const struct change *change)
+{
+    struct error unused;
+
+    echo->record = change->record ? record_clone(change->kind, change->record) : NULL;
+    if (!echo->record || change->kind != RECORD_SPEC)
+        return;
+
+    struct spec_record *record = echo->record;
+    record->loaded = &echo->loaded;
+    spec_load(&echo->loaded.arena, record->json, &echo->loaded.spec, &unused);
+}
+
 void flight_send(struct flight *flight)
 {
     struct engine *engine = flight->engine;
 
-    if (engine_is_clustered(engine) && flight->cargo & CARGO_PLAN)
+    if (engine_is_clustered(engine) && flight->cargo & (CARGO_PLAN | CARGO_SIDE_PLAN))
         plan_fence(engine->model, &flight->changes);
     if (engine_is_clustered(engine) && flight->cargo & CARGO_REPORTS)
         reports_fence(engine->model, &engine->cluster.self, &flight->changes);
+    if (!engine_is_clustered(engine))
+        flight->echoes = arena_alloc(&flight->arena, flight->changes.n_items, sizeof(struct echo));
     DL_APPEND(engine->flights, flight);
     flight->sent_ns = uv_hrtime();
     store_commit(engine->store, flight_encode(flight), flight_land, flight);
+    /* Only now, so that it overlaps with the disk's work. */
+    for (size_t i = 0; flight->echoes && i < flight->changes.n_items; i++)
+        echo_fill(&flight->echoes[i], &flight->changes.items[i]);
 }
 
 bool flight_send_if_any(struct flight *flight)

@@ -34,6 +34,13 @@ enum cargo {
     CARGO_PLAN = 1, /* Anything that only the leader may commit. */
     CARGO_REPORTS = 2,
     CARGO_CATCH_UP = 4, /* Nothing; its command is decided again afterwards. */
+    CARGO_SIDE_PLAN = 8, /* A plan that changes no alloc, and so need not be the only one. */
+};
+
+/* A record as the feed would read it from its body. */
+struct echo {
+    void *record; /* NULL for a deletion. */
+    struct loaded_spec loaded;
 };
 
 /* One transaction on its way through the store. */
@@ -41,6 +48,7 @@ struct flight {
     struct engine *engine;
     struct arena arena;
     struct changes changes;
+    struct echo *echoes; /* One for each change once it is sent, but NULL in a cluster. */
     struct submission *submission; /* Or NULL. */
     const char *subject; /* What it keeps busy, or NULL. */
     unsigned cargo;

@@ -1,8 +1,8 @@
 /* Decides what goes to the store, and when.
  *
  * Commands on one job are serial, and a job is not planned while a command on it is in flight. One
- * plan is in flight at a time, and one batch of reports. Everything else overlaps, which lets the
- * store group commits. */
+ * plan that may change allocs is in flight at a time, and one batch of reports. Everything else
+ * overlaps, which lets the store group commits. */
 #include <errno.h>
 #include <string.h>
 

@@ -39,8 +39,17 @@ static void submission_answer(struct submission *submission, const struct error 
 
 /* ---- Deciding ---- */
 
-/* When no other job is waiting for its turn, a command's first plan shares its commit. */
-static void command_add_plan(struct engine *engine, struct flight *flight)
+static bool plan_changes_allocs(const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->n_items; i++)
+        if (changes->items[i].kind == RECORD_ASSIGNMENT || changes->items[i].kind == RECORD_RUN)
+            return true;
+    return false;
+}
+
+/* A command's first plan shares its commit. But only one that leaves allocs and runs alone may pass
+ * other jobs, or fly beside their plans. False if the changes now hold one that may not go. */
+static bool command_add_plan(struct engine *engine, struct flight *flight)
 {
     const char *name = flight->submission->command->job;
     const struct job *job = name ? model_job(engine->model, name) : NULL;
@@ -48,15 +57,17 @@ static void command_add_plan(struct engine *engine, struct flight *flight)
 
     if (!job || !changes_find(&flight->changes, RECORD_INTENT, job->id) ||
         engine->phase != PHASE_RUNNING || !engine_leads(engine) ||
-        engine->store_fault.code == EROFS || flight_is_out(engine, CARGO_PLAN) ||
-        agenda_next(engine->model->agenda, flight->changes.now_ms))
-        return;
+        engine->store_fault.code == EROFS)
+        return true;
     flight_plan(flight, job);
     flight->is_planned = true;
     if (flight->changes.n_items == n_before)
-        return;
-    flight->cargo |= CARGO_PLAN;
+        return true;
+    flight->cargo |= plan_changes_allocs(&flight->changes) ? CARGO_PLAN : CARGO_SIDE_PLAN;
     flight->planned_job_id = arena_strdup(&flight->arena, job->id);
+    return flight->cargo & CARGO_SIDE_PLAN ||
+           (!flight_is_out(engine, CARGO_PLAN) &&
+            !agenda_next(engine->model->agenda, flight->changes.now_ms));
 }
 
 /* A model may lag behind what other mounts have been told. Guards find that out for a change; for a
@@ -71,7 +82,7 @@ static bool decision_may_be_stale(const struct flight *flight)
            submission->command->kind != COMMAND_REFUSE;
 }
 
-static void command_send(struct engine *engine, struct submission *submission)
+static struct flight *command_flight(struct engine *engine, struct submission *submission)
 {
     struct flight *flight = flight_new(engine, 0);
 
@@ -80,14 +91,23 @@ static void command_send(struct engine *engine, struct submission *submission)
     if (command_decide(engine->model, submission->command, &flight->changes,
                        &submission->refusal) == 0)
         submission->refusal.code = 0;
+    return flight;
+}
+
+static void command_send(struct engine *engine, struct submission *submission)
+{
+    struct flight *flight = command_flight(engine, submission);
+
     if (decision_may_be_stale(flight)) {
         flight->changes.n_items = flight->changes.n_guards = 0;
         flight->cargo = CARGO_CATCH_UP;
         flight_send(flight);
         return;
     }
-    if (!submission->refusal.code)
-        command_add_plan(engine, flight);
+    if (!submission->refusal.code && !command_add_plan(engine, flight)) {
+        flight_free(flight);
+        flight = command_flight(engine, submission);
+    }
     FAULT_POINT("command-decided");
     if (!flight_send_if_any(flight))
         submission_answer(submission, submission->refusal.code ? &submission->refusal : NULL);

@@ -57,6 +57,37 @@ test_a_blocked_job_says_why_and_is_placed_when_there_is_room() {
     runs web 1
 }
 
+# Specs without allocs share their commits with their plans whatever else is in flight; counts that
+# take room must take turns.
+test_writers_at_the_same_moment_are_not_given_the_same_room() {
+    small_node
+    local i writers=()
+    for i in {1..8}; do
+        submit "job$i" idle group.count=0 resources.memory=400
+        spec "job$i" idle group.count=0 resources.memory=400 meta.round=2 >"$WORK/job$i.hcl"
+    done
+    mkfifo "$WORK/go"
+    exec 9<>"$WORK/go"
+    for i in {1..8}; do
+        {
+            cp "$WORK/job$i.hcl" "job$i/spec"
+            prints 1 jq .version "job$i/deployment/status.json"
+            exec >"job$i/count"
+            echo ready >>"$OUT/notes"
+            read -ru 9
+            echo 1
+        } &
+        writers+=($!)
+    done
+    eventually noted 8 ready
+    printf '\n%.0s' {1..8} >&9
+    for i in "${writers[@]}"; do
+        wait "$i"
+    done
+    prints 2 jq '.allocs | length' "$(node)/status.json"
+    prints 6 grep -cx blocked <(cat job?/deployment/status)
+}
+
 test_cpu_counts_too() {
     small_node
     submit web idle group.count=3 resources.cpu=400

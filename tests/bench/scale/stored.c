@@ -22,7 +22,8 @@ static void job_take(struct arena *arena, struct stored *stored, const struct mo
 
     row_add(arena, stored, RECORD_TEXT, version->key,
             &(struct text_record){model_text(model, version->key)});
-    row_add(arena, stored, RECORD_SPEC, version->key, &(struct spec_record){version->spec->json});
+    row_add(arena, stored, RECORD_SPEC, version->key,
+            &(struct spec_record){.json = version->spec->json});
     row_add(arena, stored, RECORD_INTENT, job->id, job->intent);
     row_add(arena, stored, RECORD_DEPLOYMENT, job->id, job->deployment);
     for (size_t i = 0; i < job->events.n_entries; i++) {
