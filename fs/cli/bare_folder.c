@@ -98,8 +98,8 @@ static void describe(const struct bare_folder *folder)
     case PROTECTION_IMMUTABLE:
     case PROTECTION_READ_ONLY:
         fprintf(stderr,
-                "jobfs: %s refuses writes while jobfs is down; to undo that, run `%s %s` then\n",
-                path, folder->protection == PROTECTION_IMMUTABLE ? "chattr -i" : "chmod u+w", path);
+                "jobfs: %s refuses writes while jobfs is down, unless you then run `%s %s`\n", path,
+                folder->protection == PROTECTION_IMMUTABLE ? "chattr -i" : "chmod u+w", path);
         break;
     case PROTECTION_NONE_STRAYS:
         fprintf(stderr,

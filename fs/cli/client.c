@@ -65,6 +65,19 @@ static int top_open(const char *path)
     return rc < 0 ? rc : fd;
 }
 
+/* The mount that a resolved path lies below, or NULL. */
+static const char *mount_above(struct arena *arena, const char *path)
+{
+    char *above = arena_strdup(arena, path);
+
+    for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
+        *slash = '\0';
+        if (mount_point_is_mounted(above))
+            return above;
+    }
+    return NULL;
+}
+
 int client_open(struct arena *arena, const char *path, struct client *client, struct error *err)
 {
     const char *named = getenv("JOBFS_MOUNT");
@@ -77,6 +90,10 @@ int client_open(struct arena *arena, const char *path, struct client *client, st
     client->fd = top_open(client->path);
     if (client->fd >= 0)
         return 0;
+
+    const char *top = mount_above(arena, client->path);
+    if (top)
+        return error_set(err, EINVAL, "%s is inside a mount; name its top, %s", path, top);
     if (client->fd == -ENOENT || client_has_lost(client->fd))
         return error_set(err, ENOENT, "no daemon has %s mounted; start `jobfs mount %s`", path,
                          path);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -112,6 +113,9 @@ static int check_watched(struct daemon *daemon, struct error *err)
         return error_set(err, EINVAL,
                          "--watch: %s is inside the mount point %s; choose an ordinary folder",
                          *folder, daemon->config.path);
+    if (access(*folder, R_OK) < 0)
+        fprintf(stderr, "jobfs: warning: --watch: cannot read %s: %s; it is read once it can be\n",
+                *folder, strerror(errno));
     return 0;
 }
 

@@ -55,13 +55,28 @@ static int take_text(struct parser *parser, const char *value)
     return take_string(parser, value);
 }
 
+/* $DOCKER_HOST is not judged here: it may be meant for another client, and must not stop a start.
+ */
+static int take_docker_host(struct parser *parser, const char *value)
+{
+    static const char *const schemes[] = {"unix:///", "tcp://", "http://"};
+
+    for (size_t i = 0; i < COUNT_OF(schemes); i++)
+        if (strncmp(value, schemes[i], strlen(schemes[i])) == 0 && value[strlen(schemes[i])])
+            return take_text(parser, value);
+    return refuse_value(parser, value, "unix:///PATH or tcp://HOST:PORT");
+}
+
 static int take_capacity(struct parser *parser, const char *value)
 {
+    const char *unit = string_equal(parser->flag->value, "MHZ") ? "MHz" : "MB";
     char *end = NULL;
     long long number = strtoll(value, &end, 10);
 
     if (*end != '\0' || number < 1 || number > CAPACITY_MAX)
-        return refuse_value(parser, value, "a whole number from 1 to 1000000000");
+        return refuse_value(
+            parser, value,
+            arena_printf(parser->arena, "a whole number of %s from 1 to %d", unit, CAPACITY_MAX));
     *(int64_t *)field_of(parser) = number;
     return 0;
 }
@@ -189,7 +204,7 @@ const struct flag flags[] = {
      "The cgroup under which tasks get theirs."},
     {"--host-volume", "NAME=PATH", take_volume, 0,
      "A folder that jobs may mount. May be repeated."},
-    {"--docker-host", "URL", take_text, AT(engine.docker_host),
+    {"--docker-host", "URL", take_docker_host, AT(engine.docker_host),
      "Default: $DOCKER_HOST, else " DOCKER_HOST_DEFAULT "."},
     {"--watch", "DIR", take_watched, AT(watched),
      "Register the job files in DIR, and again when they change."},

@@ -11,6 +11,7 @@
 
 #define COUNTDOWN_MS 1000
 #define GOES_ON (-1)
+#define TOP_FROM_JOB "../.."
 
 /* In the order of reading, so that each is at least as new as the one before. */
 enum followed { FOLLOWED_OUTCOME, FOLLOWED_STATUS, FOLLOWED_NEWEST, N_FOLLOWED };
@@ -147,11 +148,28 @@ static int sight_judge(const struct following *following, const struct sight *si
 
 /* ---- The last words ---- */
 
+/* Its paths count from the job's directory, which is not where the reader is. */
+static void cause_print(const struct run_client *run, struct arena *arena)
+{
+    struct bytes cause;
+
+    client_read(&run->client, arena, run_path(run, arena, "deployment/cause"), &cause);
+    for (const char *line = cause.data; *line;) {
+        if (strncmp(line, TOP_FROM_JOB, strlen(TOP_FROM_JOB)) == 0) {
+            (void)fputs(run->client.path, stderr);
+            line += strlen(TOP_FROM_JOB);
+        }
+
+        const char *end = strchrnul(line, '\n');
+        (void)fprintf(stderr, "%.*s\n", (int)(end - line), line);
+        line = end + (*end != '\0');
+    }
+}
+
 static void failure_tell(struct run_client *run, struct sight *sight, const char *directory)
 {
     struct progress *progress = &run->progress;
     int64_t version = run->version;
-    struct bytes cause;
     bool has_failed = first_line_is(sight->texts[FOLLOWED_OUTCOME], "canceled") &&
                       !strstr(sight->detail, VERSION_OVERTAKEN);
 
@@ -167,9 +185,7 @@ static void failure_tell(struct run_client *run, struct sight *sight, const char
                      version, directory);
         return;
     }
-    client_read(&run->client, &sight->arena, run_path(run, &sight->arena, "deployment/cause"),
-                &cause);
-    (void)fputs(cause.data, stderr);
+    cause_print(run, &sight->arena);
     progress_say(progress, TONE_PLAIN, "more in %sdeployment/status", directory);
 }
 
@@ -223,6 +239,21 @@ static int absence_check(const struct run_client *run, struct arena *arena)
     return client_has_lost(rc) ? rc : first_line_is(status, "unknown") ? -EROFS : -ENOENT;
 }
 
+static void absence_tell(struct run_client *run, struct arena *arena)
+{
+    int64_t version = run->version;
+    int64_t newest = -1;
+
+    client_read_number(&run->client, run_path(run, arena, "version"), &newest);
+    if (newest > version)
+        progress_say(&run->progress, TONE_BUSY,
+                     "version %" PRId64 " is no longer kept; the newest is %" PRId64, version,
+                     newest);
+    else
+        progress_say(&run->progress, TONE_BUSY, "the job was removed; %s/events says by whom",
+                     run->client.path);
+}
+
 static int trouble_judge(struct following *following, struct arena *arena, int rc)
 {
     struct run_client *run = following->run;
@@ -235,9 +266,7 @@ static int trouble_judge(struct following *following, struct arena *arena, int r
         return GOES_ON;
     }
     if (rc == -ENOENT)
-        progress_say(&run->progress, TONE_BUSY,
-                     "version %" PRId64 " has gone: the job was removed, or has many newer ones",
-                     version);
+        absence_tell(run, arena);
     else
         progress_say(&run->progress, TONE_BAD, "cannot follow version %" PRId64 ": %s", version,
                      strerror(-rc));

@@ -53,6 +53,35 @@ static const struct {
     {"version", version_main}, {"--version", version_main},
 };
 
+/* What those who know Nomad try first. */
+static const struct {
+    const char *name;
+    const char *instead;
+} file_operations[] = {
+    {"status", "cat summary jobs/JOB/deployment/status"},
+    {"plan", "cp FILE jobs/JOB/draft; cat jobs/JOB/plan"},
+    {"scale", "echo N > jobs/JOB/count"},
+    {"stop", "touch jobs/JOB/paused"},
+    {"revert", "echo revert N > jobs/JOB/ctl"},
+    {"logs", "tail -f jobs/JOB/allocs/GROUP.0/stdout"},
+    {"job", "ls jobs"},
+    {"deployment", "cat jobs/JOB/deployment/status"},
+    {"alloc", "ls allocs"},
+    {"node", "ls nodes"},
+};
+
+static const char *unknown_command_describe(struct arena *arena,
+                                            const struct suggestion *suggestion)
+{
+    for (size_t i = 0; i < COUNT_OF(file_operations); i++)
+        if (strcmp(suggestion->word, file_operations[i].name) == 0)
+            return arena_printf(arena,
+                                "`%s` is no command here, but done with the mount's files: `%s`; "
+                                "its README lists them all",
+                                suggestion->word, file_operations[i].instead);
+    return describe_unknown(arena, "command", suggestion);
+}
+
 int main(int argc, char **argv)
 {
     SCOPED_ARENA arena = {0};
@@ -68,5 +97,5 @@ int main(int argc, char **argv)
             return asks_for_help(argv + 2) ? help_main(argv + 1) : commands[i].run(argv + 2);
         suggestion_offer(&suggestion, commands[i].name);
     }
-    return complain(EXIT_USAGE, describe_unknown(&arena, "command", &suggestion));
+    return complain(EXIT_USAGE, unknown_command_describe(&arena, &suggestion));
 }

@@ -116,6 +116,21 @@ static int spec_write_until_answered(struct registration *registration)
     }
 }
 
+/* The guard is this client's own affair: its user has never heard of `spec@157`. */
+static void reason_print(const char *reason)
+{
+    for (const char *line = reason; *line;) {
+        const char *end = strchrnul(line, '\n');
+
+        if (strncmp(line, "spec@", strlen("spec@")) == 0) {
+            (void)fputs("spec", stderr);
+            line += strcspn(line, ":\n");
+        }
+        (void)fprintf(stderr, "%.*s\n", (int)(end - line), line);
+        line = end + (*end != '\0');
+    }
+}
+
 static void refusal_print(const struct registration *registration, int rc)
 {
     const struct run_client *run = registration->run;
@@ -129,8 +144,9 @@ static void refusal_print(const struct registration *registration, int rc)
         client_read(&run->client, run->arena, job_path(registration, "error"), &reason);
     else if (rc != -EACCES)
         client_read(&run->client, run->arena, "error", &reason);
-    (void)fprintf(stderr, "jobfs: cannot %s %s/jobs/%s: %s\n%s", registration->failed_step,
-                  run->client.path, run->job, strerror(-rc), reason.data);
+    (void)fprintf(stderr, "jobfs: cannot %s %s/jobs/%s: %s\n", registration->failed_step,
+                  run->client.path, run->job, strerror(-rc));
+    reason_print(reason.data);
 }
 
 /* Unless someone else has given it a spec meanwhile. */

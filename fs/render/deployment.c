@@ -183,8 +183,8 @@ static void print_last_lines(const struct view *view, const struct problem *prob
         rest = log_last_lines(view->arena, &query.log, CAUSE_LINES);
         heading = lines_heading(rest);
     }
-    text_printf(out, "allocs/%s/tasks/%s/stderr %s\n", problem->alloc->short_id, query.log.task,
-                heading);
+    text_printf(out, "../../allocs/%s/tasks/%s/stderr %s\n", problem->alloc->short_id,
+                query.log.task, heading);
     while (rest.length > 0) {
         const char *end = memchr(rest.data, '\n', rest.length);
         struct bytes line = {rest.data, end ? (size_t)(end - rest.data) : rest.length};

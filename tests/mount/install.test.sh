@@ -90,7 +90,7 @@ faults() (
 
 test_every_fault_in_the_settings_has_its_place() {
     prints 'f:1:1: unknown setting `state-dir`; did you mean `state_dir`?
-f:2:7: cpu takes a whole number from 1 to 1000000000, not `0`
+f:2:7: cpu takes a whole number of MHz from 1 to 1000000000, not `0`
 f:3:12: no_tasks takes true or false, not a string
 f:4:1: cpu is set twice
 f:5:9: only a shell knows `~`; write the path out

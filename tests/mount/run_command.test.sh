@@ -98,18 +98,22 @@ test_a_refusal_says_why_and_leaves_nothing() {
     run_exits 1 web
     mentions "$WORK/said" 'web.hcl:[0-9]+:[0-9]+: .*did you mean "type"'
     write web idle
+    "$JOBFS" plan "$WORK/web.hcl" 2>"$WORK/said" || (($? == 2))
+    mentions "$WORK/said" 'jobs/JOB/draft'
     run_exits 1 web --timeout soon
     run_exits 1 web --detach=yes
     run_exits 1 web --detahc
     mentions "$WORK/said" 'did you mean .--detach'
     run_exits 1 web --mount "$WORK"
     mentions "$WORK/said" 'no daemon has .* mounted'
+    run_exits 1 web --mount "$MOUNT/jobs"
+    mentions "$WORK/said" "name its top, $MOUNT\$"
 
     write first idle 'job+=depends_on "second" { condition = "healthy" }'
     run_exits 0 first --detach
     write second idle 'job+=depends_on "first" { condition = "healthy" }'
     run_exits 1 second
-    mentions "$WORK/said" 'Invalid argument' 'first'
+    mentions "$WORK/said" 'Invalid argument' '^spec: .*first'
     prints first ls
     prints '' ls ../removed
     write first true job.type=batch
@@ -148,6 +152,9 @@ test_a_failure_shows_its_cause_and_is_retried() {
     write work "$fragile" job.type=batch "${FAILS_AT_ONCE[@]}"
     run_exits 2 work
     mentions "$WORK/said" 'exited with code 3' '^  no database$'
+    # Each path can be used as it stands: one from anywhere, the other from the job's directory.
+    mentions "$(sed -n 's/ ends with:$//p' "$WORK/said")" '^no database$'
+    mentions "work/$(sed -n 's/ ends with:$//p' work/deployment/cause)" '^no database$'
     write web idle update.auto_revert=true
     run_exits 0 web
     write web "$fragile; idle" update.auto_revert=true update.min_healthy_time=1s \
@@ -199,7 +206,7 @@ test_pauses_canaries_and_newer_versions_have_their_statuses() {
     run_begins web
     rmdir web
     run_ends 3
-    mentions "$WORK/said" 'was removed'
+    mentions "$WORK/said" '^web: the job was removed;'
 }
 
 context_switches() {

@@ -215,6 +215,7 @@ test_the_folder_is_still_read_without_inotify() {
 test_the_folder_is_followed_wherever_it_goes() {
     daemon_restart --watch "$FOLDER/deep/current"
     eventually mentions ../error 'cannot watch it'
+    mentions "$WORK/daemon.log" 'warning: --watch: cannot read .*/deep/current'
     mkdir -p "$FOLDER"/deep/{blue,green/..1,green/..2}
     cd "$FOLDER/deep" || return
     text web blue >blue/web.hcl
