@@ -367,8 +367,7 @@ struct attempt *attempt_start(const struct attempt_config *config, const struct 
 
 void attempt_wish(struct attempt *attempt, const struct wish *wish)
 {
-    if (attempt->has_wish &&
-        memcmp(wish_encode(wish).bytes, wish_encode(&attempt->wish).bytes, MESSAGE_BYTES) == 0)
+    if (attempt->has_wish && wish_equal(wish, &attempt->wish))
         return;
     attempt->wish = *wish;
     attempt->has_wish = true;

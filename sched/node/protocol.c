@@ -184,6 +184,14 @@ static bool message_decode(const struct format *format, const char *bytes, size_
     return true;
 }
 
+bool wish_equal(const struct wish *a, const struct wish *b)
+{
+    for (const struct field *at = wish_fields; at < wish_fields + COUNT_OF(wish_fields); at++)
+        if (memcmp((const char *)a + at->offset, (const char *)b + at->offset, at->size) != 0)
+            return false;
+    return true;
+}
+
 struct message wish_encode(const struct wish *wish)
 {
     return message_encode(&wish_format, wish);

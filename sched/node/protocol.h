@@ -99,6 +99,8 @@ struct message {
     char bytes[MESSAGE_BYTES];
 };
 
+bool wish_equal(const struct wish *a, const struct wish *b);
+
 struct message wish_encode(const struct wish *wish);
 struct message status_encode(const struct attempt_status *status);
 
