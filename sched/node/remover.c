@@ -7,6 +7,7 @@
 
 #define BATCH_MAX 256
 #define RETRY_MS 1000
+#define REST_MS 100 /* Between small batches, or each step of a rollout would start a process. */
 
 struct remover {
     uv_timer_t timer;
@@ -20,9 +21,18 @@ struct remover {
     size_t n_ids;
     size_t n_taken;
     bool is_running;
+    uint64_t rests_until_ms; /* On the loop's clock. */
 };
 
 static void on_timer(uv_timer_t *timer);
+
+static void batch_plan(struct remover *remover)
+{
+    uint64_t now_ms = uv_now(remover->timer.loop);
+    bool rests = now_ms < remover->rests_until_ms && remover->n_ids < BATCH_MAX;
+
+    uv_timer_start(&remover->timer, on_timer, rests ? remover->rests_until_ms - now_ms : 0, 0);
+}
 
 static void batch_done(void *context)
 {
@@ -30,7 +40,7 @@ static void batch_done(void *context)
 
     remover->is_running = false;
     if (remover->n_ids > 0)
-        uv_timer_start(&remover->timer, on_timer, 0, 0);
+        batch_plan(remover);
     else
         remover->on_idle(remover->context);
 }
@@ -55,6 +65,7 @@ static void on_timer(uv_timer_t *timer)
         remover->n_ids = remover->n_taken = 0;
     }
     remover->is_running = true;
+    remover->rests_until_ms = uv_now(timer->loop) + REST_MS;
     spawner_await(remover->spawner, pid, batch_done, remover);
 }
 
@@ -91,7 +102,7 @@ void remover_close(struct remover *remover)
 void remover_add(struct remover *remover, const char *alloc_id)
 {
     if (remover_is_idle(remover))
-        uv_timer_start(&remover->timer, on_timer, 0, 0);
+        batch_plan(remover);
     *ARENA_PUSH(&remover->arena, remover->ids, remover->n_ids) =
         arena_strdup(&remover->arena, alloc_id);
 }
