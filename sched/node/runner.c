@@ -6,9 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utlist.h>
+
+#include <linux/fs.h>
 
 #include "http/transfers.h"
 #include "sched/base/fault_point.h"
@@ -121,12 +124,24 @@ static void on_change(void *owner)
         runner->config.on_reports(runner->config.context);
 }
 
+/* As `chattr +T`. Otherwise ext4 puts all allocs in one block group, where without a journal each
+ * new file steps over every inode that was deleted lately. Other file systems refuse it. */
+static void folder_spread(const char *path)
+{
+    SCOPED_FD folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int flags = 0;
+
+    if (ioctl(folder, FS_IOC_GETFLAGS, &flags) == 0 && !(flags & FS_TOPDIR_FL))
+        ioctl(folder, FS_IOC_SETFLAGS, &(int){flags | FS_TOPDIR_FL});
+}
+
 static int allocs_folder_make(const char *state_dir, const char *folder, struct error *err)
 {
     bool is_new = mkdir(folder, MODE_PASSABLE) == 0;
 
     if (!is_new && errno != EEXIST)
         return error_from_errno(err, "cannot create %s", folder);
+    folder_spread(folder);
 
     /* The claims of batch tasks, which must survive a power loss, hang from this entry. The daemon
      * that made it may have been killed before it got here. */
