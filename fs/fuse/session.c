@@ -79,6 +79,12 @@ static const struct fuse_lowlevel_ops operations = {
 
 /* ---- Serving ---- */
 
+static void linger_if_answered(struct mount *mount)
+{
+    if (mount->phase == MOUNT_SERVING && mount->n_calls == 0)
+        linger_begin(&mount->linger);
+}
+
 /* One request a turn, so that a busy reader cannot keep commits and timers waiting. */
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
@@ -86,8 +92,10 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     int rc = status < 0 ? status : fuse_session_receive_buf(mount->session, &mount->request);
 
     (void)events;
+    linger_end(&mount->linger);
     if (rc > 0)
         fuse_session_process_buf(mount->session, &mount->request);
+    linger_if_answered(mount);
     if ((rc <= 0 && rc != -EAGAIN && rc != -EINTR) || fuse_session_exited(mount->session))
         mount_stop(mount);
 }
@@ -216,7 +224,9 @@ int mount_open(uv_loop_t *loop, struct engine *engine, const struct mount_config
     uv_timer_init(loop, &mount->scratch_timer);
     uv_timer_init(loop, &mount->signal_timer);
     mount->poll.data = mount->scratch_timer.data = mount->signal_timer.data = mount;
-    mount->n_uv_handles = 3;
+    linger_open(&mount->linger, loop);
+    mount->linger.idle.data = mount;
+    mount->n_uv_handles = 4;
     inodes_open(mount);
     notify_open(mount);
     afar_open(mount);
@@ -262,6 +272,7 @@ static void close_when_quiet(struct mount *mount)
     notify_close(mount);
     prune_close(mount);
     afar_close(mount);
+    uv_close((uv_handle_t *)&mount->linger.idle, on_handle_closed);
     uv_close((uv_handle_t *)&mount->poll, on_handle_closed);
     uv_close((uv_handle_t *)&mount->scratch_timer, on_handle_closed);
     uv_close((uv_handle_t *)&mount->signal_timer, on_handle_closed);
@@ -270,6 +281,7 @@ static void close_when_quiet(struct mount *mount)
 void mount_call_ended(struct mount *mount)
 {
     mount->n_calls--;
+    linger_if_answered(mount);
     close_when_quiet(mount);
 }
 

@@ -4,6 +4,7 @@
 #define FUSE_USE_VERSION 35
 #include <fuse_lowlevel.h>
 
+#include "fs/fuse/linger.h"
 #include "fs/hidden.h"
 #include "fs/mount.h"
 #include "fs/snapshot.h"
@@ -17,6 +18,7 @@ struct mount {
     struct fuse_session *session;
     struct fuse_buf request;
     uv_poll_t poll;
+    struct lingering linger;
     uv_timer_t scratch_timer;
     uv_timer_t signal_timer; /* Runs only while a waiter has been interrupted. */
     unsigned n_uv_handles;
