@@ -131,6 +131,18 @@ static void reason_print(const char *reason)
     }
 }
 
+/* The top `error` also lists what is wrong with watched files, after the refusal. */
+static struct bytes top_reason(const struct run_client *run)
+{
+    const char *subject = arena_printf(run->arena, "jobs/%s:", run->job);
+    struct bytes text;
+
+    client_read(&run->client, run->arena, "error", &text);
+    if (strncmp(text.data, subject, strlen(subject)) != 0)
+        return bytes_of("");
+    return bytes_of(arena_strndup(run->arena, text.data, strcspn(text.data, "\n")));
+}
+
 static void refusal_print(const struct registration *registration, int rc)
 {
     const struct run_client *run = registration->run;
@@ -143,7 +155,7 @@ static void refusal_print(const struct registration *registration, int rc)
     else if (registration->is_explained)
         client_read(&run->client, run->arena, job_path(registration, "error"), &reason);
     else if (rc != -EACCES)
-        client_read(&run->client, run->arena, "error", &reason);
+        reason = top_reason(run);
     (void)fprintf(stderr, "jobfs: cannot %s %s/jobs/%s: %s\n", registration->failed_step,
                   run->client.path, run->job, strerror(-rc));
     reason_print(reason.data);

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # What the mount says while its store cannot be written.
 
-# Deploys web on a small disk, fills that, and makes a commit fail.
+# fill_the_disk [FLAG...]: deploys web on a small disk, fills that, and makes a commit fail.
 fill_the_disk() {
     needs_namespace
     daemon_stop
     mount -t tmpfs -o size=1500k,mode=755 none "$STATE"
-    daemon_start
+    daemon_start "$@"
     deploy web idle restart.delay=1m
     not dd if=/dev/zero of="$STATE/ballast" bs=4k
     { cat "$WORK/web.hcl" && seq -f '# %0100.0f' 2000; } >"$WORK/large.hcl"
@@ -21,7 +21,7 @@ leave_the_disk() {
 }
 
 test_a_full_disk_stays_known_and_every_status_says_so() {
-    fill_the_disk
+    fill_the_disk --watch "$WORK/missing" # So that the top `error` has more to say.
     # The engine probes the store once a second, and must not be fooled by that.
     throughout 2500 refused ENOSPC put web/spec "$(<"$WORK/large.hcl")"
     health_is web healthy
@@ -29,6 +29,10 @@ test_a_full_disk_stays_known_and_every_status_says_so() {
     for file in web/deployment/status{,.json} web/status ../summary ../nodes/*/status; do
         mentions "$file" 'writes fail'
     done
+    spec other idle >"$WORK/other.hcl"
+    "$JOBFS" run --mount "$MOUNT" "$WORK/other.hcl" 2>"$WORK/said" || (($? == 1))
+    mentions "$WORK/said" '^jobs/other: .*No space left'
+    not grep -i watch "$WORK/said"
     rm "$STATE/ballast"
     eventually not grep -q 'writes fail' web/deployment/status
     leave_the_disk
