@@ -74,9 +74,16 @@ class Host:
         return sum(len(names) for top in self.cgroups for _, names, _ in os.walk(top))
 
     def pids(self):
-        """Of all processes but the daemon, this script, and the shell above it."""
-        return {int(name) for name in os.listdir("/proc") if name.isdigit()} - {
-            1, os.getpid(), self.daemon.pid}
+        """Of all processes but the daemon, its nursery, this script, and the shell above it."""
+        pids = {int(name) for name in os.listdir("/proc") if name.isdigit()}
+        return {pid for pid in pids - {1, os.getpid(), self.daemon.pid} if not is_nursery(pid)}
+
+
+def is_nursery(pid):
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"jobfs-shim\0nursery\0")
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def machine():
