@@ -66,6 +66,7 @@ add_subdirectory(sched/spec)
 add_subdirectory(sched/core)
 add_subdirectory(sched/node)
 add_subdirectory(sched/engine)
+add_subdirectory(sched/backup)
 add_subdirectory(fs)
 add_subdirectory(packaging)
 

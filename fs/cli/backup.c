@@ -1,5 +1,5 @@
 /* jobfs backup FILE */
-#include "sched/engine/backup.h"
+#include "sched/backup/backup.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -8,9 +8,9 @@
 
 #include "fs/cli/cli.h"
 #include "fs/cli/store_command.h"
+#include "sched/backup/backup.h"
+#include "sched/backup/file.h"
 #include "sched/base/times.h"
-#include "sched/engine/backup.h"
-#include "sched/engine/backup_file.h"
 #include "sched/node/descriptor.h"
 
 /* Returns -1 and sets errno on failure. */

@@ -46,8 +46,8 @@ typedef void engine_failed_fn(void *context, const struct error *err);
 void engine_start(struct engine *engine, engine_failed_fn *on_failed, void *context);
 
 /* Finishes the commands that were submitted, stops the tasks if `stop_tasks` or if its name has
- * passed to another daemon, releases the engine,
- * and calls `done` with the number of tasks that keep running. Submit nothing after this. */
+ * passed to another daemon, releases the engine, and calls `done` with the number of tasks that
+ * keep running. Submit nothing after this. */
 void engine_close(struct engine *engine, bool stop_tasks,
                   void (*done)(void *context, size_t n_running), void *context);
 

@@ -6,6 +6,7 @@
 #include "sched/engine/engine.h"
 #include "sched/engine/identity.h"
 #include "sched/engine/owners.h"
+#include "sched/engine/state_dir.h"
 #include "sched/node/fingerprint.h"
 #include "sched/node/runner.h"
 #include "store/store.h"
@@ -189,16 +190,3 @@ void outage_publish(struct engine *engine);
 void scout_start(struct engine *engine);
 void scout_notice(struct engine *engine, const struct change *change);
 void scout_stop(struct engine *engine);
-
-/* state_dir.c: creates the folder, makes its path absolute and takes its lock. */
-int state_dir_open(struct arena *arena, const char *path, const char **absolute, int *lock_fd,
-                   struct error *err);
-
-#define DATABASE_NAME "jobfs.db" /* In the state folder. */
-
-/* Lets tasks of other users through to their own folders. All else in there is private by itself.
- */
-void state_dir_admit_tasks(int lock_fd);
-
-/* Whether its disk has room for ordinary commits. */
-bool state_dir_has_room(int lock_fd);

@@ -1,3 +1,5 @@
+#include "sched/engine/state_dir.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,8 +9,8 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <uv.h>
 
-#include "sched/engine/internal.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 

@@ -1,4 +1,4 @@
-#include "sched/engine/backup_file.h"
+#include "sched/backup/file.h"
 
 #include <errno.h>
 #include <jansson.h>

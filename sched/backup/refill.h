@@ -1,4 +1,4 @@
-/* sched/engine/refill.h: puts the records of a restore into an empty store. Private to this folder.
+/* sched/backup/refill.h: puts the records of a restore into an empty store. Private to this folder.
  *
  * That takes many commits. The first puts an unfinished restore_record, which daemons refuse; each
  * later one is guarded by it, and the last finishes it. Another restore takes that record over, and

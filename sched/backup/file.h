@@ -1,4 +1,4 @@
-/* sched/engine/backup_file.h: a backup as text. A released format, which docs/backup.md describes.
+/* sched/backup/file.h: a backup as text. A released format, which docs/backup.md describes.
  *
  * A JSON object a line: the head, the records in the order that the model takes them in, and an end
  * mark with the checksum of all lines before it. */

@@ -1,4 +1,4 @@
-/* sched/engine/image.h: a whole store in memory, without a daemon: its records as stored, and the
+/* sched/backup/image.h: a whole store in memory, without a daemon: its records as stored, and the
  * model that proves them. Private to this folder. */
 #pragma once
 

@@ -1,12 +1,13 @@
-#include "sched/engine/backup.h"
+#include "sched/backup/backup.h"
 
 #include <errno.h>
 
+#include "sched/backup/file.h"
+#include "sched/backup/image.h"
+#include "sched/backup/parts.h"
 #include "sched/core/record.h"
-#include "sched/engine/backup_file.h"
-#include "sched/engine/backup_parts.h"
-#include "sched/engine/image.h"
-#include "sched/engine/internal.h"
+#include "sched/engine/identity.h"
+#include "sched/engine/state_dir.h"
 
 struct reading {
     struct image *image;

@@ -8,12 +8,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "sched/backup/file.h"
+#include "sched/backup/image.h"
+#include "sched/backup/parts.h"
+#include "sched/backup/refill.h"
 #include "sched/core/apply.h"
 #include "sched/core/record.h"
-#include "sched/engine/backup_file.h"
-#include "sched/engine/backup_parts.h"
-#include "sched/engine/image.h"
-#include "sched/engine/refill.h"
 #include "sched/node/layout.h"
 
 static int backup_load(struct arena *arena, const char *name, struct bytes text,

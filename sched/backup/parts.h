@@ -1,9 +1,9 @@
-/* sched/engine/backup_parts.h: what taking a backup and restoring one share. */
+/* sched/backup/parts.h: what taking a backup and restoring one share. */
 #pragma once
 
-#include "sched/engine/backup.h"
+#include "sched/backup/backup.h"
 
-/* The path of the database, or "etcd, under PREFIX". */
+/* The path of the database, or "the prefix PREFIX of etcd". */
 const char *backup_store_name(struct arena *arena, const struct engine_config *config);
 
 /* Counts the jobs and nodes. */

@@ -1,10 +1,10 @@
-#include "sched/engine/refill.h"
+#include "sched/backup/refill.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "sched/core/record.h"
-#include "sched/engine/internal.h"
+#include "sched/engine/state_dir.h"
 #include "sched/node/descriptor.h"
 
 /* So that no commit is too large for etcd, or holds it up for long. */

@@ -1,4 +1,4 @@
-#include "sched/engine/image.h"
+#include "sched/backup/image.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* sched/engine/backup.h: from either store to the text of a backup, and from that to either store.
+/* sched/backup/backup.h: from either store to the text of a backup, and from that to either store.
  *
  * Both block, on a loop of their own, and need no daemon. Of `config` they use the state folder or
  * etcd, and a restore into SQLite the node's name. */
