@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "fs/cli/cli.h"
-#include "fs/cli/mount_point.h"
+#include "fs/cli/path.h"
 #include "fs/cli/store_command.h"
 #include "sched/node/descriptor.h"
 

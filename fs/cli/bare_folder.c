@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fs/cli/mount_point.h"
+#include "fs/cli/path.h"
 
 #define WRITE_BITS ((mode_t)(S_IWUSR | S_IWGRP | S_IWOTH))
 

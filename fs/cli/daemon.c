@@ -14,6 +14,7 @@
 #include "fs/cli/cli.h"
 #include "fs/cli/mount_point.h"
 #include "fs/cli/options.h"
+#include "fs/cli/path.h"
 #include "fs/mount.h"
 #include "fs/remote/serving.h"
 #include "fs/watch/watch.h"

@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <mntent.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -18,33 +16,6 @@
 #include "fs/mount.h"
 
 #define FUSE_DEVICE "/dev/fuse"
-
-const char *path_resolve(struct arena *arena, const char *path)
-{
-    char resolved[PATH_MAX];
-
-    if (realpath(path, resolved))
-        return arena_strdup(arena, resolved);
-
-    const char *parent = dirname(arena_strdup(arena, path));
-    const char *name = basename(arena_strdup(arena, path));
-
-    if (strcmp(parent, path) == 0)
-        return path;
-    parent = path_resolve(arena, parent);
-    if (strcmp(name, ".") == 0)
-        return parent;
-    if (strcmp(name, "..") == 0)
-        return dirname(arena_strdup(arena, parent));
-    return arena_printf(arena, "%s/%s", strcmp(parent, "/") == 0 ? "" : parent, name);
-}
-
-bool path_is_within(const char *path, const char *directory)
-{
-    size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
-
-    return strncmp(path, directory, length) == 0 && (path[length] == '\0' || path[length] == '/');
-}
 
 int fuse_device_check(struct error *err)
 {

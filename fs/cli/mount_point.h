@@ -5,12 +5,6 @@
 #include "sched/base/error.h"
 #include "sched/base/text.h"
 
-/* Absolute and without links, as far as it exists. Works on a dead mount too. */
-const char *path_resolve(struct arena *arena, const char *path);
-
-/* Of resolved paths; a directory is within itself. */
-bool path_is_within(const char *path, const char *directory);
-
 int fuse_device_check(struct error *err);
 
 /* Whether the system lets this user open a mount to others. */

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "fs/cli/mount_point.h"
 #include "fs/cli/options.h"
+#include "fs/cli/path.h"
 #include "tests/unit/unit.h"
 
 static const struct refusal_case {

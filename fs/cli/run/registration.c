@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fs/cli/run.h"
+#include "fs/cli/run/run.h"
 
 struct registration {
     struct run_client *run;

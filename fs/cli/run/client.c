@@ -1,4 +1,4 @@
-#include "fs/cli/client.h"
+#include "fs/cli/run/client.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "fs/cli/mount_point.h"
+#include "fs/cli/path.h"
 #include "fs/mount.h"
 
 #define READ_BYTES 65536

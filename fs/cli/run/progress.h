@@ -1,4 +1,4 @@
-/* fs/cli/progress.h: shows a rollout on standard output.
+/* fs/cli/run/progress.h: shows a rollout on standard output.
  *
  * On a terminal that is a block which is drawn again and again, with a bar for each group. Anywhere
  * else, and while in the background, it is a plain line for each change. No mode of the terminal is

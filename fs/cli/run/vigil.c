@@ -1,4 +1,4 @@
-#include "fs/cli/vigil.h"
+#include "fs/cli/run/vigil.h"
 
 #include <pthread.h>
 #include <signal.h>

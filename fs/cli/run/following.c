@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fs/cli/run.h"
+#include "fs/cli/run/run.h"
 #include "sched/core/health.h"
 
 #define COUNTDOWN_MS 1000

@@ -1,4 +1,4 @@
-#include "fs/cli/progress.h"
+#include "fs/cli/run/progress.h"
 
 #include <inttypes.h>
 #include <langinfo.h>

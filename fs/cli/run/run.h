@@ -1,11 +1,12 @@
-/* fs/cli/run.h: what the parts of `jobfs run` share. It knows a job only by the mount's files. */
+/* fs/cli/run/run.h: what the parts of `jobfs run` share. It knows a job only by the mount's files.
+ */
 #pragma once
 
 #include <sys/types.h>
 
-#include "fs/cli/client.h"
-#include "fs/cli/progress.h"
-#include "fs/cli/vigil.h"
+#include "fs/cli/run/client.h"
+#include "fs/cli/run/progress.h"
+#include "fs/cli/run/vigil.h"
 
 enum run_exit {
     RUN_EXIT_DONE,

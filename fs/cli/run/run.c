@@ -1,5 +1,5 @@
 /* jobfs run FILE */
-#include "fs/cli/run.h"
+#include "fs/cli/run/run.h"
 
 #include <inttypes.h>
 #include <stdio.h>

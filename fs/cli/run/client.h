@@ -1,4 +1,4 @@
-/* fs/cli/client.h: a mount as its users see it: files, behind a daemon that may come and go.
+/* fs/cli/run/client.h: a mount as its users see it: files, behind a daemon that may come and go.
  *
  * Paths are relative to the top of the mount. They go through a descriptor of the mount, so once
  * its daemon has ended they fail with ENOTCONN, and never reach the bare directory. */
