@@ -9,7 +9,7 @@ add_library(jobfs_fs STATIC
   fuse/session.c fuse/setattr.c fuse/sharing.c fuse/verbs.c fuse/waiters.c fuse/write.c)
 target_sources(jobfs_fs PRIVATE
   fuse/bell.c fuse/census.c fuse/copiers.c fuse/linger.c fuse/listeners.c fuse/notify.c fuse/polling.c
-  fuse/prune.c fuse/topics.c watch/child.c watch/entry.c watch/listing.c watch/marks.c
+  fuse/prune.c fuse/topics.c child.c watch/entry.c watch/listing.c watch/marks.c
   watch/reports.c watch/round.c watch/watch.c)
 target_sources(jobfs_fs PRIVATE
   fuse/afar.c remote/fetch.c remote/peers.c remote/remote.c remote/serving.c)

@@ -7,8 +7,9 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "fs/child.h"
 #include "fs/fuse/sharing.h"
-#include "fs/watch/child.h"
+#include "fs/watch/helper/helper.h"
 
 #define RESTART_GAP_MS SECOND_MS
 

@@ -4,7 +4,8 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-#include "fs/watch/child.h"
+#include "fs/child.h"
+#include "fs/watch/helper/helper.h"
 
 #define GROWTH_MIN_INODES 256
 #define ROUND_MAX_BYTES ((size_t)128 * 1024) /* What a socket takes without a reader. */

@@ -16,5 +16,5 @@
 #define LOG_HOLD_MS 10000 /* The longest that `after` waits. */
 
 #define LOG_SERVER_PROGRAM "jobfs-logs"
-#define LOG_SERVER_READY "ready" /* Its one packet to the daemon, unless that says what is wrong. \
-                                  */
+/* Its one packet to the daemon, unless that says what is wrong. */
+#define LOG_SERVER_READY "ready"

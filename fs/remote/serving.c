@@ -10,8 +10,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "fs/child.h"
 #include "fs/remote/protocol.h"
-#include "fs/watch/child.h"
 #include "sched/base/arena.h"
 #include "sched/node/host.h"
 

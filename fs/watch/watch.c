@@ -9,7 +9,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "fs/watch/child.h"
+#include "fs/child.h"
+#include "fs/watch/helper/helper.h"
 #include "fs/watch/round.h"
 #include "sched/base/times.h"
 

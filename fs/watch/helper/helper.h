@@ -10,6 +10,8 @@
  */
 #pragma once
 
+#define WATCH_PROGRAM "jobfs-watch"
+
 int ring_main(void);
 int visit_main(void);
 

@@ -1,4 +1,4 @@
-#include "fs/watch/child.h"
+#include "fs/child.h"
 
 #include <fcntl.h>
 #include <signal.h>

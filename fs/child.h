@@ -1,14 +1,12 @@
-/* fs/watch/child.h: a running program that does for the daemon what might hang it.
+/* fs/child.h: a running program that does for the daemon what might hang it.
  *
  * It has a socket to the daemon as its standard input, and does not outlive the daemon. Nothing
- * here waits for it. helper/helper.h describes the verbs of jobfs-watch. */
+ * here waits for it. */
 #pragma once
 
 #include <uv.h>
 
 #include "sched/base/error.h"
-
-#define WATCH_PROGRAM "jobfs-watch"
 
 struct child {
     uv_process_t process;
