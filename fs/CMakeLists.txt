@@ -1,7 +1,7 @@
 add_library(jobfs_fs STATIC
   buffer.c hidden.c scratch.c slips.c snapshot.c table.c unsaved.c users.c
   render/alloc.c render/allocs.c render/deployment.c render/job.c render/node.c render/parts.c
-  render/metrics.c render/runs.c render/services.c
+  render/metrics.c render/runs.c render/services.c render/summary.c render/version.c
   tree/allocs.c tree/jobs.c tree/nodes.c tree/runs.c tree/secrets.c tree/services.c tree/slots.c
   tree/top.c tree/tree.c
   fuse/call.c fuse/control.c fuse/create.c fuse/handle.c fuse/hold.c fuse/inode.c

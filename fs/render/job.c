@@ -1,10 +1,7 @@
-/* A job's status, the summary of all jobs, and the small files of a job. */
-#include <stdlib.h>
+/* A job's status, its JSON twin, and the small files beside them. */
 #include <string.h>
 
 #include "fs/render/parts.h"
-#include "fs/table.h"
-#include "sched/calendar/tzdata.h"
 
 #define ITEMS_SHOWN_MAX 20
 #define RUNS_SHOWN_MAX 60
@@ -83,14 +80,14 @@ void render_job_status(const struct view *view, struct text *out)
         print_allocs(view, out);
 }
 
-static const char *refused_file(const struct view *view)
+const char *refused_file(const struct view *view)
 {
     if (view->job->refusal)
         return view->job->refusal->file;
     return has_watched_fault(view) ? "spec" : NULL;
 }
 
-static json_t *json_of_job(const struct view *view)
+json_t *json_of_job(const struct view *view)
 {
     struct arena *arena = view->arena;
     const struct intent *intent = view->job->intent;
@@ -129,74 +126,15 @@ void render_job_json(const struct view *view, struct text *out)
     json_print(out, object);
 }
 
-static int compare_names(const void *a, const void *b)
+void render_revision(const struct view *view, struct text *out)
 {
-    return strcmp((*(const struct job *const *)a)->intent->name,
-                  (*(const struct job *const *)b)->intent->name);
+    text_printf(out, "%lld\n", (long long)view->job->intent->revision);
 }
 
-static const struct job **sorted_jobs(const struct view *view, size_t *n_jobs)
+void render_version_number(const struct view *view, struct text *out)
 {
-    const struct job **jobs = NULL;
-
-    *n_jobs = 0;
-    for (const struct job *job = view->model->jobs; job; job = job->hh.next)
-        if (job->intent->removed_at_ms == 0)
-            *ARENA_PUSH(view->arena, jobs, *n_jobs) = job;
-    if (jobs)
-        qsort(jobs, *n_jobs, sizeof *jobs, compare_names);
-    return jobs;
-}
-
-static const char *summary_line(const struct view *view, const struct health *health)
-{
-    SCOPED_TEXT out = {0};
-
-    text_puts(&out, health->headline);
-    if (health->word == HEALTH_WAITING && view->job->deployment->awaited)
-        text_printf(&out, "; waits for %s", view->job->deployment->awaited);
-    if (health->launches)
-        text_printf(&out, "; %s", launches_line(view, health->launches));
-    if (refused_file(view))
-        text_puts(&out, "; a write was refused");
-    return arena_strdup(view->arena, text_string(&out));
-}
-
-void render_summary(const struct view *view, struct text *out)
-{
-    struct table table = table_with_headings(view->arena, "JOB TYPE OWNER STATUS DEPLOYMENT NOW");
-    size_t n_jobs;
-    const struct job **jobs = sorted_jobs(view, &n_jobs);
-    struct view one = *view;
-
-    for (size_t i = 0; i < n_jobs; i++) {
-        const struct job_spec *spec = job_spec(jobs[i]);
-        struct health health = job_health(view->arena, view->model, jobs[i], view->now_ms);
-
-        one.job = jobs[i];
-        table_add(&table, jobs[i]->intent->name);
-        table_add(&table, spec ? job_type_name(spec->type) : "-");
-        table_add(&table, user_text(view->arena, bytes_of(jobs[i]->intent->owner)));
-        table_add(&table, job_word_name(health.job_word));
-        table_add(&table, health_word_name(health.word));
-        table_add(&table, summary_line(&one, &health));
-    }
-    table_print(&table, out);
-    print_outage(view, out);
-}
-
-void render_summary_json(const struct view *view, struct text *out)
-{
-    size_t n_jobs;
-    const struct job **jobs = sorted_jobs(view, &n_jobs);
-    json_t *array = json_array();
-    struct view one = *view;
-
-    for (size_t i = 0; i < n_jobs; i++) {
-        one.job = jobs[i];
-        json_array_append_new(array, json_of_job(&one));
-    }
-    json_print(out, json_pack("{so}", "jobs", array));
+    if (newest_number(view->job) != VERSION_NONE)
+        text_printf(out, "%d\n", newest_number(view->job));
 }
 
 void render_error(const struct view *view, struct text *out)
@@ -217,70 +155,4 @@ void render_error(const struct view *view, struct text *out)
         text_puts(out, watched);
     if (logs)
         text_puts(out, logs);
-}
-
-void render_revision(const struct view *view, struct text *out)
-{
-    text_printf(out, "%lld\n", (long long)view->job->intent->revision);
-}
-
-void render_version_number(const struct view *view, struct text *out)
-{
-    if (newest_number(view->job) != VERSION_NONE)
-        text_printf(out, "%d\n", newest_number(view->job));
-}
-
-/* Of the view's version, else what the job's `spec` holds. */
-void render_version_spec(const struct view *view, struct text *out)
-{
-    const char *key = view->version ? view->version->key : view->job->intent->text_key;
-    struct bytes text = key ? model_text(view->model, key) : (struct bytes){0};
-
-    text_append(out, text.data, text.length);
-}
-
-void render_version_outcome(const struct view *view, struct text *out)
-{
-    static const char *const words[] = {[VERDICT_PENDING] = "pending",
-                                        [VERDICT_REACHED] = "succeeded",
-                                        [VERDICT_CANCELED] = "canceled"};
-    const char *detail = NULL;
-    enum verdict verdict =
-        version_wait_verdict(view->arena, view->job, view->version->number, &detail);
-
-    text_printf(out, "%s\n%s\n", words[verdict], detail);
-}
-
-void render_version_diff(const struct view *view, struct text *out)
-{
-    const struct version *version = view->version;
-    const struct version *before = version > view->job->intent->versions ? version - 1 : NULL;
-
-    text_printf(out, "version %d, written by %s at %s", version->number,
-                user_text(view->arena, bytes_of(version->author)),
-                time_text(view->arena, version->created_at_ms));
-    if (before)
-        text_printf(out, ", against version %d\n", before->number);
-    else
-        text_puts(out, version->number > 0 ? "; no earlier version is kept\n" : "\n");
-    spec_diff(out, before ? before->spec : NULL, version->spec);
-}
-
-void render_plan(const struct view *view, struct text *out)
-{
-    const struct scratch *draft = scratch_find(
-        view->scratch, view->job->id, arena_printf(view->arena, "%sdraft", scratch_folder(view)));
-
-    if (!draft) {
-        text_puts(out, "no draft: copy a job file to `draft`, then read `plan` again\n");
-        return;
-    }
-
-    struct spec_result result = spec_parse_zoned(view->arena, text_bytes(&draft->text),
-                                                 view->job->intent->name, &tzdata_finder);
-
-    if (result.verdict == SPEC_VALID)
-        engine_preview(view->engine, view->job, result.spec, out);
-    else
-        spec_faults_print(out, "draft", &result);
 }

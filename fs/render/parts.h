@@ -21,6 +21,9 @@ void print_mark(const struct view *view, struct text *out, const char *what, int
 /* Whether a watched file of the view's job is refused. */
 bool has_watched_fault(const struct view *view);
 
+/* The file of the view's job that `error` is about, or NULL. */
+const char *refused_file(const struct view *view);
+
 /* A line, while the store cannot be written. */
 void print_outage(const struct view *view, struct text *out);
 
@@ -40,6 +43,8 @@ json_t *json_of_resources(struct resources resources);
 void json_put(json_t *object, const char *key, json_t *value);
 void json_print(struct text *out, json_t *value);
 
+/* What the summary has of the view's job; its status.json has more. */
+json_t *json_of_job(const struct view *view);
 json_t *json_of_health(const struct view *view, const struct health *health);
 json_t *json_of_alloc(const struct view *view, const struct alloc *alloc);
 

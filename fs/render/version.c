@@ -1,0 +1,59 @@
+/* The files of one version, and the `plan` of the version that the draft would be. */
+#include "fs/render/parts.h"
+#include "sched/calendar/tzdata.h"
+
+/* Of the view's version, else what the job's `spec` holds. */
+void render_version_spec(const struct view *view, struct text *out)
+{
+    const char *key = view->version ? view->version->key : view->job->intent->text_key;
+    struct bytes text = key ? model_text(view->model, key) : (struct bytes){0};
+
+    text_append(out, text.data, text.length);
+}
+
+void render_version_outcome(const struct view *view, struct text *out)
+{
+    static const char *const words[] = {[VERDICT_PENDING] = "pending",
+                                        [VERDICT_REACHED] = "succeeded",
+                                        [VERDICT_CANCELED] = "canceled"};
+    const char *detail = NULL;
+    enum verdict verdict =
+        version_wait_verdict(view->arena, view->job, view->version->number, &detail);
+
+    text_printf(out, "%s\n%s\n", words[verdict], detail);
+}
+
+void render_version_diff(const struct view *view, struct text *out)
+{
+    const struct version *version = view->version;
+    const struct version *before = version > view->job->intent->versions ? version - 1 : NULL;
+
+    text_printf(out, "version %d, written by %s at %s", version->number,
+                user_text(view->arena, bytes_of(version->author)),
+                time_text(view->arena, version->created_at_ms));
+    if (before)
+        text_printf(out, ", against version %d\n", before->number);
+    else
+        text_puts(out, version->number > 0 ? "; no earlier version is kept\n" : "\n");
+    spec_diff(out, before ? before->spec : NULL, version->spec);
+}
+
+void render_plan(const struct view *view, struct text *out)
+{
+    const struct scratch *draft =
+        scratch_find(view->scratch, view->job->id,
+                     arena_printf(view->arena, "jobs/%s/draft", view->job->intent->name));
+
+    if (!draft) {
+        text_puts(out, "no draft: copy a job file to `draft`, then read `plan` again\n");
+        return;
+    }
+
+    struct spec_result result = spec_parse_zoned(view->arena, text_bytes(&draft->text),
+                                                 view->job->intent->name, &tzdata_finder);
+
+    if (result.verdict == SPEC_VALID)
+        engine_preview(view->engine, view->job, result.spec, out);
+    else
+        spec_faults_print(out, "draft", &result);
+}
