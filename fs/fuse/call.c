@@ -122,12 +122,10 @@ void call_submit(struct call *call, call_step *next)
 
 bool call_would_fail(const struct call *call)
 {
-    SCOPED_ARENA arena = {0};
-    struct random random = {0};
-    struct changes changes = {.arena = &arena, .random = &random, .now_ms = engine_now_ms()};
     struct error err;
 
-    return command_decide(engine_model(call->mount->engine), &call->command, &changes, &err) < 0;
+    return command_try(engine_model(call->mount->engine), &call->command, engine_now_ms(), &err) <
+           0;
 }
 
 static void submit_refusal(struct call *call, call_step *next, int code, const char *message,

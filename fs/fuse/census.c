@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fs/fuse/interrupt.h"
 #include "sched/node/layout.h"
 #include "sched/node/process.h"
 
@@ -38,14 +39,6 @@ static bool descriptors_find(struct arena *arena, pid_t pid, struct descriptors 
     if (folder)
         closedir(folder);
     return is_visible;
-}
-
-/* It may be missing, or show the pids of another namespace. */
-static bool proc_is_ours(void)
-{
-    char self[32] = "";
-
-    return readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
 }
 
 static void watches_add(struct arena *arena, const char *path, struct watched_inodes *watched)

@@ -13,8 +13,7 @@
     (MASK_OF(SIGCHLD) | MASK_OF(SIGWINCH) | MASK_OF(SIGURG) | MASK_OF(SIGCONT) | \
      MASK_OF(SIGSTOP) | MASK_OF(SIGTSTP) | MASK_OF(SIGTTIN) | MASK_OF(SIGTTOU))
 
-/* A /proc of another pid namespace would describe a stranger. */
-static bool proc_is_ours(void)
+bool proc_is_ours(void)
 {
     char self[16] = {0};
 

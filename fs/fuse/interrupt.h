@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* False if /proc is missing, or is that of another pid namespace and would describe strangers. */
+bool proc_is_ours(void);
+
 /* Whether the thread has no signal to take but those that end no process by default, such as
  * SIGCHLD and SIGSTOP. False if /proc does not tell. */
 bool interrupt_is_harmless(pid_t pid);

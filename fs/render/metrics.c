@@ -249,16 +249,6 @@ static void node_sample(struct sheet *sheet, struct arena *arena, const struct n
     sample_add(sheet, NODE_MEMORY_ALLOCATED, labels, node->used.memory_mb * BYTES_PER_MB);
 }
 
-/* NULL while none is known. */
-static const char *leader_name(const struct view *view)
-{
-    const struct model *model = view->model;
-
-    if (!engine_is_clustered(view->engine))
-        return engine_node_name(view->engine);
-    return model->leader && model->outage.lag != LAG_CLUSTER ? model->leader->name : NULL;
-}
-
 static void daemon_sample(struct sheet *sheet, const struct view *view)
 {
     const struct meters *meters = engine_meters(view->engine);

@@ -77,6 +77,15 @@ static void print_means(const struct view *view, struct text *out)
         text_printf(out, "and %zu more; status.json has all\n", facts->n_volumes - n_shown_max);
 }
 
+const char *leader_name(const struct view *view)
+{
+    const struct model *model = view->model;
+
+    if (!engine_is_clustered(view->engine))
+        return engine_node_name(view->engine);
+    return model->leader && model->outage.lag != LAG_CLUSTER ? model->leader->name : NULL;
+}
+
 static bool node_leads(const struct view *view)
 {
     return view->model->leader && strcmp(view->model->leader->name, view->node->name) == 0;
@@ -84,8 +93,8 @@ static bool node_leads(const struct view *view)
 
 void render_leader(const struct view *view, struct text *out)
 {
-    if (view->model->leader && view->model->outage.lag != LAG_CLUSTER)
-        text_printf(out, "%s\n", view->model->leader->name);
+    if (leader_name(view))
+        text_printf(out, "%s\n", leader_name(view));
 }
 
 void render_node_status(const struct view *view, struct text *out)

@@ -24,6 +24,9 @@ bool has_watched_fault(const struct view *view);
 /* The file of the view's job that `error` is about, or NULL. */
 const char *refused_file(const struct view *view);
 
+/* The host that schedules, which on SQLite is this one; NULL while none is known. */
+const char *leader_name(const struct view *view);
+
 /* A line, while the store cannot be written. */
 void print_outage(const struct view *view, struct text *out);
 

@@ -30,16 +30,6 @@ static const struct control cordoned_control = {NODE_FILE_CORDONED, COMMAND_NODE
 static const struct control drain_control = {NODE_FILE_DRAIN, COMMAND_NODE_WRITE, COMMIT_SETTING,
                                              drain_read, NULL};
 
-/* Any name is a key, but for those of tools' files and folders. */
-static bool meta_match(struct place *place, const char *name)
-{
-    if (name_is_never_key(name) ||
-        scratch_find(place->view.scratch, place_area(place), place->path))
-        return false;
-    place->view.word = name;
-    return true;
-}
-
 static void meta_list(const struct place *parent, struct names *names)
 {
     const struct node_intent *intent = parent->view.node->intent;
@@ -51,7 +41,7 @@ static void meta_list(const struct place *parent, struct names *names)
 static const struct row meta_rows[] = {
     {.name = "KEY",
      .kind = ROW_CONTROL,
-     .match = meta_match,
+     .match = key_match,
      .list = meta_list,
      .control = &meta_control,
      .help = "A value for constraints on ${meta.KEY}."},

@@ -37,4 +37,8 @@ const char *name_after(const char *name, const char *prefix);
 /* Digits alone. */
 bool name_to_number(const char *name, int64_t *number);
 
+/* The `match` of meta/ and secrets/: any name is a key, but for those of tools' files and folders.
+ */
+bool key_match(struct place *place, const char *name);
+
 void slot_cache_free(struct slot_cache *cache);

@@ -22,15 +22,6 @@ static const char *secret_obstacle(const struct view *view)
 static const struct control secret_control = {JOB_FILE_SECRET, COMMAND_SECRET_WRITE,
                                               COMMIT_AT_CLOSE, secret_read, secret_obstacle};
 
-static bool secret_match(struct place *place, const char *name)
-{
-    if (name_is_never_key(name) ||
-        scratch_find(place->view.scratch, place_area(place), place->path))
-        return false;
-    place->view.word = name;
-    return true;
-}
-
 static void secret_list(const struct place *parent, struct names *names)
 {
     const struct intent *intent = parent->view.job->intent;
@@ -42,7 +33,7 @@ static void secret_list(const struct place *parent, struct names *names)
 const struct row secrets_rows[] = {
     {.name = "KEY",
      .kind = ROW_CONTROL,
-     .match = secret_match,
+     .match = key_match,
      .list = secret_list,
      .control = &secret_control,
      .help = "Reaches the tasks as $NOMAD_SECRETS_DIR/KEY, and their templates."},

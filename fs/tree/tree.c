@@ -38,6 +38,15 @@ bool name_to_number(const char *name, int64_t *number)
     return true;
 }
 
+bool key_match(struct place *place, const char *name)
+{
+    if (name_is_never_key(name) ||
+        scratch_find(place->view.scratch, place_area(place), place->path))
+        return false;
+    place->view.word = name;
+    return true;
+}
+
 /* ---- Finding ---- */
 
 static const struct row *row_find(struct place *child, const struct row *rows)

@@ -299,17 +299,6 @@ static int register_command_make(const struct turn *turn, const struct entry *en
     return spec_load(turn->arena, entry->json, &command->spec, err);
 }
 
-/* A refusal by the engine would stay in `error` after the file was mended, and would let any user
- * write into any job's. */
-static int command_try(const struct turn *turn, struct error *err)
-{
-    SCOPED_ARENA arena = {0};
-    struct random random = {0};
-    struct changes changes = {.arena = &arena, .random = &random, .now_ms = turn->now_ms};
-
-    return command_decide(turn->model, turn->command, &changes, err);
-}
-
 /* True if there is a command. */
 static bool entry_register(const struct turn *turn, struct entry *entry)
 {
@@ -338,7 +327,9 @@ static bool entry_register(const struct turn *turn, struct entry *entry)
         *turn->command = entry_command(entry, COMMAND_CREATE);
         turn->command->watched.note = fresh;
     }
-    if (rc < 0 || command_try(turn, &err) < 0) {
+    /* A refusal by the engine would stay in `error` after the file was mended, and would let any
+     * user write into any job's. */
+    if (rc < 0 || command_try(turn->model, turn->command, turn->now_ms, &err) < 0) {
         entry_refuse(&round->arena, entry, err.code, err.message);
         return false;
     }

@@ -13,6 +13,7 @@
 #include "fs/watch/helper/helper.h"
 #include "fs/watch/round.h"
 #include "sched/base/times.h"
+#include "sched/node/host.h"
 
 #define RESTART_FIRST_MS 100
 #define RESTART_LAST_MS MINUTE_MS
@@ -48,11 +49,6 @@ static void watch_drop(struct watch *watch)
     free(watch);
 }
 
-static int64_t clock_ms(void)
-{
-    return (int64_t)(uv_hrtime() / NS_PER_MS);
-}
-
 /* ---- Rounds ---- */
 
 static void on_timer(uv_timer_t *timer);
@@ -66,7 +62,7 @@ static void round_end(struct watch *watch)
     reports_publish(&round->memory.reports, watch->last ? &watch->last->memory.reports : NULL,
                     watch->config.errors);
     if (round->again_at_ms != TIME_NEVER && watch->child) {
-        int64_t delay_ms = round->again_at_ms - clock_ms();
+        int64_t delay_ms = round->again_at_ms - host_monotonic_ms();
 
         uv_update_time(watch->loop);
         uv_timer_start(&watch->timer, on_timer, (uint64_t)MAX(delay_ms, 0), 0);
@@ -137,7 +133,7 @@ static struct round *round_of_now(const struct watch *watch)
 {
     const struct watch_config *config = &watch->config;
 
-    return round_new(config->folder, config->prunes, config->has_group, clock_ms());
+    return round_new(config->folder, config->prunes, config->has_group, host_monotonic_ms());
 }
 
 /* ---- The child ---- */

@@ -422,3 +422,13 @@ int command_decide(const struct model *model, const struct command *command,
         refusal_clear(&edit);
     return rc;
 }
+
+int command_try(const struct model *model, const struct command *command, int64_t now_ms,
+                struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+    struct random random = {0};
+    struct changes changes = {.arena = &arena, .random = &random, .now_ms = now_ms};
+
+    return command_decide(model, command, &changes, err);
+}

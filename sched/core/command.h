@@ -116,6 +116,9 @@ struct command {
  * holds only what records it in `error` and `events`. Empty changes need no commit. */
 int command_decide(const struct model *model, const struct command *command,
                    struct changes *changes, struct error *err);
+/* Its verdict alone: what it would change, or record of a refusal, is dropped. */
+int command_try(const struct model *model, const struct command *command, int64_t now_ms,
+                struct error *err);
 
 /* What reading a `ctl` file gives: its verbs as # comments. `kind` is one of the *_VERB kinds. */
 void command_list_verbs(struct text *out, enum command_kind kind);

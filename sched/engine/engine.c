@@ -5,23 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "sched/base/times.h"
 #include "sched/calendar/tzdata.h"
 #include "sched/core/preview.h"
 #include "sched/engine/internal.h"
 #include "sched/node/cgroup_parent.h"
+#include "sched/node/host.h"
 
 #define REPLICA_NAME "replica"
 
 int64_t engine_now_ms(void)
 {
-    struct timespec now = {0};
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * SECOND_MS + now.tv_nsec / NS_PER_MS;
+    return host_wall_ms();
 }
 
 static void engine_free(struct engine *engine)
