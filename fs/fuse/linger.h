@@ -10,8 +10,8 @@
 
 struct lingering {
     uv_idle_t idle; /* For its owner to close. */
-    uint64_t until_ns;
-    unsigned n_misses; /* Lately. */
+    uint64_t began_ns;
+    unsigned debt; /* Grows with each miss, and shrinks with each hit. */
     unsigned n_to_skip;
 };
 
