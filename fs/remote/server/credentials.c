@@ -9,6 +9,8 @@
 
 #include "sched/base/arena.h"
 
+#define REFUSALS_KEPT 8
+
 /* Those that were replaced are kept, since a session may use them for as long as it likes. */
 struct generation {
     gnutls_certificate_credentials_t credentials;
@@ -127,6 +129,19 @@ int credentials_open(const struct tls_files *files, struct error *err)
 
 /* ---- Clients ---- */
 
+/* Closing a socket with unread bytes resets it, and the client may meet that before the alert. So
+ * the sockets of the latest refusals stay open here, after libmicrohttpd has let go of them. */
+static void refusal_keep_open(gnutls_session_t session)
+{
+    static int kept[REFUSALS_KEPT]; /* 0 for none, since that is the socket to the daemon. */
+    static size_t n_refusals;
+    int *oldest = &kept[n_refusals++ % REFUSALS_KEPT];
+
+    if (*oldest > 0)
+        close(*oldest);
+    *oldest = dup(gnutls_transport_get_int(session));
+}
+
 /* libmicrohttpd would just hang up, which a client cannot tell from a crash. */
 static int client_verify(gnutls_session_t session)
 {
@@ -138,6 +153,7 @@ static int client_verify(gnutls_session_t session)
     gnutls_alert_send(session, GNUTLS_AL_FATAL,
                       status & GNUTLS_CERT_EXPIRED ? GNUTLS_A_CERTIFICATE_EXPIRED
                                                    : GNUTLS_A_BAD_CERTIFICATE);
+    refusal_keep_open(session);
     return GNUTLS_E_CERTIFICATE_ERROR;
 }
 
