@@ -45,24 +45,33 @@ static void batch_done(void *context)
         remover->on_idle(remover->context);
 }
 
-static void on_timer(uv_timer_t *timer)
+static pid_t batch_start(struct remover *remover)
 {
-    struct remover *remover = timer->data;
     size_t n_left = remover->n_ids - remover->n_taken;
     size_t count = n_left < BATCH_MAX ? n_left : BATCH_MAX;
     const char *args[BATCH_MAX + 3] = {remover->verb, remover->folder};
 
     memcpy(args + 2, remover->ids + remover->n_taken, count * sizeof *args);
     pid_t pid = spawner_start(remover->spawner, PROGRAM_SHIM, args, NULL, 0);
-    if (pid < 0) {
-        uv_timer_start(timer, on_timer, RETRY_MS, 0);
-        return;
-    }
+    if (pid < 0)
+        return pid;
     remover->n_taken += count;
     if (count == n_left) {
         arena_release(&remover->arena);
         remover->ids = NULL;
         remover->n_ids = remover->n_taken = 0;
+    }
+    return pid;
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    struct remover *remover = timer->data;
+    pid_t pid = batch_start(remover);
+
+    if (pid < 0) {
+        uv_timer_start(timer, on_timer, RETRY_MS, 0);
+        return;
     }
     remover->is_running = true;
     remover->rests_until_ms = uv_now(timer->loop) + REST_MS;
@@ -96,6 +105,9 @@ static void remover_free(uv_handle_t *handle)
 
 void remover_close(struct remover *remover)
 {
+    /* Or what waits out a rest, secrets too, would stay on the disk until the next daemon. */
+    if (remover->n_ids > 0 && remover->rests_until_ms > 0)
+        batch_start(remover);
     uv_close((uv_handle_t *)&remover->timer, remover_free);
 }
 

@@ -1,6 +1,7 @@
 /* sched/node/remover.h: runs `jobfs-shim remove` or `scrub` on allocs, many at a time.
  *
- * What is left when it is closed stays on the disk, for the next runner_sweep() to find. */
+ * Closing one that has been at work starts a last batch, which nobody waits for. What is left then
+ * stays on the disk, for the next runner to find. */
 #pragma once
 
 #include <stdbool.h>

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "tests/unit/node/rig.h"
 
@@ -304,6 +305,25 @@ static void forgetting_kills_and_deletes(void **state)
     assert_int_equal(count_task_processes(), 0);
 }
 
+static void closing_does_not_strand_a_removal_that_rests(void **state)
+{
+    (void)state;
+    struct sample *first = rig_add(JOB_BATCH, "true");
+    struct sample *second = rig_add(JOB_BATCH, "true");
+
+    rig_finish(first);
+    rig_finish(second);
+    runner_forget(rig.runner, first->want.id);
+    UNTIL(!file_exists(attempt_path(first, 1, "")));
+    assert_true(file_exists(attempt_path(second, 1, "")));
+
+    runner_forget(rig.runner, second->want.id);
+    rig_close();
+    while (wait(NULL) > 0)
+        continue;
+    assert_false(file_exists(attempt_path(second, 1, "")));
+}
+
 static void an_alloc_that_loses_its_spec_is_stopped(void **state)
 {
     (void)state;
@@ -359,6 +379,7 @@ int main(void)
         RIG_TEST(orders_reach_the_named_task),
         RIG_TEST(a_failed_commit_is_offered_again),
         RIG_TEST(forgetting_kills_and_deletes),
+        RIG_TEST(closing_does_not_strand_a_removal_that_rests),
         RIG_TEST(an_alloc_that_loses_its_spec_is_stopped),
         RIG_TEST(many_start_in_slices_and_then_nothing_wakes),
     };
