@@ -1,12 +1,19 @@
-/* sched/spec/reading.h: what spec.c shares with the readers of files that are no jobs. */
+/* sched/spec/reading.h: what spec.c shares with scanner.c, and with the readers of files that are
+ * no jobs. */
 #pragma once
 
 #include "sched/spec/hcl/faults.h"
 #include "sched/spec/hcl/syntax.h"
 #include "sched/spec/spec.h"
 
+/* Where the first byte is that is neither a blank nor part of a byte order mark, from `at` on. */
+size_t text_skip_blanks(struct bytes text, size_t at);
+
 /* `from` is an offset up to which the text is known to be blank. */
 bool text_is_json(struct bytes text, size_t from);
+
+/* Whether the unfinished item at the top level could still turn out to be one of a job file. */
+bool begun_is_hopeful(struct bytes text, const struct hcl_progress *progress);
 
 /* Why the parsed text is not whole HCL, at file->fault_at; NULL if it is. */
 const char *syntax_fault(struct bytes text, const struct hcl_file *file);

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sched/spec/build.h"
@@ -12,7 +11,6 @@
 #include "sched/spec/reading.h"
 #include "sched/spec/validate.h"
 
-#define SCAN_ALLOWANCE_BYTES ((size_t)256 * 1024)
 #define JOB_FILE_HINT "a job file holds one job \"NAME\" { ... }"
 
 static bool text_starts_with(struct bytes text, const char *prefix)
@@ -60,8 +58,7 @@ const char *syntax_fault(struct bytes text, const struct hcl_file *file)
     return format ? format : file->fault;
 }
 
-/* Whether the unfinished item at the top level could still turn out to be one of a job file. */
-static bool begun_is_hopeful(struct bytes text, const struct hcl_progress *progress)
+bool begun_is_hopeful(struct bytes text, const struct hcl_progress *progress)
 {
     struct bytes word = hcl_span_bytes(text, progress->begun);
 
@@ -142,8 +139,7 @@ static struct spec_result result_too_big(struct arena *arena)
                                 .n_faults = 1, .code = EFBIG};
 }
 
-/* Where the first byte is that is neither a blank nor part of a byte order mark, from `at` on. */
-static size_t blanks_skip(struct bytes text, size_t at)
+size_t text_skip_blanks(struct bytes text, size_t at)
 {
     while (at < text.length && (isspace((unsigned char)text.data[at]) ||
                                 (at < 3 && text.data[at] == "\xef\xbb\xbf"[at])))
@@ -154,7 +150,7 @@ static size_t blanks_skip(struct bytes text, size_t at)
 /* In UTF-16 a NUL follows the brace, and the reader of HCL says what that means. */
 bool text_is_json(struct bytes text, size_t from)
 {
-    size_t at = blanks_skip(text, from);
+    size_t at = text_skip_blanks(text, from);
 
     return at < text.length && text.data[at] == '{' && (at + 1 == text.length || text.data[at + 1]);
 }
@@ -347,72 +343,4 @@ void spec_faults_print(struct text *out, const char *file, const struct spec_res
             text_printf(out, " (found \"%s\")", fault->value);
         text_puts(out, "\n");
     }
-}
-
-struct spec_scanner {
-    size_t n_blanks; /* At the start, before what tells JSON from HCL. */
-    struct json_reader json;
-    struct hcl_parser *parser;
-    /* What the caller has been told of. */
-    size_t n_items;
-    size_t n_jobs;
-    bool was_whole; /* Since the latest item. */
-    bool was_hopeless;
-    size_t parsed_bytes;
-};
-
-struct spec_scanner *spec_scanner_new(void)
-{
-    struct spec_scanner *scanner = heap_alloc(1, sizeof *scanner);
-
-    scanner->parser = hcl_parser_new("job");
-    return scanner;
-}
-
-void spec_scanner_free(struct spec_scanner *scanner)
-{
-    if (scanner)
-        hcl_parser_free(scanner->parser);
-    free(scanner);
-}
-
-static bool json_scan(struct spec_scanner *scanner, struct bytes text)
-{
-    enum hcl_state state = json_reader_advance(&scanner->json, text);
-    bool became_whole = state == HCL_WHOLE && !scanner->was_whole;
-
-    scanner->was_whole |= became_whole;
-    scanner->was_hopeless = state == HCL_BROKEN;
-    return became_whole || scanner->was_hopeless;
-}
-
-/* Any item may be the one that completes or spoils the text, but there can be thousands. So all
- * but the job itself are told of only while parsing has cost a few times the text. */
-static bool hcl_scan(struct spec_scanner *scanner, struct bytes text)
-{
-    struct hcl_progress progress = hcl_parser_advance(scanner->parser, text);
-    bool is_whole = progress.n_items > 0 && progress.state == HCL_WHOLE;
-    bool has_new_item = progress.n_items > scanner->n_items;
-    bool has_new_job = progress.n_watched > scanner->n_jobs;
-    bool is_affordable = scanner->parsed_bytes <= SCAN_ALLOWANCE_BYTES + 2 * text.length;
-    bool is_news = has_new_item || (is_whole && !scanner->was_whole);
-
-    scanner->n_items = progress.n_items;
-    scanner->n_jobs = progress.n_watched;
-    scanner->was_whole = is_whole || (scanner->was_whole && !has_new_item);
-    scanner->was_hopeless = progress.state == HCL_BROKEN || !begun_is_hopeful(text, &progress) ||
-                            progress.n_watched > 1;
-    if (is_news && is_affordable)
-        scanner->parsed_bytes += text.length;
-    return (is_news && is_affordable) || has_new_job || scanner->was_hopeless;
-}
-
-bool spec_scanner_advance(struct spec_scanner *scanner, struct bytes text)
-{
-    if (text.length > SPEC_MAX_BYTES)
-        return true;
-    if (scanner->was_hopeless)
-        return false;
-    scanner->n_blanks = blanks_skip(text, scanner->n_blanks);
-    return (text_is_json(text, scanner->n_blanks) ? json_scan : hcl_scan)(scanner, text);
 }

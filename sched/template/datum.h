@@ -95,6 +95,9 @@ bool datum_is_true(struct datum datum);
 bool datum_equal(struct work *work, struct datum a, struct datum b);
 /* Of strings and integers. */
 int datum_order(struct datum a, struct datum b);
+/* What one comparison with it costs. */
+size_t datum_weight(struct datum datum);
+
 /* False, and a failure, if a walk has gone so deep into a value that it may contain itself. */
 bool datum_may_descend(struct work *work, unsigned depth);
 

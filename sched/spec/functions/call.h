@@ -43,7 +43,6 @@ __attribute__((format(printf, 2, 3))) struct value call_fail(struct call *call, 
 struct value call_string(struct call *call, struct bytes bytes);
 struct value call_list(struct call *call, struct values items, enum shape shape);
 
-/* Where the character that begins at `at` ends, with its accents and modifiers. */
-size_t character_end(struct bytes text, size_t at);
+/* A character includes its accents and modifiers. */
 size_t characters_count(struct bytes text);
 size_t characters_skip(struct bytes text, size_t at, size_t n_characters);

@@ -19,7 +19,8 @@ static bool code_extends(uint32_t code)
     return code == JOINER || (code >= 0x1f3fb && code <= 0x1f3ff) || code_is(code, "combining");
 }
 
-size_t character_end(struct bytes text, size_t at)
+/* Where the character that begins at `at` ends, with its accents and modifiers. */
+static size_t character_end(struct bytes text, size_t at)
 {
     uint32_t last = code_read(text, &at);
 
