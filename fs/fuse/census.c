@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "fs/fuse/interrupt.h"
-#include "sched/node/layout.h"
+#include "sched/node/descriptor.h"
 #include "sched/node/process.h"
 
 #define INOTIFY_LINK "anon_inode:inotify"

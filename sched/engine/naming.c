@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "sched/engine/internal.h"
+#include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 
 int naming_read(struct engine *engine, struct error *err)

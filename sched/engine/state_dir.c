@@ -12,7 +12,6 @@
 #include <uv.h>
 
 #include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
 
 #define ROOM_MIN_BYTES 131072
 #define LOCK_RETRY_MS 5

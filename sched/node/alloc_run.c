@@ -8,6 +8,7 @@
 #include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/node/checker.h"
+#include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "sched/node/supply.h"
 

@@ -1,9 +1,13 @@
-/* sched/node/descriptor.h: descriptors that close themselves, and small files read whole. */
+/* sched/node/descriptor.h: descriptors that close themselves, small files read whole, and the
+ * names in a folder. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+#include "sched/base/arena.h"
 
 /* Closes `*fd` unless it is negative, and sets it to -1. Keeps errno. */
 void descriptor_close(int *fd);
@@ -17,3 +21,12 @@ ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size)
 void descriptors_close_from(int first);
 
 int64_t descriptor_hard_limit(void); /* On how many this process may have. */
+
+bool name_is_dots(const char *name); /* "." or ".." */
+
+/* The names in a folder, without "." and "..". None if it cannot be read. */
+const char **folder_names(struct arena *arena, int parent, const char *path, size_t *n_names);
+
+/* N for each entry named `prefix` and then N, in rising order. */
+int64_t *folder_numbers(struct arena *arena, const char *path, const char *prefix,
+                        size_t *n_numbers);

@@ -145,17 +145,12 @@ static bool record_decode(struct arena *arena, const char *title, const struct e
     return true;
 }
 
-void launch_encode(const struct launch *launch, struct text *out)
-{
-    record_encode(LAUNCH_TITLE, launch_entries, launch, out);
-}
-
 int launch_open(const struct launch *launch)
 {
     SCOPED_TEXT encoded = {0};
     int fd = memfd_create("jobfs-launch", MFD_CLOEXEC);
 
-    launch_encode(launch, &encoded);
+    record_encode(LAUNCH_TITLE, launch_entries, launch, &encoded);
     errno = fd < 0 ? errno : ENOMEM; /* For a short write. */
     if (fd >= 0 && write(fd, encoded.data, encoded.length) != (ssize_t)encoded.length)
         descriptor_close(&fd);

@@ -83,8 +83,6 @@ struct answer {
 /* Borrows the strings. */
 void pairs_add(struct arena *arena, struct pairs *pairs, const char *key, const char *value);
 
-void launch_encode(const struct launch *launch, struct text *out);
-
 /* A file in memory that holds it; -1 with errno. */
 int launch_open(const struct launch *launch);
 

@@ -1,26 +1,18 @@
 #include "sched/node/layout.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "sched/node/descriptor.h"
 
-static bool is_dots(const char *name)
-{
-    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-}
-
 bool layout_fits_task(const char *task)
 {
-    return task[0] != '\0' && !is_dots(task) && !strchr(task, '/') &&
+    return task[0] != '\0' && !name_is_dots(task) && !strchr(task, '/') &&
            strcmp(task, LAYOUT_SHARED) != 0;
 }
 
@@ -106,51 +98,4 @@ const char *layout_program(struct arena *arena, const char *name)
         readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? strrchr(own, '/') : NULL;
 
     return arena_printf(arena, "%.*s/%s", slash ? (int)(slash - own) : 0, own, name);
-}
-
-const char **folder_names(struct arena *arena, int parent, const char *path, size_t *n_names)
-{
-    int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    const char **names = NULL;
-
-    *n_names = 0;
-    if (!folder) {
-        descriptor_close(&fd);
-        return NULL;
-    }
-    for (const struct dirent *entry = NULL; (entry = readdir(folder));)
-        if (!is_dots(entry->d_name))
-            *ARENA_PUSH(arena, names, *n_names) = arena_strdup(arena, entry->d_name);
-    closedir(folder);
-    return names;
-}
-
-static int number_compare(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left;
-    int64_t b = *(const int64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
-int64_t *folder_numbers(struct arena *arena, const char *path, const char *prefix,
-                        size_t *n_numbers)
-{
-    size_t n_names = 0;
-    const char **names = folder_names(arena, AT_FDCWD, path, &n_names);
-    int64_t *numbers = arena_alloc(arena, n_names, sizeof *numbers);
-    size_t skip = strlen(prefix);
-
-    *n_numbers = 0;
-    for (size_t i = 0; i < n_names; i++) {
-        char *end = NULL;
-
-        if (strncmp(names[i], prefix, skip) != 0 || !isdigit((unsigned char)names[i][skip]))
-            continue;
-        numbers[*n_numbers] = strtoll(names[i] + skip, &end, 10);
-        *n_numbers += *end == '\0';
-    }
-    qsort(numbers, *n_numbers, sizeof *numbers, number_compare);
-    return numbers;
 }

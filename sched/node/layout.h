@@ -61,10 +61,3 @@ bool layout_has_container(int attempt_folder);
  * deleted that, unless a folder has been named. That name is borrowed for good. */
 void layout_programs_are_in(const char *folder);
 const char *layout_program(struct arena *arena, const char *name);
-
-/* The names in a folder, without "." and "..". None if it cannot be read. */
-const char **folder_names(struct arena *arena, int parent, const char *path, size_t *n_names);
-
-/* N for each entry named `prefix` and then N, in rising order. */
-int64_t *folder_numbers(struct arena *arena, const char *path, const char *prefix,
-                        size_t *n_numbers);

@@ -12,7 +12,6 @@
 #include "sched/base/text.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/host.h"
-#include "sched/node/layout.h"
 
 #define MARK_ROW "Max file locks"
 #define FLAG_EXITING 0x4 /* The kernel's PF_EXITING. */

@@ -9,7 +9,7 @@
 
 #define SCRIPT_LEEWAY_MS (5 * SECOND_MS) /* The errand times its script; this is for itself. */
 
-const char *run_folder(struct arena *arena, const struct alloc_run *run)
+static const char *run_folder(struct arena *arena, const struct alloc_run *run)
 {
     return layout_alloc(arena, run->host->state_dir, run->machine.report.id);
 }

@@ -35,8 +35,6 @@ struct script {
     struct pairs overrides; /* The variables from templates. */
 };
 
-const char *run_folder(struct arena *arena, const struct alloc_run *run);
-
 struct task_machine *task_run_machine(const struct task_run *task);
 const char *task_run_records(struct arena *arena, const struct task_run *task);
 

@@ -117,8 +117,8 @@ static size_t services_answer(void *context, struct arena *arena, const char *wa
 
 /* ---- Secrets ---- */
 
-/* The id of a run is its job's, a slash and its name. */
-const char *world_secrets_path(const struct world *world)
+/* Where `nomadVar` finds the job's secrets. The id of a run is its job's, a slash and its name. */
+static const char *world_secrets_path(const struct world *world)
 {
     const struct pairs *variables = &world->aide->launch->variables;
     const char *id = pairs_find(variables->items, variables->count, "NOMAD_JOB_ID");

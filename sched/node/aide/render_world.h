@@ -28,6 +28,3 @@ struct world {
 /* Borrows `request`. */
 struct world world_of(struct aide *aide, const json_t *request);
 struct template_world world_for_templates(struct world *world);
-
-/* The path under which `nomadVar` finds the job's secrets. */
-const char *world_secrets_path(const struct world *world);

@@ -7,11 +7,10 @@ if(NOT JOBFS_SANITIZE_SHIM)
 endif()
 
 add_executable(jobfs-shim
-  account.c channel.c child.c folders.c log_writer.c main.c mounts.c process_workload.c remove.c
-  root_folder.c run.c sandbox.c script.c sweep.c tree.c
-  ../cgroup.c
-  container_sweep.c nursery.c ../handover.c
-  ../descriptor.c ../environment.c ../errand_side.c ../host.c ../launch.c ../layout.c ../process.c ../protocol.c
+  account.c channel.c child.c container_sweep.c folders.c log_writer.c main.c mounts.c nursery.c
+  process_workload.c remove.c root_folder.c run.c sandbox.c script.c sweep.c tree.c
+  ../cgroup.c ../descriptor.c ../environment.c ../errand_side.c ../handover.c ../host.c ../launch.c
+  ../layout.c ../process.c ../protocol.c
   ../../base/arena.c ../../base/error.c ../../base/text.c)
 set_target_properties(jobfs-shim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # The nursery then binds every symbol once, and its shims share the pages.
