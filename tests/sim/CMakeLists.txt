@@ -69,7 +69,7 @@ planted_fault(overlapping-runs reconcile.c "!roster_has_older_run(&planner->rost
 planted_fault(killed-run rollout.c "run_must_end_first(rollout)" "false" "a new version ends a run")
 planted_fault(scale-past-canaries slot.c ": crew->progress->base_version" ": deployment->version"
               "before promotion")
-planted_fault(lost-update command.c "changes_guard(changes, RECORD_INTENT" "(void)(changes, 0"
+planted_fault(lost-update commands/edit.c "changes_guard(changes, RECORD_INTENT" "(void)(changes, 0"
               "(older one back|revision does not)")
 planted_fault(start-while-paused plan/tend.c "if (!intent->paused.exists) {"
               "if (desire == DESIRE_FREEZE) plan_instruct(planner, alloc)->desire = DESIRE_RUN;

@@ -49,7 +49,14 @@ bool edit_write(const struct edit *edit, struct control_file *file);
 void edit_save_attrs(struct edit *edit, struct file_attrs before, struct file_attrs after,
                      const char *name);
 
-bool file_attrs_equal(struct file_attrs a, struct file_attrs b);
+/* refusal.c: puts whole lines into `error`, and one into `events`. */
+void refusal_record(struct edit *edit, int code, const char *message, const char *summary);
+
+/* Replaces all that a handler has added to the changes with the refusal that `err` describes. */
+void refusal_record_own(struct edit *edit);
+
+/* After an accepted command: empties `error`, if the command settles what it shows. */
+void refusal_clear(struct edit *edit);
 
 /* job.c */
 int job_create(struct edit *edit);

@@ -332,8 +332,8 @@ static const struct verb {
     size_t max_arguments;
     int (*run)(struct call *call);
     const char *help;
-    int (*run_line)(
-        struct edit *edit); /* Instead of `run`, for one that reads its own arguments. */
+    /* Instead of `run`, for one that reads its own arguments. */
+    int (*run_line)(struct edit *edit);
 } verbs[] = {
     {COMMAND_JOB_VERB, "promote", " [GROUP] [--version N]", 0, 1, verb_promote,
      .help = "go on from healthy canaries"},
