@@ -1,8 +1,8 @@
 #include "sched/core/runs.h"
 
 #include <string.h>
-#include <time.h>
 
+#include "sched/calendar/civil.h"
 #include "sched/calendar/schedule.h"
 #include "sched/core/query.h"
 
@@ -94,12 +94,10 @@ bool job_has_present_allocs(const struct job *job)
 
 const char *run_name_at(struct arena *arena, int64_t instant_ms)
 {
-    char name[sizeof "YYYYYYmmddTHHMMSSZ"] = "";
-    struct tm parts;
+    struct civil utc = civil_of(instant_ms / SECOND_MS);
 
-    (void)strftime(name, sizeof name, "%Y%m%dT%H%M%SZ",
-                   gmtime_r(&(time_t){instant_ms / SECOND_MS}, &parts));
-    return arena_strdup(arena, name);
+    return arena_printf(arena, "%d%02d%02dT%02d%02d%02dZ", utc.year, utc.month, utc.day,
+                        utc.second / HOUR_S, utc.second % HOUR_S / MINUTE_S, utc.second % MINUTE_S);
 }
 
 const char *run_blocked_reason(const struct run *run)
