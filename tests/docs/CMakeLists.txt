@@ -1,4 +1,4 @@
-foreach(check pages reference)
+foreach(check includes pages reference)
   add_test(NAME docs/${check} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${check}_test.py)
 endforeach()
 
