@@ -15,9 +15,5 @@ struct store {
     const struct store_backend *backend;
 };
 
-/* Fills `err`, cutting a long message short, and returns -code. */
-__attribute__((format(printf, 3, 4))) int store_error_set(struct store_error *err, int code,
-                                                          const char *format, ...);
-
-/* Returns `memory`. Sizes are bounded where input enters, so NULL aborts. */
+/* Returns what a library has allocated. Like heap_alloc(), it aborts on NULL. */
 __attribute__((returns_nonnull)) void *store_allocated(void *memory);

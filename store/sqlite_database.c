@@ -8,6 +8,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "sched/base/arena.h"
 #include "sched/base/fault_point.h"
 #include "store/backend.h"
 #include "store/sqlite_file.h"
@@ -99,7 +100,7 @@ static char *column_copy(sqlite3_stmt *row, int column)
 {
     const char *text = store_allocated((void *)sqlite3_column_text(row, column));
 
-    return store_allocated(strdup(text));
+    return heap_strdup(text);
 }
 
 /* The owner's first feed. */
@@ -111,10 +112,10 @@ struct load {
 };
 
 static int records_feed(sqlite3 *connection, const struct load *load, size_t n_records,
-                        struct store_error *err)
+                        struct error *err)
 {
     SCOPED_STATEMENT row = NULL;
-    struct store_record *records = store_allocated(calloc(n_records + 1, sizeof *records));
+    struct store_record *records = heap_alloc(n_records, sizeof *records);
     size_t n_read = 0;
 
     sqlite3_prepare_v2(connection,
@@ -144,7 +145,7 @@ static int records_feed(sqlite3 *connection, const struct load *load, size_t n_r
 }
 
 /* Feeds what the connection shows, unless the owner has just that. */
-static int load_update(struct load *load, sqlite3 *connection, struct store_error *err)
+static int load_update(struct load *load, sqlite3 *connection, struct error *err)
 {
     SCOPED_STATEMENT head = NULL;
 
@@ -159,7 +160,7 @@ static int load_update(struct load *load, sqlite3 *connection, struct store_erro
 }
 
 /* The owner judges the records before anything is written, unless they need a migration first. */
-static int database_connect(struct database *database, struct load *load, struct store_error *err)
+static int database_connect(struct database *database, struct load *load, struct error *err)
 {
     sqlite3 *reader = NULL;
     int format = 0;
@@ -176,7 +177,7 @@ static int database_connect(struct database *database, struct load *load, struct
     return rc;
 }
 
-int store_read_sqlite(const char *path, store_feed_fn *feed, void *context, struct store_error *err)
+int store_read_sqlite(const char *path, store_feed_fn *feed, void *context, struct error *err)
 {
     struct watermark watermark = watermark_of(path);
     int64_t least_revision = watermark_read(&watermark);
@@ -192,11 +193,10 @@ int store_read_sqlite(const char *path, store_feed_fn *feed, void *context, stru
         if (file_stood_still(path, &snapshot))
             return rc;
     }
-    return store_error_set(err, EBUSY, "cannot read %s: its writer keeps starting and ending",
-                           path);
+    return error_set(err, EBUSY, "cannot read %s: its writer keeps starting and ending", path);
 }
 
-static int statements_prepare(struct database *database, struct store_error *err)
+static int statements_prepare(struct database *database, struct error *err)
 {
     for (size_t i = 0; i < N_QUERIES; i++)
         if (sqlite3_prepare_v3(database->connection, queries[i], -1, SQLITE_PREPARE_PERSISTENT,
@@ -206,9 +206,9 @@ static int statements_prepare(struct database *database, struct store_error *err
 }
 
 int database_open(const char *path, store_feed_fn *feed, void *context, struct database **database,
-                  struct store_error *err)
+                  struct error *err)
 {
-    struct database *opened = store_allocated(calloc(1, sizeof *opened));
+    struct database *opened = heap_alloc(1, sizeof *opened);
     struct load load = {path, feed, context, -1};
 
     opened->watermark = watermark_of(path);
@@ -226,8 +226,7 @@ int database_open(const char *path, store_feed_fn *feed, void *context, struct d
 }
 
 /* Runs a statement whose parameters are bound. `value` takes the first column, if a row comes. */
-static int query_run(struct database *database, enum query query, int64_t *value,
-                     struct store_error *err)
+static int query_run(struct database *database, enum query query, int64_t *value, struct error *err)
 {
     sqlite3_stmt *statement = database->statements[query];
     int result = sqlite3_step(statement);
@@ -249,7 +248,7 @@ static void name_bind(sqlite3_stmt *statement, const char *kind, const char *key
 }
 
 static int guard_check(struct database *database, const struct store_guard *guard,
-                       struct store_error *err)
+                       struct error *err)
 {
     int64_t revision = 0;
 
@@ -257,12 +256,12 @@ static int guard_check(struct database *database, const struct store_guard *guar
     int rc = query_run(database, REVISION_GET, &revision, err);
     if (rc < 0 || revision == guard->revision)
         return rc;
-    return store_error_set(err, EAGAIN, "%s %s is at revision %" PRId64 ", not %" PRId64,
-                           guard->kind, guard->key, revision, guard->revision);
+    return error_set(err, EAGAIN, "%s %s is at revision %" PRId64 ", not %" PRId64, guard->kind,
+                     guard->key, revision, guard->revision);
 }
 
 static int record_write(struct database *database, const struct store_record *record,
-                        int64_t revision, struct store_error *err)
+                        int64_t revision, struct error *err)
 {
     enum query query = record->body ? RECORD_PUT : RECORD_DELETE;
     sqlite3_stmt *statement = database->statements[query];
@@ -277,7 +276,7 @@ static int record_write(struct database *database, const struct store_record *re
 
 /* Every guard is judged before the first write, so a refusal leaves nothing to undo. */
 static int transaction_write(struct database *database, const struct store_transaction *transaction,
-                             int64_t revision, struct store_error *err)
+                             int64_t revision, struct error *err)
 {
     int rc = 0;
 
@@ -288,7 +287,7 @@ static int transaction_write(struct database *database, const struct store_trans
     return rc;
 }
 
-static int group_write(struct database *database, struct commit *group, struct store_error *err)
+static int group_write(struct database *database, struct commit *group, struct error *err)
 {
     int64_t revision = database->revision;
     struct commit *commit = NULL;
@@ -323,7 +322,7 @@ static int group_write(struct database *database, struct commit *group, struct s
 
 void database_commit(struct database *database, struct commit *group)
 {
-    struct store_error err = {0};
+    struct error err = {0};
     struct commit *commit = NULL;
 
     if (group_write(database, group, &err) == 0)

@@ -11,7 +11,7 @@ struct database;
 struct commit {
     struct store_transaction transaction;
     int64_t revision; /* 0 if it took no effect; then `err` says why. */
-    struct store_error err;
+    struct error err;
     store_done_fn *done;
     void *context;
     struct commit *prev, *next; /* A utlist. */
@@ -19,7 +19,7 @@ struct commit {
 
 /* Feeds as store_open_sqlite() promises. */
 int database_open(const char *path, store_feed_fn *feed, void *context, struct database **database,
-                  struct store_error *err);
+                  struct error *err);
 
 /* Judges each commit of the list after those before it, and gives each its outcome. Those whose
  * guards hold become durable together, by one sync, or fail together. */

@@ -42,7 +42,7 @@ void statement_release(sqlite3_stmt **statement)
     sqlite3_finalize(*statement);
 }
 
-int file_error(sqlite3 *connection, const char *verb, struct store_error *err)
+int file_error(sqlite3 *connection, const char *verb, struct error *err)
 {
     int result = sqlite3_errcode(connection) & 0xff;
     int cause = 0;
@@ -53,16 +53,16 @@ int file_error(sqlite3 *connection, const char *verb, struct store_error *err)
         cause = errno; /* sqlite3_system_errno() is not set by a COMMIT that fails. */
 
     bool is_full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    return store_error_set(err, is_full ? ENOSPC : EIO, "cannot %s %s: %s", verb,
-                           sqlite3_db_filename(connection, "main"),
-                           cause ? strerror(cause) : sqlite3_errmsg(connection));
+    return error_set(err, is_full ? ENOSPC : EIO, "cannot %s %s: %s", verb,
+                     sqlite3_db_filename(connection, "main"),
+                     cause ? strerror(cause) : sqlite3_errmsg(connection));
 }
 
-static int system_error(const char *verb, const char *path, struct store_error *err)
+static int system_error(const char *verb, const char *path, struct error *err)
 {
     int code = errno;
 
-    return store_error_set(err, code, "cannot %s %s: %s", verb, path, strerror(code));
+    return error_set(err, code, "cannot %s %s: %s", verb, path, strerror(code));
 }
 
 static const char *name_of(const char *path)
@@ -72,21 +72,21 @@ static const char *name_of(const char *path)
     return slash ? slash + 1 : path;
 }
 
-int damage_error(const char *path, const char *damage, struct store_error *err)
+int damage_error(const char *path, const char *damage, struct error *err)
 {
     /* SQLite heads a list of faults with a line that names the schema. */
     const char *last_line = strrchr(damage, '\n');
 
-    return store_error_set(err, EBADMSG,
-                           "the database %s is damaged (%.200s) and was left as it is; restore a "
-                           "copy, or move %s* away to start empty; " COST_OF_LOSS,
-                           path, last_line ? last_line + 1 : damage, name_of(path));
+    return error_set(err, EBADMSG,
+                     "the database %s is damaged (%.200s) and was left as it is; restore a "
+                     "copy, or move %s* away to start empty; " COST_OF_LOSS,
+                     path, last_line ? last_line + 1 : damage, name_of(path));
 }
 
 static int loss_error(const char *path, const char *finding, int64_t least_revision,
-                      struct store_error *err)
+                      struct error *err)
 {
-    return store_error_set(
+    return error_set(
         err, EBADMSG,
         "the database %s has lost commits (it had reached revision %" PRId64
         ", and %s) and was left as it is; put back the right files, or delete %s" WATERMARK_SUFFIX
@@ -102,7 +102,7 @@ static bool wal_has_bytes(const char *path)
     return stat(wal, &status) == 0 && status.st_size > 0;
 }
 
-static int connection_open(const char *path, sqlite3 **connection, struct store_error *err)
+static int connection_open(const char *path, sqlite3 **connection, struct error *err)
 {
     if (sqlite3_open_v2(path, connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == 0)
         return 0;
@@ -123,7 +123,7 @@ static int parent_sync(const char *path)
     return rc;
 }
 
-static int draft_write(const char *draft, struct store_error *err)
+static int draft_write(const char *draft, struct error *err)
 {
     SCOPED_CONNECTION connection = NULL;
     /* Made here for its mode, which SQLite gives to the files beside it too. */
@@ -144,7 +144,7 @@ static int draft_write(const char *draft, struct store_error *err)
 }
 
 /* The database takes its name only once it is whole, so an empty one is always a damaged one. */
-static int file_create(const char *path, int64_t least_revision, struct store_error *err)
+static int file_create(const char *path, int64_t least_revision, struct error *err)
 {
     SCOPED_STRING draft = store_allocated(sqlite3_mprintf("%s" DRAFT_SUFFIX, path));
 
@@ -182,7 +182,7 @@ static int connection_open_traceless(const char *path, sqlite3 **connection)
 }
 
 /* An SQLITE_ERROR is damage as well: our statements fail only where a table is missing. */
-static int examination_error(sqlite3 *connection, const char *path, struct store_error *err)
+static int examination_error(sqlite3 *connection, const char *path, struct error *err)
 {
     int result = sqlite3_errcode(connection);
 
@@ -198,8 +198,7 @@ static int query_start(sqlite3 *connection, const char *sql, sqlite3_stmt **stat
     return rc == SQLITE_OK ? sqlite3_step(*statement) : rc;
 }
 
-static int header_examine(sqlite3 *connection, const char *path, int *format,
-                          struct store_error *err)
+static int header_examine(sqlite3 *connection, const char *path, int *format, struct error *err)
 {
     SCOPED_STATEMENT application = NULL;
     SCOPED_STATEMENT version = NULL;
@@ -211,17 +210,16 @@ static int header_examine(sqlite3 *connection, const char *path, int *format,
 
     *format = sqlite3_column_int(version, 0);
     if (sqlite3_column_int(application, 0) != SCHEMA_APPLICATION_ID || *format < 1)
-        return store_error_set(err, EINVAL, "%s is not a jobfs database, and was left as it is",
-                               path);
+        return error_set(err, EINVAL, "%s is not a jobfs database, and was left as it is", path);
     if (*format > STORE_FORMAT)
-        return store_error_set(err, ENOTSUP,
-                               "the database %s has format %d, newer than this release's %d, and "
-                               "was left as it is; run a newer jobfs",
-                               path, *format, STORE_FORMAT);
+        return error_set(err, ENOTSUP,
+                         "the database %s has format %d, newer than this release's %d, and "
+                         "was left as it is; run a newer jobfs",
+                         path, *format, STORE_FORMAT);
     return 0;
 }
 
-static int contents_examine(sqlite3 *connection, const char *path, struct store_error *err)
+static int contents_examine(sqlite3 *connection, const char *path, struct error *err)
 {
     /* Each yields a row that describes damage, or none. */
     static const char *const checks[] = {
@@ -244,7 +242,7 @@ static int contents_examine(sqlite3 *connection, const char *path, struct store_
 }
 
 static int revision_examine(sqlite3 *connection, const char *path, int64_t least_revision,
-                            struct store_error *err)
+                            struct error *err)
 {
     SCOPED_STATEMENT head = NULL;
 
@@ -267,7 +265,7 @@ static int connection_open_shared(const char *path, sqlite3 **connection)
 }
 
 static int reader_open(const char *path, int access_mode, int (*connect)(const char *, sqlite3 **),
-                       sqlite3 **reader, struct store_error *err)
+                       sqlite3 **reader, struct error *err)
 {
     char real_path[PATH_MAX]; /* The WAL lies beside the target of a link. */
     struct stat status;
@@ -276,7 +274,7 @@ static int reader_open(const char *path, int access_mode, int (*connect)(const c
         eaccess(real_path, access_mode) < 0)
         return system_error("open", path, err);
     if (!S_ISREG(status.st_mode))
-        return store_error_set(err, EINVAL, "the database %s is not a regular file", path);
+        return error_set(err, EINVAL, "the database %s is not a regular file", path);
     /* SQLite would take an empty one for a new database, and delete its WAL. */
     if (status.st_size < PAGE_MIN_BYTES)
         return damage_error(path, "it is shorter than one page", err);
@@ -286,7 +284,7 @@ static int reader_open(const char *path, int access_mode, int (*connect)(const c
 }
 
 static int reader_examine(sqlite3 *reader, const char *path, int64_t least_revision, int *format,
-                          struct store_error *err)
+                          struct error *err)
 {
     int rc = header_examine(reader, path, format, err);
 
@@ -295,7 +293,7 @@ static int reader_examine(sqlite3 *reader, const char *path, int64_t least_revis
 }
 
 int file_examine(const char *path, int64_t least_revision, sqlite3 **reader, int *format,
-                 struct store_error *err)
+                 struct error *err)
 {
     struct stat status;
     int rc = 0;
@@ -321,7 +319,7 @@ static struct snapshot file_look(const char *path)
 }
 
 int file_snapshot(const char *path, int64_t least_revision, struct snapshot *snapshot,
-                  struct store_error *err)
+                  struct error *err)
 {
     _Static_assert(STORE_FORMAT == 1, "a snapshot of an older format must be migrated in memory");
     int format = 0;
@@ -346,7 +344,7 @@ bool file_stood_still(const char *path, const struct snapshot *snapshot)
             now.modified_at.tv_nsec == snapshot->modified_at.tv_nsec);
 }
 
-int file_open(const char *path, int format, sqlite3 **connection, struct store_error *err)
+int file_open(const char *path, int format, sqlite3 **connection, struct error *err)
 {
     /* The owner keeps every record in memory, so the cache serves only writes. */
     static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "sched/base/arena.h"
 #include "store/backend.h"
 #include "store/sqlite_database.h"
 
@@ -83,7 +84,7 @@ static void writer_stop(struct sqlite_store *store)
 static void commit_feed(struct sqlite_store *store, const struct commit *commit)
 {
     size_t n_records = commit->transaction.n_records;
-    struct store_record *records = store_allocated(calloc(n_records + 1, sizeof *records));
+    struct store_record *records = heap_alloc(n_records, sizeof *records);
 
     for (size_t i = 0; i < n_records; i++) {
         records[i] = commit->transaction.records[i];
@@ -118,7 +119,7 @@ static void sqlite_store_commit(struct store *base, struct store_transaction tra
                                 store_done_fn *done, void *context)
 {
     struct sqlite_store *store = (struct sqlite_store *)base;
-    struct commit *commit = store_allocated(malloc(sizeof *commit));
+    struct commit *commit = heap_alloc(1, sizeof *commit);
 
     *commit = (struct commit){.transaction = transaction, .done = done, .context = context};
     store->n_outstanding++;
@@ -145,7 +146,7 @@ static void sqlite_store_close(struct store *base)
     uv_close((uv_handle_t *)&store->answers, answers_closed);
 }
 
-static int sqlite_store_start(struct sqlite_store *store, uv_loop_t *loop, struct store_error *err)
+static int sqlite_store_start(struct sqlite_store *store, uv_loop_t *loop, struct error *err)
 {
     int rc = writer_start(store);
 
@@ -156,7 +157,7 @@ static int sqlite_store_start(struct sqlite_store *store, uv_loop_t *loop, struc
     }
     if (rc < 0) {
         database_close(store->database);
-        return store_error_set(err, -rc, "cannot start the store's thread: %s", strerror(-rc));
+        return error_set(err, -rc, "cannot start the store's thread: %s", strerror(-rc));
     }
     store->answers.data = store;
     uv_unref((uv_handle_t *)&store->answers);
@@ -164,10 +165,10 @@ static int sqlite_store_start(struct sqlite_store *store, uv_loop_t *loop, struc
 }
 
 int store_open_sqlite(uv_loop_t *loop, const char *path, store_feed_fn *feed, void *context,
-                      struct store **store, struct store_error *err)
+                      struct store **store, struct error *err)
 {
     static const struct store_backend backend = {sqlite_store_commit, sqlite_store_close};
-    struct sqlite_store *opened = store_allocated(malloc(sizeof *opened));
+    struct sqlite_store *opened = heap_alloc(1, sizeof *opened);
 
     *opened = (struct sqlite_store){
         .store = {&backend},

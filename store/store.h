@@ -14,6 +14,7 @@
 #include <uv.h>
 
 #include "http/tls.h"
+#include "sched/base/error.h"
 
 /* The format that this release writes. It opens this one and, by migration, all older ones. */
 #define STORE_FORMAT 1
@@ -62,11 +63,6 @@ struct store_transaction {
     bool asks_for_turn;
 };
 
-struct store_error {
-    int code; /* A positive errno. */
-    char message[512];
-};
-
 /* The records are borrowed for the call. `revision` is the store's, once they are applied. A shared
  * store that has missed commits gives in one call what differs from all that it fed before, by
  * rising revision. Returns NULL; or, while the store is being opened, what is wrong with the
@@ -85,13 +81,13 @@ typedef const char *store_feed_fn(void *context, int64_t revision,
  * With ETIMEDOUT, a shared store gave no answer within STORE_ANSWER_MS. If the transaction takes
  * effect, it is fed before any later one of this owner's is, and before the store is in touch
  * again. */
-typedef void store_done_fn(void *context, const struct store_error *err);
+typedef void store_done_fn(void *context, const struct error *err);
 
 /* `fault` says why a shared store is out of touch, with the code EROFS: its feed may be behind, and
  * commits fail at once. It is NULL once the feed has caught up. Called when either changes. An etcd
  * that was wiped or has gone back is not fed: the store stays out of touch until it is opened anew.
  */
-typedef void store_touch_fn(void *context, const struct store_error *fault);
+typedef void store_touch_fn(void *context, const struct error *fault);
 
 struct store_owner {
     store_feed_fn *feed;
@@ -115,7 +111,7 @@ struct etcd_config {
  * otherwise it fails. A prefix with a newer format, or with only keys that are not ours, is refused
  * and left as it is. Borrows `config` until the store is closed. */
 int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
-                    const struct store_owner *owner, struct store **store, struct store_error *err);
+                    const struct store_owner *owner, struct store **store, struct error *err);
 
 /* Deletes the files of a replica that is not open. */
 void store_drop_replica(const char *path);
@@ -125,13 +121,12 @@ void store_drop_replica(const char *path);
  * A file that is damaged, has lost commits, is not ours, has a newer format or is refused by the
  * feed is refused by name and left as it is. The caller makes sure that it is the only writer. */
 int store_open_sqlite(uv_loop_t *loop, const char *path, store_feed_fn *feed, void *context,
-                      struct store **store, struct store_error *err);
+                      struct store **store, struct error *err);
 
 /* Feeds the database at `path` as of one commit, as store_open_sqlite() does, but also beside its
  * writer, which it does not hold up. Blocks. Creates and changes nothing; ENOENT if there is none.
  */
-int store_read_sqlite(const char *path, store_feed_fn *feed, void *context,
-                      struct store_error *err);
+int store_read_sqlite(const char *path, store_feed_fn *feed, void *context, struct error *err);
 
 /* Never blocks, and never calls back before it returns. Borrows what `transaction` points to until
  * `done`. Transactions take effect in the order given; several may share one sync of the disk. One

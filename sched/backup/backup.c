@@ -39,13 +39,13 @@ static const char *reading_feed(void *context, int64_t revision, const struct st
     return NULL;
 }
 
-static void touch_ignore(void *context, const struct store_error *fault)
+static void touch_ignore(void *context, const struct error *fault)
 {
     (void)context;
     (void)fault;
 }
 
-static int etcd_read(struct etcd_config etcd, struct reading *reading, struct store_error *err)
+static int etcd_read(struct etcd_config etcd, struct reading *reading, struct error *err)
 {
     const struct store_owner owner = {reading_feed, touch_ignore, reading};
     struct store *store = NULL;
@@ -79,10 +79,9 @@ static int store_read(const struct engine_config *config, const char *name, stru
                       struct error *err)
 {
     struct reading reading = {.image = image};
-    struct store_error fault = {0};
     bool is_shared = config->etcd.n_endpoints > 0;
-    int rc = is_shared ? etcd_read(config->etcd, &reading, &fault)
-                       : store_read_sqlite(name, reading_feed, &reading, &fault);
+    int rc = is_shared ? etcd_read(config->etcd, &reading, err)
+                       : store_read_sqlite(name, reading_feed, &reading, err);
 
     if (rc == -ENOENT && !is_shared)
         return error_set(err, ENOENT,
@@ -90,7 +89,7 @@ static int store_read(const struct engine_config *config, const char *name, stru
                          "daemon has",
                          name);
     if (rc < 0)
-        return error_set(err, fault.code, "%s", fault.message);
+        return rc;
     if (image->model->restore.is_unfinished)
         return error_set(err, EBUSY, "%s holds a restore that has not finished", name);
     if (reading.fault.code)

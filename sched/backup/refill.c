@@ -25,7 +25,7 @@ struct refill {
     const char *sent_body; /* Of its own restore_record, which the time makes unlike any other. */
     int64_t revision; /* Of that record, and before of the one that was found; for guards. */
     bool is_answered;
-    struct store_error answer; /* Its code is 0 for a success. */
+    struct error answer; /* Its code is 0 for a success. */
 };
 
 static bool record_is(const struct store_record *record, enum record_kind kind)
@@ -71,7 +71,7 @@ static const char *refill_feed(void *context, int64_t revision, const struct sto
 }
 
 /* The next commit tells of it. */
-static void refill_touch(void *context, const struct store_error *fault)
+static void refill_touch(void *context, const struct error *fault)
 {
     (void)context;
     (void)fault;
@@ -83,7 +83,6 @@ static int refill_open(struct refill *refill, const struct engine_config *config
     const struct store_owner owner = {refill_feed, refill_touch, refill};
     const char *absolute = NULL;
     struct store *store = NULL;
-    struct store_error fault = {0};
     int rc = refill->is_shared
                  ? 0
                  : state_dir_open(refill->arena, config->state_dir, &absolute, lock_fd, err);
@@ -91,10 +90,10 @@ static int refill_open(struct refill *refill, const struct engine_config *config
     if (rc < 0)
         return rc;
     rc = refill->is_shared
-             ? store_open_etcd(refill->loop, &config->etcd, &owner, &store, &fault)
-             : store_open_sqlite(refill->loop, refill->name, refill_feed, refill, &store, &fault);
+             ? store_open_etcd(refill->loop, &config->etcd, &owner, &store, err)
+             : store_open_sqlite(refill->loop, refill->name, refill_feed, refill, &store, err);
     if (rc < 0)
-        return error_set(err, fault.code, "%s", fault.message);
+        return rc;
     refill->store = store;
     return 0;
 }
@@ -115,12 +114,12 @@ static int emptiness_check(const struct refill *refill, int64_t taken_at_ms, str
 
 /* ---- Commits ---- */
 
-static void commit_done(void *context, const struct store_error *err)
+static void commit_done(void *context, const struct error *err)
 {
     struct refill *refill = context;
 
     refill->is_answered = true;
-    refill->answer = err ? *err : (struct store_error){0};
+    refill->answer = err ? *err : (struct error){0};
 }
 
 /* A daemon that joins an empty store first makes a cluster of it, and then the store is its. */

@@ -139,7 +139,7 @@ void cluster_notice(struct engine *engine)
     roll_call(engine);
 }
 
-void cluster_on_touch(void *context, const struct store_error *fault)
+void cluster_on_touch(void *context, const struct error *fault)
 {
     struct engine *engine = context;
 

@@ -45,19 +45,17 @@ static int engine_open_store(struct engine *engine, struct error *err)
     const char *path = arena_printf(&engine->arena, "%s/%s", engine->state_dir,
                                     engine_is_clustered(engine) ? REPLICA_NAME : DATABASE_NAME);
     const struct store_owner owner = {engine_feed, cluster_on_touch, engine};
-    struct store_error fault = {0};
 
     engine->etcd.replica_path = engine->runs_no_tasks ? NULL : path;
     if (engine_is_clustered(engine))
         engine->owners = owners_open(engine);
 
-    int rc =
-        engine_is_clustered(engine)
-            ? store_open_etcd(engine->loop, &engine->etcd, &owner, &engine->store, &fault)
-            : store_open_sqlite(engine->loop, path, engine_feed, engine, &engine->store, &fault);
+    int rc = engine_is_clustered(engine)
+                 ? store_open_etcd(engine->loop, &engine->etcd, &owner, &engine->store, err)
+                 : store_open_sqlite(engine->loop, path, engine_feed, engine, &engine->store, err);
     if (rc < 0 && engine->failure.code == EBUSY) /* The store would call that damage. */
         return error_set(err, EBUSY, "%s", engine->failure.message);
-    return rc < 0 ? error_set(err, fault.code, "%s", fault.message) : 0;
+    return rc;
 }
 
 static void runner_has_reports(void *context)

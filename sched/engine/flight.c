@@ -47,7 +47,7 @@ struct reminder flight_plan(struct flight *flight, const struct job *job)
 
 /* An etcd that comes back empty is news during an outage. What each endpoint says, which follows in
  * brackets, may change all the time. */
-static bool fault_is_news(const struct engine *engine, const struct store_error *err)
+static bool fault_is_news(const struct engine *engine, const struct error *err)
 {
     return !engine->store_fault.code ||
            (engine->cluster.is_out_of_touch && err->code != ETIMEDOUT &&
@@ -56,7 +56,7 @@ static bool fault_is_news(const struct engine *engine, const struct store_error 
 
 /* A commit that timed out may yet land, so nothing more is planned until another has come through.
  * What is refused meanwhile was never sent, hence EROFS. */
-void store_note_outcome(struct engine *engine, const struct store_error *err)
+void store_note_outcome(struct engine *engine, const struct error *err)
 {
     if (engine->failure.code || (err && err->code == EAGAIN))
         return;
@@ -97,7 +97,7 @@ static bool flight_keeps_losing(const struct flight *flight)
            cluster->n_plan_losses >= LOSSES_BEFORE_TURN;
 }
 
-static void flight_measure(const struct flight *flight, const struct store_error *err)
+static void flight_measure(const struct flight *flight, const struct error *err)
 {
     struct meters *meters = &flight->engine->meters;
 
@@ -110,7 +110,7 @@ static void flight_measure(const struct flight *flight, const struct store_error
 }
 
 /* Whatever lost to a guard is simply decided again. */
-static void flight_land(void *context, const struct store_error *err)
+static void flight_land(void *context, const struct error *err)
 {
     struct flight *flight = context;
     struct engine *engine = flight->engine;

@@ -164,7 +164,7 @@ bool flight_send_if_any(struct flight *flight);
 bool flight_is_out(const struct engine *engine, enum cargo cargo);
 bool subject_is_busy(const struct engine *engine, const char *subject);
 void plan_note_outcome(struct engine *engine, const char *job_id, bool has_lost);
-void store_note_outcome(struct engine *engine, const struct store_error *err);
+void store_note_outcome(struct engine *engine, const struct error *err);
 
 /* naming.c: before the store is opened, after that, and once the node has joined. */
 int naming_read(struct engine *engine, struct error *err);
@@ -175,7 +175,7 @@ void naming_record(struct engine *engine);
 void submissions_send(struct engine *engine);
 void submissions_answer(struct engine *engine);
 int64_t submissions_wake_at_ms(const struct engine *engine);
-void submission_land(const struct flight *flight, const struct store_error *err);
+void submission_land(const struct flight *flight, const struct error *err);
 
 /* feed.c: takes committed records into the model, and tells the runner and the listener. */
 store_feed_fn engine_feed;

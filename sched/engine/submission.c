@@ -200,7 +200,7 @@ void submissions_answer(struct engine *engine)
 }
 
 /* The outcome is unknown only if the command's own changes were sent. */
-static void submission_fail(const struct flight *flight, const struct store_error *err)
+static void submission_fail(const struct flight *flight, const struct error *err)
 {
     struct submission *submission = flight->submission;
     bool is_catching_up = flight->cargo & CARGO_CATCH_UP;
@@ -213,7 +213,7 @@ static void submission_fail(const struct flight *flight, const struct store_erro
     submission_answer(submission, &submission->refusal);
 }
 
-void submission_land(const struct flight *flight, const struct store_error *err)
+void submission_land(const struct flight *flight, const struct error *err)
 {
     struct engine *engine = flight->engine;
     struct submission *submission = flight->submission;

@@ -14,7 +14,7 @@ struct commit {
     store_done_fn *done; /* NULL for upkeep. */
     void *context;
     uint64_t deadline_ms;
-    struct store_error err; /* Its code is set once it is known to have changed nothing. */
+    struct error err; /* Its code is set once it is known to have changed nothing. */
 
     /* Of the latest attempt. */
     struct stamp stamp;
@@ -26,11 +26,11 @@ struct commit {
     struct commit *prev, *next;
 };
 
-static void no_space_set(struct store_error *err)
+static void no_space_set(struct error *err)
 {
-    store_error_set(err, ENOSPC,
-                    "etcd has used up its quota; run etcdctl compact and etcdctl defrag, or raise "
-                    "--quota-backend-bytes, and then run etcdctl alarm disarm");
+    error_set(err, ENOSPC,
+              "etcd has used up its quota; run etcdctl compact and etcdctl defrag, or raise "
+              "--quota-backend-bytes, and then run etcdctl alarm disarm");
 }
 
 /* Its writer's key, if that tells the outcome of `commit`. */
@@ -111,10 +111,10 @@ static void on_answer(void *context, const struct answer *answer)
         read_back(etcd, commit);
         break;
     case FAILURE_TOO_LARGE:
-        store_error_set(&commit->err, EFBIG,
-                        "%s: %s; jobfs needs at least the default --max-request-bytes and "
-                        "--max-txn-ops",
-                        etcd->link.current->url, answer->cause);
+        error_set(&commit->err, EFBIG,
+                  "%s: %s; jobfs needs at least the default --max-request-bytes and "
+                  "--max-txn-ops",
+                  etcd->link.current->url, answer->cause);
         commit_refuse(etcd, commit);
         break;
     case FAILURE_NO_LEASE:
@@ -150,13 +150,13 @@ static void attempt_start(struct etcd *etcd, struct commit *commit)
     request_send(etcd, commit);
 }
 
-static void doubt_set(const struct etcd *etcd, struct store_error *err)
+static void doubt_set(const struct etcd *etcd, struct error *err)
 {
-    struct store_error fault;
+    struct error fault;
 
     link_describe(etcd, &fault);
-    store_error_set(err, ETIMEDOUT, "the change may or may not have been made: %s",
-                    etcd->link.is_broken ? etcd->link.fault.message : fault.message);
+    error_set(err, ETIMEDOUT, "the change may or may not have been made: %s",
+              etcd->link.is_broken ? etcd->link.fault.message : fault.message);
 }
 
 /* For a commit that was sent and has no verdict. Once the barrier is past, it never will. */
@@ -184,7 +184,7 @@ static bool commit_is_settled(const struct etcd *etcd, struct commit *commit)
         return true;
     if (verdict) {
         if (verdict->outcome != OUTCOME_APPLIED)
-            store_error_set(&commit->err, EAGAIN, "a record was changed meanwhile");
+            error_set(&commit->err, EAGAIN, "a record was changed meanwhile");
         return true;
     }
     if (commit->may_apply)
@@ -272,7 +272,7 @@ void commits_add(struct store *store, struct store_transaction transaction, stor
     commit->done = done;
     commit->context = context;
     if (etcd->config->only_reads)
-        store_error_set(&commit->err, EROFS, "the store is open only for reading");
+        error_set(&commit->err, EROFS, "the store is open only for reading");
     else
         requests_check(etcd->config->prefix, transaction, &commit->err);
     if (!etcd->commits.queue)

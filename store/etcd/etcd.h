@@ -32,7 +32,7 @@ struct link {
     uv_timer_t grace; /* Runs from a failure until the owner is told. */
     uint64_t patience_ms; /* For the answer to a small request. */
     char cluster[24];
-    struct store_error fault; /* Its code is 0 while in touch. */
+    struct error fault; /* Its code is 0 while in touch. */
     bool is_broken; /* For good. */
 };
 
@@ -100,10 +100,10 @@ void link_call(struct etcd *etcd, struct call **slot, const char *method, struct
                answer_fn *on_answer);
 void link_fail(struct etcd *etcd, enum failure failure, const char *cause);
 /* What etcd holds cannot be used. `err` is one of the mirror's. */
-void link_break(struct etcd *etcd, const struct store_error *err);
+void link_break(struct etcd *etcd, const struct error *err);
 void link_note_working(struct etcd *etcd); /* The feed has caught up. */
 void link_note_steady(struct etcd *etcd); /* And a heartbeat has passed since. */
-void link_describe(const struct etcd *etcd, struct store_error *fault);
+void link_describe(const struct etcd *etcd, struct error *fault);
 
 /* Loads if need be, then watches and calls session_join(). */
 void reader_start(struct etcd *etcd);

@@ -13,7 +13,7 @@
 #define PATIENCE_MS_MAX 4000
 #define BYTES_PER_MS 1000 /* The slowest at which a large request is expected to go. */
 
-static void fault_set(struct etcd *etcd, const struct store_error *fault)
+static void fault_set(struct etcd *etcd, const struct error *fault)
 {
     struct link *link = &etcd->link;
 
@@ -25,7 +25,7 @@ static void fault_set(struct etcd *etcd, const struct store_error *fault)
 }
 
 /* Neighbours with one cause share it, so that a long one is said once and is not cut off. */
-void link_describe(const struct etcd *etcd, struct store_error *fault)
+void link_describe(const struct etcd *etcd, struct error *fault)
 {
     SCOPED_TEXT causes = {0};
     const char *cause = NULL;
@@ -44,13 +44,13 @@ void link_describe(const struct etcd *etcd, struct store_error *fault)
     }
     if (cause)
         text_printf(&causes, ": %s", cause);
-    store_error_set(fault, EROFS, "etcd is out of reach (%s)",
-                    causes.length ? causes.data : "no answer in time");
+    error_set(fault, EROFS, "etcd is out of reach (%s)",
+              causes.length ? causes.data : "no answer in time");
 }
 
 static void fault_tell(struct etcd *etcd)
 {
-    struct store_error fault;
+    struct error fault;
 
     link_describe(etcd, &fault);
     fault_set(etcd, &fault);
@@ -103,15 +103,14 @@ static void parts_stop(struct etcd *etcd)
     commits_stop(etcd);
 }
 
-void link_break(struct etcd *etcd, const struct store_error *err)
+void link_break(struct etcd *etcd, const struct error *err)
 {
-    struct store_error fault;
+    struct error fault;
 
     /* To feed what is there now would stop every task that it does not know. */
-    store_error_set(&fault, etcd->has_fed ? EROFS : err->code, "the prefix %s in etcd at %s %s%s",
-                    etcd->config->prefix, etcd->link.current->url, err->message,
-                    etcd->has_fed ? "; once it holds the state that you want, restart this daemon"
-                                  : "");
+    error_set(&fault, etcd->has_fed ? EROFS : err->code, "the prefix %s in etcd at %s %s%s",
+              etcd->config->prefix, etcd->link.current->url, err->message,
+              etcd->has_fed ? "; once it holds the state that you want, restart this daemon" : "");
     etcd->link.is_broken = true;
     uv_timer_stop(&etcd->link.grace);
     parts_stop(etcd);
@@ -120,7 +119,7 @@ void link_break(struct etcd *etcd, const struct store_error *err)
 }
 
 /* The read is linearizable, so an honest revision is at least any that was seen before. */
-static int probe_check(const struct etcd *etcd, const json_t *answer, struct store_error *err)
+static int probe_check(const struct etcd *etcd, const json_t *answer, struct error *err)
 {
     SCOPED_ARENA arena = {0};
     struct kv format = {0};
@@ -138,7 +137,7 @@ static void on_probe(void *context, const struct answer *answer)
     struct endpoint *endpoint = context;
     struct etcd *etcd = endpoint->etcd;
     struct link *link = &etcd->link;
-    struct store_error err;
+    struct error err;
 
     if (answer->failure) {
         cause_note(endpoint, answer->cause);
@@ -219,7 +218,7 @@ void link_note_working(struct etcd *etcd)
     uv_timer_stop(&etcd->link.grace);
     for (size_t i = 0; i < etcd->config->n_endpoints; i++)
         etcd->link.endpoints[i].cause[0] = '\0';
-    fault_set(etcd, &(struct store_error){0});
+    fault_set(etcd, &(struct error){0});
 }
 
 void link_note_steady(struct etcd *etcd)

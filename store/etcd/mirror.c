@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/backend.h"
-
 #define EVENT_OVERHEAD_BYTES 128
 #define QUOTED_BYTES_MAX 100
 
@@ -79,7 +77,7 @@ static struct store_record record_named(struct arena *arena, const char *path, i
 }
 
 static int record_note(struct mirror *mirror, struct arena *arena, const char *path,
-                       const struct kv *kv, struct store_record *record, struct store_error *err)
+                       const struct kv *kv, struct store_record *record, struct error *err)
 {
     struct known_record *known = known_find(mirror, path);
     const char *name = NULL;
@@ -94,8 +92,8 @@ static int record_note(struct mirror *mirror, struct arena *arena, const char *p
     if (kv->value[0] == REFERENCE_LEAD)
         record->body = pieces_claim(&mirror->pieces, arena, kv->value, &name);
     if (!record->body || strlen(kv->value) != kv->length)
-        return store_error_set(err, EIO, "has a damaged record, %s",
-                               printable(arena, bytes_of(path), QUOTED_BYTES_MAX));
+        return error_set(err, EIO, "has a damaged record, %s",
+                         printable(arena, bytes_of(path), QUOTED_BYTES_MAX));
     known_add(mirror, path, record)->pieces = name ? heap_strdup(name) : NULL;
     return 0;
 }
@@ -157,30 +155,29 @@ const struct writer *mirror_last_writer(const struct mirror *mirror)
     return last;
 }
 
-int mirror_refuse_past(struct store_error *err)
+int mirror_refuse_past(struct error *err)
 {
-    return store_error_set(err, ESTALE, "has gone back to an earlier state");
+    return error_set(err, ESTALE, "has gone back to an earlier state");
 }
 
-int mirror_check_format(const struct mirror *mirror, const char *value, struct store_error *err)
+int mirror_check_format(const struct mirror *mirror, const char *value, struct error *err)
 {
     const char *digits = value ? path_within(value, FORMAT_LEAD) : NULL;
     long format = digits ? strtol(digits, NULL, 10) : 0;
 
     if (format > STORE_FORMAT)
-        return store_error_set(err, EPROTO,
-                               "has format %ld, from a newer jobfs; this one reads up to %d",
-                               format, STORE_FORMAT);
+        return error_set(err, EPROTO, "has format %ld, from a newer jobfs; this one reads up to %d",
+                         format, STORE_FORMAT);
     if (value && (format < 1 || strlen(value) >= sizeof mirror->identity))
-        return store_error_set(err, EINVAL, "holds a key that is not jobfs's, " KEY_FORMAT);
+        return error_set(err, EINVAL, "holds a key that is not jobfs's, " KEY_FORMAT);
     if (mirror->identity[0] && !string_equal(value, mirror->identity))
-        return store_error_set(err, ESTALE, "has been wiped");
+        return error_set(err, ESTALE, "has been wiped");
     return 0;
 }
 
 /* Passes over a key that is not ours: the daemons that run are no worse for it. */
 static int kv_note(struct mirror *mirror, struct arena *arena, const struct kv *kv,
-                   struct changes *changes, struct store_error *err)
+                   struct changes *changes, struct error *err)
 {
     const char *record = record_path(kv->key);
     const char *writer = path_within(kv->key, FOLDER_WRITERS);
@@ -210,7 +207,7 @@ static size_t kv_weight(const struct kv *kv)
 }
 
 int mirror_apply(struct mirror *mirror, struct arena *arena, const struct kv *kvs, size_t n_kvs,
-                 struct changes *changes, struct store_error *err)
+                 struct changes *changes, struct error *err)
 {
     *changes = (struct changes){0};
     for (const struct kv *kv = kvs; kv < kvs + n_kvs; kv++) {
@@ -225,7 +222,7 @@ int mirror_apply(struct mirror *mirror, struct arena *arena, const struct kv *kv
 /* Without a format the prefix must be empty, but for writers' keys that a wipe has left. With one,
  * a stray key must not keep a whole cluster from restarting, or from being backed up. */
 static int keys_check(const struct mirror *mirror, struct arena *arena, const struct kv *kvs,
-                      size_t n_kvs, struct store_error *err)
+                      size_t n_kvs, struct error *err)
 {
     const char *format = NULL;
 
@@ -236,8 +233,8 @@ static int keys_check(const struct mirror *mirror, struct arena *arena, const st
         return -err->code;
     for (const struct kv *kv = kvs; kv < kvs + n_kvs && !format; kv++)
         if (!path_within(kv->key, FOLDER_WRITERS))
-            return store_error_set(err, EINVAL, "holds a key that is not jobfs's, %s",
-                                   printable(arena, bytes_of(kv->key), QUOTED_BYTES_MAX));
+            return error_set(err, EINVAL, "holds a key that is not jobfs's, %s",
+                             printable(arena, bytes_of(kv->key), QUOTED_BYTES_MAX));
     return 0;
 }
 
@@ -260,7 +257,7 @@ void changes_sort(struct changes changes)
 
 /* Cuts `changes`, which holds all that `fresh` does, down to what differs from `old`. */
 static int changes_narrow(const struct mirror *old, const struct mirror *fresh, struct arena *arena,
-                          struct changes *changes, struct store_error *err)
+                          struct changes *changes, struct error *err)
 {
     struct changes all = *changes;
 
@@ -288,8 +285,7 @@ static int changes_narrow(const struct mirror *old, const struct mirror *fresh, 
 }
 
 int mirror_replace(struct mirror *mirror, struct arena *arena, int64_t revision,
-                   const struct kv *kvs, size_t n_kvs, struct changes *changes,
-                   struct store_error *err)
+                   const struct kv *kvs, size_t n_kvs, struct changes *changes, struct error *err)
 {
     struct mirror fresh = {.revision = revision};
     int rc = keys_check(mirror, arena, kvs, n_kvs, err);

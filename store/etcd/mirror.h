@@ -38,21 +38,20 @@ void changes_sort(struct changes changes); /* By rising revision. */
 
 /* Takes in the events of one revision. The changes live in `arena`, and borrow from `kvs`. */
 int mirror_apply(struct mirror *mirror, struct arena *arena, const struct kv *kvs, size_t n_kvs,
-                 struct changes *changes, struct store_error *err);
+                 struct changes *changes, struct error *err);
 
 /* Takes in all keys, in their order, as of `revision`. The changes are what differs from before. */
 int mirror_replace(struct mirror *mirror, struct arena *arena, int64_t revision,
-                   const struct kv *kvs, size_t n_kvs, struct changes *changes,
-                   struct store_error *err);
+                   const struct kv *kvs, size_t n_kvs, struct changes *changes, struct error *err);
 
 /* Notes a record that was fed from elsewhere. mirror_replace() must come before mirror_apply(). */
 void mirror_remember(struct mirror *mirror, const struct store_record *record);
 
 /* Fails unless the format key, which is NULL if absent, fits what is known. */
-int mirror_check_format(const struct mirror *mirror, const char *value, struct store_error *err);
+int mirror_check_format(const struct mirror *mirror, const char *value, struct error *err);
 
 /* The failure for an etcd whose history is not the one that was seen. */
-int mirror_refuse_past(struct store_error *err);
+int mirror_refuse_past(struct error *err);
 
 /* Each may be NULL. */
 const struct writer *mirror_writer(const struct mirror *mirror, int64_t lease);

@@ -77,27 +77,26 @@ static bool replica_feed(struct etcd *etcd)
     return true;
 }
 
-static int config_check(const struct etcd_config *config, struct store_error *err)
+static int config_check(const struct etcd_config *config, struct error *err)
 {
     size_t length = strlen(config->prefix);
 
     if (config->n_endpoints == 0)
-        return store_error_set(err, EINVAL, "no endpoint of etcd is given");
+        return error_set(err, EINVAL, "no endpoint of etcd is given");
     if (length == 0 || config->prefix[length - 1] != '/')
-        return store_error_set(err, EINVAL, "the prefix \"%s\" must end in a slash",
-                               config->prefix);
+        return error_set(err, EINVAL, "the prefix \"%s\" must end in a slash", config->prefix);
     return 0;
 }
 
 int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
-                    const struct store_owner *owner, struct store **store, struct store_error *err)
+                    const struct store_owner *owner, struct store **store, struct error *err)
 {
     if (config_check(config, err) < 0)
         return -err->code;
 
     struct gateway *gateway = gateway_open(loop, &config->tls);
     if (!gateway)
-        return store_error_set(err, ELIBACC, "etcd needs libcurl.so.4, which cannot be loaded");
+        return error_set(err, ELIBACC, "etcd needs libcurl.so.4, which cannot be loaded");
 
     struct etcd *etcd = heap_alloc(1, sizeof *etcd);
     *etcd = (struct etcd){.store = {&backend},

@@ -79,7 +79,7 @@ static bool revision_feed(struct etcd *etcd)
     struct reader *reader = &etcd->reader;
     SCOPED_ARENA arena = reader->arena;
     struct changes changes;
-    struct store_error err;
+    struct error err;
     int rc = mirror_apply(&etcd->mirror, &arena, reader->kvs, reader->n_kvs, &changes, &err);
 
     reader->arena = (struct arena){0};
@@ -163,7 +163,7 @@ static void watch_start(struct etcd *etcd)
     session_join(etcd);
 }
 
-static int load_feed(struct etcd *etcd, struct store_error *err)
+static int load_feed(struct etcd *etcd, struct error *err)
 {
     struct reader *reader = &etcd->reader;
     SCOPED_ARENA arena = reader->arena;
@@ -183,7 +183,7 @@ static int load_feed(struct etcd *etcd, struct store_error *err)
     const char *complaint = feed(etcd, changes);
     if (complaint && !etcd->has_fed) {
         replica_discard(&etcd->replica);
-        return store_error_set(err, EINVAL, "cannot be used: %s", complaint);
+        return error_set(err, EINVAL, "cannot be used: %s", complaint);
     }
     etcd->has_fed = true;
     return 0;
@@ -191,7 +191,7 @@ static int load_feed(struct etcd *etcd, struct store_error *err)
 
 static void load_finish(struct etcd *etcd)
 {
-    struct store_error err;
+    struct error err;
 
     if (load_feed(etcd, &err) < 0) {
         link_break(etcd, &err);
@@ -248,7 +248,7 @@ static void on_past(void *context, const struct answer *answer)
     struct etcd *etcd = context;
     const struct writer *last = mirror_last_writer(&etcd->mirror);
     SCOPED_ARENA arena = {0};
-    struct store_error err;
+    struct error err;
     struct kv kv;
 
     if (answer->failure == FAILURE_COMPACTED) {

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <uv.h>
 
-#include "store/backend.h"
-
 /* etcd allows a list 128 entries, less the longest list of each transaction around it. */
 #define OUTER_OPERATIONS_MAX (STORE_GUARDS_MAX + 1)
 #define INNER_OPERATIONS_MAX (128 - OUTER_OPERATIONS_MAX)
@@ -47,25 +45,24 @@ static size_t frame_bytes(const char *prefix, struct store_transaction transacti
     return bytes;
 }
 
-int requests_check(const char *prefix, struct store_transaction transaction,
-                   struct store_error *err)
+int requests_check(const char *prefix, struct store_transaction transaction, struct error *err)
 {
     size_t bytes = 0;
 
     if (transaction.n_guards > STORE_GUARDS_MAX || transaction.n_records > STORE_RECORDS_MAX)
-        return store_error_set(err, EFBIG,
-                               "a change of %zu records under %zu guards is too large for etcd; "
-                               "at most %d and %d fit",
-                               transaction.n_records, transaction.n_guards, STORE_RECORDS_MAX,
-                               STORE_GUARDS_MAX);
+        return error_set(err, EFBIG,
+                         "a change of %zu records under %zu guards is too large for etcd; "
+                         "at most %d and %d fit",
+                         transaction.n_records, transaction.n_guards, STORE_RECORDS_MAX,
+                         STORE_GUARDS_MAX);
     if (frame_bytes(prefix, transaction) > REQUEST_BYTES_MAX)
-        return store_error_set(err, EFBIG, "the keys of this change are too long for etcd");
+        return error_set(err, EFBIG, "the keys of this change are too long for etcd");
     for (size_t i = 0; i < transaction.n_records; i++)
         bytes += body_length(&transaction.records[i]);
     if (bytes > TRANSACTION_BYTES_MAX)
-        return store_error_set(err, EFBIG,
-                               "a change of %zu bytes is too large for etcd; at most %u MiB fit",
-                               bytes, TRANSACTION_BYTES_MAX >> 20);
+        return error_set(err, EFBIG,
+                         "a change of %zu bytes is too large for etcd; at most %u MiB fit", bytes,
+                         TRANSACTION_BYTES_MAX >> 20);
     return 0;
 }
 

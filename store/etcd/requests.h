@@ -19,8 +19,7 @@ struct requests {
 };
 
 /* Fails with EFBIG if `transaction` cannot be written. */
-int requests_check(const char *prefix, struct store_transaction transaction,
-                   struct store_error *err);
+int requests_check(const char *prefix, struct store_transaction transaction, struct error *err);
 
 struct requests requests_of_commit(struct stamp stamp, struct store_transaction transaction);
 

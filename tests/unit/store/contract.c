@@ -91,7 +91,7 @@ static void a_large_body_comes_back_whole(void **state)
     assert_true(strcmp(fixture_open(), arena_printf(&fixture.arena, "feed 1: a@1=%s", body)) == 0);
 }
 
-static void done_close(void *context, const struct store_error *err)
+static void done_close(void *context, const struct error *err)
 {
     (void)context;
     assert_null(err);
@@ -99,7 +99,7 @@ static void done_close(void *context, const struct store_error *err)
     fixture.store = NULL;
 }
 
-static void done_commit_again(void *context, const struct store_error *err)
+static void done_commit_again(void *context, const struct error *err)
 {
     assert_null(err);
     store_commit(fixture.store, transaction_parse("a@1 a=2"), done_close, context);
@@ -142,7 +142,7 @@ static struct progress {
 
 static void pair_submit(void);
 
-static void done_acknowledge(void *context, const struct store_error *err)
+static void done_acknowledge(void *context, const struct error *err)
 {
     (void)context;
     assert_null(err);

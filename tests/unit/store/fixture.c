@@ -36,7 +36,7 @@ static const char *feed_trace(void *context, int64_t revision, const struct stor
     return NULL;
 }
 
-static void done_trace(void *context, const struct store_error *err)
+static void done_trace(void *context, const struct error *err)
 {
     (void)context;
     if (err)

@@ -14,7 +14,7 @@ extern struct fixture {
     uv_loop_t loop;
     struct store *store;
     const char *folder; /* Empty at the start of each test. */
-    struct store_error err; /* Of the latest failure. */
+    struct error err; /* Of the latest failure. */
     int64_t revision; /* The latest that was fed. */
     struct text trace;
     struct arena arena;

@@ -69,7 +69,7 @@ static const char *on_feed(void *context, int64_t revision, const struct store_r
     return outer_feed(context, ledger->n_commits, copies, n_records);
 }
 
-static void on_touch(void *context, const struct store_error *fault)
+static void on_touch(void *context, const struct error *fault)
 {
     (void)context;
     fail_msg("%s", fault ? fault->message : "in touch, without having been out of it");
@@ -80,7 +80,7 @@ struct waiter {
     void *context;
 };
 
-static void on_done(void *context, const struct store_error *err)
+static void on_done(void *context, const struct error *err)
 {
     const struct waiter *waiter = context;
 

@@ -76,7 +76,7 @@ static const char *on_feed(void *context, int64_t revision, const struct store_r
     return owner->complaint;
 }
 
-static void on_touch(void *context, const struct store_error *fault)
+static void on_touch(void *context, const struct error *fault)
 {
     struct owner *owner = context;
 
@@ -84,11 +84,11 @@ static void on_touch(void *context, const struct store_error *fault)
         trace_add(owner, fault ? "out" : "in");
     if (fault)
         assert_int_equal(fault->code, EROFS);
-    owner->fault = fault ? *fault : (struct store_error){0};
+    owner->fault = fault ? *fault : (struct error){0};
     owner->n_faults += fault != NULL;
 }
 
-static void on_done(void *context, const struct store_error *err)
+static void on_done(void *context, const struct error *err)
 {
     struct owner *owner = context;
 
@@ -108,7 +108,7 @@ int owner_try_open(struct owner *owner)
 {
     owner_close(owner);
     owner->revision = 0;
-    owner->fault = (struct store_error){0};
+    owner->fault = (struct error){0};
     text_resize(&owner->trace, 0);
     return store_open_etcd(&loop, &owner->config, &(struct store_owner){on_feed, on_touch, owner},
                            &owner->store, &owner->err);

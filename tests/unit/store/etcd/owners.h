@@ -21,8 +21,8 @@ struct owner {
     struct text trace;
     int64_t revision; /* Of the latest feed. */
     size_t n_outstanding;
-    struct store_error err; /* Of the latest open or commit that failed. */
-    struct store_error fault;
+    struct error err; /* Of the latest open or commit that failed. */
+    struct error fault;
     size_t n_faults; /* Calls of on_touch with one. */
 };
 
