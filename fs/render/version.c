@@ -1,6 +1,7 @@
 /* The files of one version, and the `plan` of the version that the draft would be. */
 #include "fs/render/parts.h"
 #include "sched/calendar/tzdata.h"
+#include "sched/core/verdict.h"
 
 /* Of the view's version, else what the job's `spec` holds. */
 void render_version_spec(const struct view *view, struct text *out)

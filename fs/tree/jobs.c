@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "fs/tree/rows.h"
+#include "sched/core/verdict.h"
 
 /* ---- Control files ---- */
 

@@ -6,6 +6,7 @@
 
 #include "fs/render/render.h"
 #include "fs/slips.h"
+#include "sched/core/verdict.h"
 
 #define GUARD_NONE (-1)
 

@@ -1,6 +1,7 @@
 /* sched/core/feasible.h: whether a node may run a group at all, whatever else runs there. */
 #pragma once
 
+#include "sched/core/census.h"
 #include "sched/core/model.h"
 
 /* NULL if the node's datacenter, pool, drivers, host volumes and properties suit the group.
@@ -37,21 +38,6 @@ bool node_satisfies(struct arena *arena, const struct node *node,
                     const struct constraint *constraint);
 
 const char *constraint_phrase(struct arena *arena, const struct constraint *constraint);
-
-/* Counts by text: how many nodes each cause ruled out, or how many allocs have each value. */
-struct census {
-    struct census_entry {
-        const char *text;
-        int count;
-    } * entries;
-    size_t n_entries;
-    size_t *buckets; /* A hash table of each entry's index plus 1, at most half full. */
-    size_t n_buckets;
-};
-
-/* The entry's index; a new entry counts 0. */
-size_t census_index(struct arena *arena, struct census *census, const char *text);
-void census_add(struct arena *arena, struct census *census, const char *text);
 
 /* "too little memory rules out 2 nodes; the datacenter rules out 1 node" */
 const char *obstacles_format(struct arena *arena, const struct census *obstacles);

@@ -99,7 +99,10 @@ static void plan_live_job(struct planner *planner)
     planner->may_start = planner_may_start(planner);
     answers_judge(planner);
 
-    plan_judge(planner);
+    if (planner->roster.is_batch)
+        plan_judge_batch(planner);
+    else
+        plan_judge_rollout(planner);
     plan_tend(planner);
     plan_converge(planner);
     plan_collect(planner);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sched/core/services.h"
+#include "sched/core/verdict.h"
 #include "tests/sim/script.h"
 
 static int expect(struct line *line, const char *actual, const char *expected)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "fs/cli/run/run.h"
-#include "sched/core/health.h"
+#include "sched/core/verdict.h"
 
 #define COUNTDOWN_MS 1000
 #define GOES_ON (-1)

@@ -5,8 +5,8 @@
 
 #include "sched/core/agenda.h"
 #include "sched/core/apply/parts.h"
+#include "sched/core/apply/run_index.h"
 #include "sched/core/query.h"
-#include "sched/core/run_index.h"
 #include "sched/core/service_index.h"
 
 static void work_delete(struct model *model, struct run *run)

@@ -78,7 +78,9 @@ void assignment_set_health(struct assignment *want, const struct group_spec *gro
 /* ---- The steps, in order ---- */
 
 /* judge.c: canary phases, deadlines, success and failure. May rebuild the roster. */
-void plan_judge(struct planner *planner);
+void plan_judge_rollout(struct planner *planner);
+/* judge_batch.c: instead of that, whether a batch run has ended, and how. */
+void plan_judge_batch(struct planner *planner);
 
 /* tend.c: what concerns single allocs: silent nodes, verbs, pauses, and drains that are due. */
 void plan_tend(struct planner *planner);

@@ -1,4 +1,4 @@
-#include "sched/core/run_index.h"
+#include "sched/core/apply/run_index.h"
 
 #include <stdlib.h>
 #include <string.h>

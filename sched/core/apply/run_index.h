@@ -1,4 +1,4 @@
-/* sched/core/run_index.h: keeps a job's runs in their lines. Private to apply/. */
+/* sched/core/apply/run_index.h: keeps a job's runs in their lines. Private to this folder. */
 #pragma once
 
 #include "sched/core/apply.h"
