@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sched/base/arena.h"
 #include "store/backend.h"
 #include "store/sqlite_schema.h"
 #include "store/watermark.h"
@@ -58,13 +59,6 @@ int file_error(sqlite3 *connection, const char *verb, struct error *err)
                      cause ? strerror(cause) : sqlite3_errmsg(connection));
 }
 
-static int system_error(const char *verb, const char *path, struct error *err)
-{
-    int code = errno;
-
-    return error_set(err, code, "cannot %s %s: %s", verb, path, strerror(code));
-}
-
 static const char *name_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -107,8 +101,7 @@ static int connection_open(const char *path, sqlite3 **connection, struct error 
     if (sqlite3_open_v2(path, connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == 0)
         return 0;
     errno = sqlite3_system_errno(store_allocated(*connection));
-    errno = errno ? errno : EIO;
-    return system_error("open", path, err);
+    return error_from_errno(err, "cannot open %s", path);
 }
 
 static int parent_sync(const char *path)
@@ -130,7 +123,7 @@ static int draft_write(const char *draft, struct error *err)
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
     if (fd < 0)
-        return system_error("create", draft, err);
+        return error_from_errno(err, "cannot create %s", draft);
     close(fd);
 
     int rc = connection_open(draft, &connection, err);
@@ -156,7 +149,7 @@ static int file_create(const char *path, int64_t least_revision, struct error *e
 
     int rc = draft_write(draft, err);
     if (rc == 0 && (rename(draft, path) < 0 || parent_sync(path) < 0))
-        rc = system_error("create", path, err);
+        rc = error_from_errno(err, "cannot create %s", path);
     if (rc < 0)
         (void)unlink(draft);
     return rc;
@@ -229,7 +222,7 @@ static int contents_examine(sqlite3 *connection, const char *path, struct error 
         " OR (SELECT revision FROM head) < (SELECT max(revision) FROM records)",
     };
 
-    for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
         SCOPED_STATEMENT check = NULL;
         int rc = query_start(connection, checks[i], &check);
 
@@ -272,7 +265,7 @@ static int reader_open(const char *path, int access_mode, int (*connect)(const c
 
     if (!realpath(path, real_path) || stat(real_path, &status) < 0 ||
         eaccess(real_path, access_mode) < 0)
-        return system_error("open", path, err);
+        return error_from_errno(err, "cannot open %s", path);
     if (!S_ISREG(status.st_mode))
         return error_set(err, EINVAL, "the database %s is not a regular file", path);
     /* SQLite would take an empty one for a new database, and delete its WAL. */

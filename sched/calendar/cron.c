@@ -300,10 +300,8 @@ static int possibility_check(const struct cron *cron, struct error *err)
 /* Other dialects put the second first. */
 static int six_fields_explain(struct error *err)
 {
-    struct error cause = *err;
-
     return error_set(err, EINVAL, "%s (of six fields the last is the year; seconds need seven)",
-                     cause.message);
+                     err->message);
 }
 
 int cron_parse(struct arena *arena, const char *text, const struct cron **cron, struct error *err)

@@ -246,8 +246,7 @@ static void drain_describe(struct writer *writer)
     int n_left = 0;
 
     for (const struct alloc *alloc = writer->roster->job->allocs; alloc; alloc = alloc->job_next)
-        n_left += alloc_is_present(alloc) && alloc->want->desire != DESIRE_STOP &&
-                  node_state(alloc->node) == NODE_DRAINING;
+        n_left += alloc_is_live(alloc) && node_state(alloc->node) == NODE_DRAINING;
     if (n_left > 0 && writer->roster->spec->type == JOB_SERVICE)
         remark_note(writer->remarks,
                     "%d alloc%s on a draining node will move as others get healthy, by migrate, or "

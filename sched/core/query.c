@@ -62,7 +62,7 @@ const struct job_spec *job_spec(const struct job *job)
     return newest ? newest->spec : NULL;
 }
 
-bool job_may_run_version(const struct job *job, int number)
+bool job_relies_on_version(const struct job *job, int number)
 {
     const struct deployment *deployment = job->deployment;
 
@@ -70,9 +70,14 @@ bool job_may_run_version(const struct job *job, int number)
         if (deployment->groups[i].canaries == CANARIES_RUNNING &&
             deployment->groups[i].base_version == number)
             return true;
-    return job_has_run_of(job, number) || number == intent_newest(job->intent)->number ||
-           number == job->intent->goal.version || number == deployment->version ||
-           number == deployment->stable_version;
+    return number == deployment->version || number == deployment->stable_version ||
+           job_has_run_of(job, number);
+}
+
+bool job_may_run_version(const struct job *job, int number)
+{
+    return number == intent_newest(job->intent)->number || number == job->intent->goal.version ||
+           job_relies_on_version(job, number);
 }
 
 const struct job *job_predecessor(const struct model *model, const struct job *job)
@@ -123,6 +128,16 @@ bool alloc_is_gone(const struct alloc *alloc)
 bool alloc_is_present(const struct alloc *alloc)
 {
     return !alloc_is_gone(alloc) && alloc->want->stop_cause != STOP_LOST;
+}
+
+bool alloc_is_live(const struct alloc *alloc)
+{
+    return alloc_is_present(alloc) && alloc->want->desire != DESIRE_STOP;
+}
+
+bool alloc_has_started(const struct alloc *alloc)
+{
+    return alloc_is_live(alloc) && alloc->want->desire != DESIRE_RESERVE;
 }
 
 bool alloc_is_unknown(const struct alloc *alloc)

@@ -20,8 +20,10 @@ bool intent_is_held(const struct intent *intent, int64_t now_ms);
 /* The newest version's; NULL while there is no spec. */
 const struct job_spec *job_spec(const struct job *job);
 
-/* Whether the job runs that version, is to, or may go back to it without being asked. The newest
- * one always counts. */
+/* Whether the job runs that version, or may go back to it without being asked. */
+bool job_relies_on_version(const struct job *job, int number);
+
+/* The same, or that it is the goal's version or the newest. */
 bool job_may_run_version(const struct job *job, int number);
 
 /* A removed job of the same name that still has allocs, or NULL. */
@@ -43,6 +45,10 @@ bool alloc_is_gone(const struct alloc *alloc);
 bool alloc_is_healthy(const struct alloc *alloc);
 /* Whether it is not gone, nor given up as lost on a silent node. */
 bool alloc_is_present(const struct alloc *alloc);
+
+/* Whether it is present and not being stopped; and whether, besides, it has been let run. */
+bool alloc_is_live(const struct alloc *alloc);
+bool alloc_has_started(const struct alloc *alloc);
 /* Whether it was preempted, drained or lost, which is no fault of its version. */
 bool alloc_was_taken_away(const struct alloc *alloc);
 /* Whether its node is silent, so that its report may be out of date. */

@@ -82,7 +82,7 @@ static bool run_must_end_first(const struct rollout *rollout)
 
         if (want->run != deployment->run || want->desire == DESIRE_RESERVE)
             continue;
-        if (alloc_is_present(alloc) && want->desire != DESIRE_STOP)
+        if (alloc_is_live(alloc))
             return true;
         placed_at_ms = MAX(placed_at_ms, want->created_at_ms);
         if (want->stop_cause == STOP_PAUSED || want->stop_cause == STOP_REMOVED)

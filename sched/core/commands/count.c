@@ -55,8 +55,7 @@ int job_add_group(struct edit *edit)
         return error_set(edit->err, EEXIST, "there is a group of that name");
     if (job_spec(edit->job))
         return error_set(edit->err, EPERM, "groups come from spec; add it there");
-    if (strcmp(printable(edit->arena, bytes_of(name), NAME_MAX_BYTES), name) != 0 ||
-        edit->intent->n_groups >= EARLY_GROUPS_MAX)
+    if (strcmp(edit_quote(edit, name), name) != 0 || edit->intent->n_groups >= EARLY_GROUPS_MAX)
         return error_set(edit->err, EPERM,
                          "a job without a spec takes up to %d groups, with printable names of up "
                          "to %d bytes",

@@ -44,6 +44,11 @@ void edit_event(struct edit *edit, const char *format, ...)
                             "%s %s", edit->author, text);
 }
 
+const char *edit_quote(const struct edit *edit, const char *name)
+{
+    return printable(edit->arena, bytes_of(name), NAME_MAX_BYTES);
+}
+
 int edit_require_owner(struct edit *edit, const char *action)
 {
     uint32_t uid = edit->command->caller.uid;
@@ -51,7 +56,7 @@ int edit_require_owner(struct edit *edit, const char *action)
     if (uid == 0 || uid == edit->intent->directory.uid)
         return 0;
     return error_set(edit->err, EACCES, "only root and the job's owner, %s, may %s",
-                     printable(edit->arena, bytes_of(edit->intent->owner), NAME_MAX_BYTES), action);
+                     edit_quote(edit, edit->intent->owner), action);
 }
 
 struct file_attrs edit_attrs(const struct edit *edit, struct file_attrs attrs)
@@ -98,7 +103,7 @@ const char *edit_id(const struct edit *edit, enum id_kind kind, uint32_t number)
 {
     const char *label = id_label(edit->arena, edit->model->translator, kind, number);
 
-    return printable(edit->arena, bytes_of(label), NAME_MAX_BYTES);
+    return edit_quote(edit, label);
 }
 
 void edit_save_attrs(struct edit *edit, struct file_attrs before, struct file_attrs after,

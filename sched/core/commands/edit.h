@@ -30,6 +30,9 @@ void edit_advance(struct edit *edit);
 /* Adds "AUTHOR TEXT" to the events of the job or node. */
 __attribute__((format(printf, 2, 3))) void edit_event(struct edit *edit, const char *format, ...);
 
+/* A name that a user chose, made fit for a message. */
+const char *edit_quote(const struct edit *edit, const char *name);
+
 /* A user or group for an event: a number on one host, but a name where hosts differ in those. */
 const char *edit_id(const struct edit *edit, enum id_kind kind, uint32_t number);
 
@@ -116,3 +119,4 @@ int node_write(struct edit *edit);
 int node_unlink(struct edit *edit);
 int node_remove(struct edit *edit);
 int node_set_attrs(struct edit *edit);
+const char *node_file_name(const struct edit *edit); /* Within the node's directory. */

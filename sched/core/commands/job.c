@@ -171,8 +171,7 @@ static int job_change_owner(struct edit *edit)
 
     int rc = job_check_rights(edit);
     if (rc == 0)
-        edit_event(edit, "gave the job to %s",
-                   printable(edit->arena, bytes_of(intent->owner), NAME_MAX_BYTES));
+        edit_event(edit, "gave the job to %s", edit_quote(edit, intent->owner));
     return rc;
 }
 

@@ -28,7 +28,7 @@ static struct control_file *node_file(const struct edit *edit)
     return meta ? &meta->file : NULL;
 }
 
-static const char *node_file_name(const struct edit *edit)
+const char *node_file_name(const struct edit *edit)
 {
     if (edit->command->file == NODE_FILE_META)
         return arena_printf(edit->arena, "meta/%s", edit->command->key);

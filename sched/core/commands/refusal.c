@@ -7,18 +7,6 @@
 
 #define PATH_MAX_BYTES 512
 
-static const char *node_file_name(const struct edit *edit)
-{
-    const struct command *command = edit->command;
-
-    if (command->kind == COMMAND_NODE_REMOVE)
-        return arena_printf(edit->arena, "nodes/%s", command->node);
-    if (command->file == NODE_FILE_META)
-        return arena_printf(edit->arena, "nodes/%s/meta/%s", command->node, command->key);
-    return arena_printf(edit->arena, "nodes/%s/%s", command->node,
-                        command->file == NODE_FILE_DRAIN ? "drain" : "cordoned");
-}
-
 /* The file that the command writes, as refusal.file has it. */
 static const char *command_file_name(const struct edit *edit)
 {
@@ -50,8 +38,9 @@ static const char *command_file_name(const struct edit *edit)
         return arena_printf(edit->arena, "removed/%s/ctl", command->job);
     case COMMAND_NODE_WRITE:
     case COMMAND_NODE_UNLINK:
+        return arena_printf(edit->arena, "nodes/%s/%s", command->node, node_file_name(edit));
     case COMMAND_NODE_REMOVE:
-        return node_file_name(edit);
+        return arena_printf(edit->arena, "nodes/%s", command->node);
     case COMMAND_REFUSE:
         return arena_strndup(edit->arena, command->refusal.file,
                              strcspn(command->refusal.file, "@"));

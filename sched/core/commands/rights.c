@@ -7,11 +7,6 @@
 
 #define ROOT_ONLY "which only a job that root owns may do"
 
-static const char *shown(const struct edit *edit, const char *name)
-{
-    return printable(edit->arena, bytes_of(name), NAME_MAX_BYTES);
-}
-
 /* Each of these would give the owner's tasks more than the owner has. */
 static int group_check_privileges(struct edit *edit, const struct group_spec *group)
 {
@@ -19,15 +14,15 @@ static int group_check_privileges(struct edit *edit, const struct group_spec *gr
          task++) {
         if (strcmp(task->driver, DRIVER_DOCKER) == 0)
             return error_set(edit->err, EACCES, "task %s uses the driver docker, " ROOT_ONLY,
-                             shown(edit, task->name));
+                             edit_quote(edit, task->name));
         if (task->user && strcmp(task->user, edit->intent->owner) != 0)
             return error_set(edit->err, EACCES,
                              "task %s names a user other than the job's owner, " ROOT_ONLY,
-                             shown(edit, task->name));
+                             edit_quote(edit, task->name));
     }
     if (group->n_volumes > 0)
         return error_set(edit->err, EACCES, "group %s asks for a host volume, " ROOT_ONLY,
-                         shown(edit, group->name));
+                         edit_quote(edit, group->name));
     return 0;
 }
 
@@ -41,7 +36,7 @@ static int group_check_services(struct edit *edit, const struct group_spec *grou
             return error_set(edit->err, EPERM,
                              "the service name %s belongs to %s, whose job %s has it; choose "
                              "another name",
-                             name, shown(edit, holder->intent->owner), holder->intent->name);
+                             name, edit_quote(edit, holder->intent->owner), holder->intent->name);
     }
     return 0;
 }
@@ -72,7 +67,7 @@ int job_check_rights(struct edit *edit)
         int rc = spec_check_rights(edit, version->spec);
         if (rc < 0 && version != intent_newest(intent))
             return error_set(edit->err, -rc, "in version %d, which the job may still run, %s",
-                             version->number, arena_strdup(edit->arena, edit->err->message));
+                             version->number, edit->err->message);
         if (rc < 0)
             return rc;
     }

@@ -12,11 +12,6 @@
 #define QUEUED_RUNS_MAX 100000
 #define QUEUED_PAYLOAD_MAX_BYTES (INT64_C(256) << 20)
 
-static const char *shown(const struct edit *edit, const char *text)
-{
-    return printable(edit->arena, bytes_of(text), NAME_MAX_BYTES);
-}
-
 static int name_check(struct edit *edit, const char *name)
 {
     if (job_name_is_valid(name) && strcmp(name, RUN_LATEST) != 0)
@@ -24,7 +19,7 @@ static int name_check(struct edit *edit, const char *name)
     return error_set(edit->err, EINVAL,
                      "\"%s\" cannot be a run's name, which has up to %d letters, digits, '_', '.' "
                      "and '-', begins with neither '.' nor '-', and is not " RUN_LATEST,
-                     shown(edit, name), NAME_MAX_BYTES);
+                     edit_quote(edit, name), NAME_MAX_BYTES);
 }
 
 /* A name that is taken is no error: that is how a client retries safely. */
@@ -140,13 +135,13 @@ static int meta_check(struct edit *edit, const struct parameterized_spec *rules,
             continue;
         return error_set(edit->err, EINVAL,
                          "the meta key \"%s\" is in neither meta_required nor meta_optional%s",
-                         shown(edit, suggestion.word),
+                         edit_quote(edit, suggestion.word),
                          suggestion.best ? arena_printf(edit->arena, "; did you mean \"%s\"?",
-                                                        shown(edit, suggestion.best))
+                                                        edit_quote(edit, suggestion.best))
                                          : "");
     }
     for (size_t i = 0; i < rules->n_meta_required; i++) {
-        const char *key = shown(edit, rules->meta_required[i]);
+        const char *key = edit_quote(edit, rules->meta_required[i]);
 
         if (!pairs_find(order->meta, order->n_meta, rules->meta_required[i]))
             return error_set(edit->err, EINVAL, "the meta key \"%s\" is required; add %s=VALUE",
@@ -166,7 +161,7 @@ static int payload_check(struct edit *edit, const struct parameterized_spec *rul
         return error_set(edit->err, EINVAL,
                          "there is no payload file \"%s\"; copy it into the job's directory, and "
                          "give its path from there",
-                         shown(edit, order->payload_file));
+                         edit_quote(edit, order->payload_file));
     if (command->payload.length > PAYLOAD_MAX_BYTES)
         return error_set(edit->err, EFBIG, "the payload is larger than the limit of 256 KiB");
     if (command->payload.length == 0 && rules->payload == PAYLOAD_REQUIRED)

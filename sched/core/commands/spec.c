@@ -53,15 +53,8 @@ static bool allocs_use_version(const struct job *job, int number)
 
 static bool version_is_in_use(const struct job *job, int number)
 {
-    const struct deployment *deployment = job->deployment;
-
-    if (number == deployment->version || number == deployment->stable_version ||
-        job_has_run_of(job, number))
+    if (job_relies_on_version(job, number))
         return true;
-    for (size_t i = 0; i < deployment->n_groups; i++)
-        if (deployment->groups[i].canaries == CANARIES_RUNNING &&
-            deployment->groups[i].base_version == number)
-            return true;
     /* A run can end without an alloc that was lost. */
     for (const struct run *run = job_runs(job, RUNS_ENDED).first; run; run = run->next)
         if (run->work && allocs_use_version(run->work, number))

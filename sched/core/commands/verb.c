@@ -50,12 +50,6 @@ static bool call_is_waiting(const struct call *call)
     return call->roster.deployment->goal != call->edit->intent->goal.number;
 }
 
-static bool alloc_has_started(const struct alloc *alloc)
-{
-    return alloc_is_present(alloc) && alloc->want->desire != DESIRE_RESERVE &&
-           alloc->want->desire != DESIRE_STOP;
-}
-
 static bool job_has_started(const struct job *job)
 {
     for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)

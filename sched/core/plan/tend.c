@@ -4,11 +4,6 @@
 #include "sched/core/plan/planner.h"
 #include "sched/core/runs.h"
 
-static bool alloc_is_live(const struct alloc *alloc)
-{
-    return alloc_is_present(alloc) && alloc->want->desire != DESIRE_STOP;
-}
-
 /* A batch alloc is never given up by the clock: it may still be at work, and must not run twice. */
 static void alloc_check_node(struct planner *planner, struct slot *slot, struct alloc *alloc)
 {
@@ -112,8 +107,6 @@ static void alloc_retry(struct planner *planner, struct slot *slot, struct alloc
 static void alloc_take_request(struct planner *planner, struct slot *slot, struct alloc *alloc,
                                const struct request *request)
 {
-    bool has_started = alloc_is_live(alloc) && alloc->want->desire != DESIRE_RESERVE;
-
     switch (request->kind) {
     case REQUEST_PROMOTE:
     case REQUEST_FAIL:
@@ -123,12 +116,12 @@ static void alloc_take_request(struct planner *planner, struct slot *slot, struc
         alloc_retry(planner, slot, alloc);
         break;
     case REQUEST_RESTART:
-        if (has_started)
+        if (alloc_has_started(alloc))
             plan_order(planner, alloc,
                        (struct order){.kind = ORDER_RESTART, .task = request->task});
         break;
     case REQUEST_SIGNAL:
-        if (has_started)
+        if (alloc_has_started(alloc))
             plan_order(planner, alloc,
                        (struct order){
                            .kind = ORDER_SIGNAL, .task = request->task, .signal = request->signal});

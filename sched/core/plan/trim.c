@@ -10,7 +10,7 @@ void strays_stop(struct planner *planner)
         const struct assignment *want = alloc->want;
         bool is_this_run = roster->is_batch && want->run == roster->deployment->run;
 
-        if (!alloc_is_present(alloc) || want->desire == DESIRE_STOP)
+        if (!alloc_is_live(alloc))
             continue;
         /* A new version that drops a group does not kill its batch work either. */
         if (is_this_run && !roster->spec->supersedes && want->desire != DESIRE_RESERVE)
