@@ -21,5 +21,5 @@ struct hindrance alloc_hindrance(const struct alloc *alloc);
 /* Whether it is a check that has had a bad result, and not merely none yet. */
 bool hindrance_is_failure(struct hindrance hindrance);
 
-/* "check alive fails: HTTP status 503", or NULL for none. Quotes no spec value and no output. */
+/* `check "alive" fails: HTTP status 503`, or NULL for none. Quotes no spec value and no output. */
 const char *hindrance_phrase(struct arena *arena, struct hindrance hindrance);

@@ -8,10 +8,12 @@
  *
  * A run is made and canceled by commands, and otherwise the leader's; each guards against the
  * other. So do a node and the leader, which notes in its facts that it is silent. Events are only
- * added and expired, by anyone. A record in the model is immutable: a writer
- * copies the struct, alters the copy and adds it to its changes. Unless a field says otherwise,
- * strings are not NULL. record_schema.c gives each field its stored name. A uid or gid is this
- * host's; see principal.h. */
+ * added and expired, by anyone. The leader deletes what is left of a removed job, of whatever kind.
+ * membership.h and restore.h tell of the records about the cluster and the store themselves.
+ *
+ * A record in the model is immutable: a writer copies the struct, alters the copy and adds it to
+ * its changes. Unless a field says otherwise, strings are not NULL. record_schema.c gives each
+ * field its stored name. A uid or gid is this host's; see principal.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -33,7 +35,7 @@ enum record_kind {
     RECORD_RESTORE, /* By TOP_KEY. Only in a store that was filled from a backup. */
     RECORD_NODE_FACTS, /* By node name. */
     RECORD_NODE_INTENT, /* By node name. */
-    RECORD_TEXT, /* By a key of its own. */
+    RECORD_TEXT, /* By a key of its own. The bytes of a spec, a secret or a payload. */
     RECORD_SPEC, /* By the key of the text that it was evaluated from. */
     RECORD_NAME_CLAIM, /* By job name. */
     RECORD_INTENT, /* By job id. */
@@ -43,7 +45,7 @@ enum record_kind {
     RECORD_REPORT, /* By alloc id. */
     RECORD_REFUSAL, /* By job id, or TOP_KEY. */
     RECORD_WATCH_NOTE, /* By job name. */
-    RECORD_EVENTS, /* By a key of its own. */
+    RECORD_EVENTS, /* By "JOB_ID.KEY", with TOP_KEY for the id where there is no job. */
 };
 
 #define N_RECORD_KINDS (RECORD_EVENTS + 1)

@@ -14,8 +14,8 @@ struct rollout {
     struct changes *changes; /* For events; NULL when only looking. */
 };
 
-/* For a job with a spec. Takes up its goal, unless an older batch run must end first, and carries
- * out the promote, fail and supersede verbs that are waiting. */
+/* For a job with a spec. Takes up its goal, unless its dependencies hold it or an older batch run
+ * must end first, and carries out the promote, fail and supersede verbs that are waiting. */
 struct rollout rollout_open(struct arena *arena, const struct job *job, struct changes *changes);
 
 void rollout_promote(struct rollout *rollout, struct group_progress *group);

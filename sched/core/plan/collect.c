@@ -37,8 +37,7 @@ void plan_collect(struct planner *planner)
     int n_failed = 0;
 
     EACH_CREW (roster, crew) {
-        EACH_BUSY_SLOT(crew, slot)
-        {
+        EACH_BUSY_SLOT (crew, slot) {
             for (size_t i = 0; i < slot->n_allocs; i++) {
                 const struct alloc *alloc = slot->allocs[i];
                 /* A reservation can be dropped, and then the alloc before it speaks again. */

@@ -9,10 +9,10 @@ const char *replaced_note(const struct turn *turn)
 
 static void crew_release(struct turn *turn)
 {
-    EACH_BUSY_SLOT(turn->crew, slot)
-    if (slot->is_wanted && slot->current && slot->current->want->desire == DESIRE_RESERVE &&
-        plan_has_room(turn->planner))
-        plan_release(turn->planner, slot);
+    EACH_BUSY_SLOT (turn->crew, slot)
+        if (slot->is_wanted && slot->current && slot->current->want->desire == DESIRE_RESERVE &&
+            plan_has_room(turn->planner))
+            plan_release(turn->planner, slot);
 }
 
 static void crew_note_blocked(struct turn *turn)

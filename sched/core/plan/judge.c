@@ -108,8 +108,7 @@ static int64_t crew_progressed_at_ms(const struct roster *roster, const struct c
 /* An alloc of this rollout that has lost its chance to get healthy. */
 static const struct alloc *crew_find_unhealthy(const struct roster *roster, const struct crew *crew)
 {
-    EACH_BUSY_SLOT(crew, slot)
-    {
+    EACH_BUSY_SLOT (crew, slot) {
         const struct alloc *alloc = slot->last;
 
         if (!slot->is_wanted || !alloc ||

@@ -64,8 +64,7 @@ void crew_migrate(struct turn *turn)
     int budget = turn->crew->spec->migrate.max_parallel;
     int n_homeless = 0;
 
-    EACH_BUSY_SLOT(turn->crew, slot)
-    {
+    EACH_BUSY_SLOT (turn->crew, slot) {
         bool is_migrating = slot->is_wanted && slot_is_migrating(slot);
 
         if (is_migrating && !slot->current && slot->n_leaving == 0)
@@ -77,8 +76,7 @@ void crew_migrate(struct turn *turn)
     }
     if (n_homeless > 0 && !crew_has_somewhere_to_go(turn))
         budget += n_homeless;
-    EACH_BUSY_SLOT(turn->crew, slot)
-    {
+    EACH_BUSY_SLOT (turn->crew, slot) {
         if (!slot->is_wanted || !slot->current || slot->outgoing ||
             node_state(slot->current->node) != NODE_DRAINING)
             continue;

@@ -120,13 +120,12 @@ void crew_refresh(struct turn *turn)
     struct slot **stale = NULL;
     size_t n_stale = 0;
 
-    EACH_BUSY_SLOT(turn->crew, slot)
-    if (slot->current && alloc_is_stale(slot->current))
-        *ARENA_PUSH(turn->planner->arena, stale, n_stale) = slot;
+    EACH_BUSY_SLOT (turn->crew, slot)
+        if (slot->current && alloc_is_stale(slot->current))
+            *ARENA_PUSH(turn->planner->arena, stale, n_stale) = slot;
     if (!stale)
         return;
-    EACH_BUSY_SLOT(turn->crew, slot)
-    {
+    EACH_BUSY_SLOT (turn->crew, slot) {
         struct lanes lanes = slot_lanes(turn, slot);
 
         taken.n_under_way += lanes.n_under_way;

@@ -9,8 +9,7 @@ void crew_update_in_place(struct turn *turn)
 
     if (deployment->state == DEPLOYMENT_FAILED)
         return;
-    EACH_BUSY_SLOT(turn->crew, slot)
-    {
+    EACH_BUSY_SLOT (turn->crew, slot) {
         struct alloc *alloc = slot->current;
 
         if (!alloc || !slot->is_wanted || alloc->want->version == deployment->version ||
@@ -112,12 +111,11 @@ void crew_roll(struct turn *turn)
     int max_parallel = turn->crew->spec->update.max_parallel;
     int budget = max_parallel > 0 ? max_parallel : INT_MAX;
 
-    EACH_BUSY_SLOT(turn->crew, slot)
-    budget -= slot_is_down(turn, slot) ||
-              (slot->current && slot_is_down_for_refresh(slot) && !slot_is_due(turn, slot));
+    EACH_BUSY_SLOT (turn->crew, slot)
+        budget -= slot_is_down(turn, slot) ||
+                  (slot->current && slot_is_down_for_refresh(slot) && !slot_is_due(turn, slot));
     for (int pass = 0; pass < 2; pass++) {
-        EACH_BUSY_SLOT(turn->crew, slot)
-        {
+        EACH_BUSY_SLOT (turn->crew, slot) {
             if (!slot_is_due(turn, slot) || alloc_is_healthy(slot->current) != (pass == 1))
                 continue;
 
@@ -135,10 +133,10 @@ void crew_close_update(struct turn *turn)
 {
     if (turn->roster->deployment->state != DEPLOYMENT_SUCCEEDED)
         return;
-    EACH_BUSY_SLOT(turn->crew, slot)
-    if (slot->is_wanted && (slot_is_due(turn, slot) || slot_is_down(turn, slot)))
-        return;
-    EACH_BUSY_SLOT(turn->crew, slot)
-    if (slot->current && slot->current->want->is_update && plan_has_room(turn->planner))
-        plan_edit(turn->planner, slot->current)->is_update = false;
+    EACH_BUSY_SLOT (turn->crew, slot)
+        if (slot->is_wanted && (slot_is_due(turn, slot) || slot_is_down(turn, slot)))
+            return;
+    EACH_BUSY_SLOT (turn->crew, slot)
+        if (slot->current && slot->current->want->is_update && plan_has_room(turn->planner))
+            plan_edit(turn->planner, slot->current)->is_update = false;
 }

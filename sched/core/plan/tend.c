@@ -191,10 +191,10 @@ void plan_tend(struct planner *planner)
     struct roster *roster = &planner->roster;
 
     EACH_CREW (roster, crew)
-        EACH_BUSY_SLOT(crew, slot)
-    /* Backwards, because dropping an alloc moves the last one into its place. */
-    for (size_t i = slot->n_allocs; i-- > 0;)
-        alloc_tend(planner, slot, slot->allocs[i]);
+        EACH_BUSY_SLOT (crew, slot)
+            /* Backwards, because dropping an alloc moves the last one into its place. */
+            for (size_t i = slot->n_allocs; i-- > 0;)
+                alloc_tend(planner, slot, slot->allocs[i]);
     for (size_t i = 0; i < roster->n_strays; i++)
         alloc_tend(planner, NULL, roster->strays[i]);
 }

@@ -57,8 +57,7 @@ void crew_promote(struct turn *turn)
 
     if (turn->crew->progress->canaries != CANARIES_PROMOTED)
         return;
-    EACH_BUSY_SLOT(turn->crew, slot)
-    {
+    EACH_BUSY_SLOT (turn->crew, slot) {
         if (!slot->current || !slot->current->want->is_canary ||
             slot->current->want->version != deployment->version || !plan_has_room(turn->planner))
             continue;
@@ -97,8 +96,7 @@ void crew_trim(struct turn *turn)
     const struct roster *roster = turn->roster;
     bool is_paused = roster->job->intent->paused.exists;
 
-    EACH_BUSY_SLOT(turn->crew, slot)
-    {
+    EACH_BUSY_SLOT (turn->crew, slot) {
         if (!slot->is_wanted && slot->current && !slot_is_spared(turn, slot) &&
             plan_has_room(turn->planner))
             slot_give_up(turn, slot);
