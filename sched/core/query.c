@@ -37,14 +37,6 @@ const struct group_intent *intent_group(const struct intent *intent, const char 
     return NULL;
 }
 
-const struct group_progress *deployment_group(const struct deployment *deployment, const char *name)
-{
-    for (size_t i = 0; i < deployment->n_groups; i++)
-        if (strcmp(deployment->groups[i].name, name) == 0)
-            return &deployment->groups[i];
-    return NULL;
-}
-
 int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms)
 {
     return (intent->paused.exists ? intent->paused_at_ms : now_ms) - intent->paused_total_ms;

@@ -8,8 +8,6 @@ const struct version *intent_version(const struct intent *intent, int number);
 const struct secret_file *intent_secret(const struct intent *intent, const char *name);
 const struct version *intent_newest(const struct intent *intent);
 const struct group_intent *intent_group(const struct intent *intent, const char *name);
-const struct group_progress *deployment_group(const struct deployment *deployment,
-                                              const char *name);
 
 /* Time as the job's deadlines count it: without its pauses. */
 int64_t intent_clock_ms(const struct intent *intent, int64_t now_ms);

@@ -120,11 +120,6 @@ const char **service_names(const struct model *model, struct arena *arena, size_
     return names;
 }
 
-bool service_exists(const struct model *model, const char *name)
-{
-    return service_find(model, name) != NULL;
-}
-
 uint64_t service_stamp(const struct model *model, const char *name)
 {
     if (!name)

@@ -26,7 +26,6 @@ const struct service_instance *service_members(const struct model *model, struct
 
 /* Sorted; also those that a job declares and no alloc offers. */
 const char **service_names(const struct model *model, struct arena *arena, size_t *n_names);
-bool service_exists(const struct model *model, const char *name); /* Whether it is among those. */
 
 /* A job other than `except` whose owner the name belongs to, or NULL. */
 const struct job *service_holder(const struct model *model, const char *name,

@@ -65,7 +65,8 @@ static int do_serves(struct line *line)
                          instances[i].service->address, instances[i].is_healthy ? "" : "(ill)");
     if (count > 0)
         return expect(line, words_join(line->arena, found), line->text);
-    return expect(line, service_exists(line->world->model, line->subject) ? "nothing" : "absent",
+    return expect(line,
+                  service_stamp(line->world->model, line->subject) != 0 ? "nothing" : "absent",
                   line->text);
 }
 

@@ -225,6 +225,15 @@ static bool slot_is_down_for(const struct review *review, const struct alloc *st
            !alloc_is_gone(newest);
 }
 
+static const struct group_progress *deployment_group(const struct deployment *deployment,
+                                                     const char *name)
+{
+    for (size_t i = 0; i < deployment->n_groups; i++)
+        if (strcmp(deployment->groups[i].name, name) == 0)
+            return &deployment->groups[i];
+    return NULL;
+}
+
 static void check_update_stop(const struct review *review, const struct assignment *want)
 {
     const struct group_spec *group = job_spec_group(review->spec, want->group);
