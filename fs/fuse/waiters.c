@@ -8,7 +8,6 @@
 #include "fs/fuse/call.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/interrupt.h"
-#include "sched/core/verdict.h"
 
 #define SIGNAL_CHECK_MS 50
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "fs/tree/rows.h"
-#include "sched/core/verdict.h"
 
 static struct control_file meta_read(const struct view *view)
 {

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "fs/tree/rows.h"
-#include "sched/core/verdict.h"
 
 static enum verdict run_judge(const struct view *view, struct wait_memory *memory, struct text *out)
 {

@@ -9,8 +9,7 @@ struct error {
     char message[512];
 };
 
-/* Fills `err`, cutting a long message short, and returns -code. An argument may be the message
- * that `err` has now. */
+/* Fills `err`, cutting a long message short, and returns -code. An argument may be its message. */
 __attribute__((format(printf, 3, 4))) int error_set(struct error *err, int code, const char *format,
                                                     ...);
 
