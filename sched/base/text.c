@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct bytes bytes_of(const char *string)
 {
     return (struct bytes){string, string ? strlen(string) : 0};
@@ -15,6 +13,40 @@ struct bytes bytes_of(const char *string)
 bool bytes_equal(struct bytes a, struct bytes b)
 {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+struct bytes bytes_between(struct bytes bytes, size_t start, size_t end)
+{
+    return start < end ? (struct bytes){bytes.data + start, end - start} : bytes_of("");
+}
+
+bool bytes_start_with(struct bytes bytes, struct bytes prefix)
+{
+    return prefix.length <= bytes.length &&
+           bytes_equal(bytes_between(bytes, 0, prefix.length), prefix);
+}
+
+bool bytes_end_with(struct bytes bytes, struct bytes suffix)
+{
+    return suffix.length <= bytes.length &&
+           bytes_equal(bytes_between(bytes, bytes.length - suffix.length, bytes.length), suffix);
+}
+
+size_t bytes_search(struct bytes bytes, size_t from, struct bytes part)
+{
+    if (from >= bytes.length)
+        return bytes.length;
+
+    const char *found = memmem(bytes.data + from, bytes.length - from, part.data, part.length);
+    return found ? (size_t)(found - bytes.data) : bytes.length;
+}
+
+int bytes_order(struct bytes a, struct bytes b)
+{
+    size_t common = a.length < b.length ? a.length : b.length;
+    int order = common > 0 ? memcmp(a.data, b.data, common) : 0;
+
+    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
 }
 
 size_t utf8_decode(struct bytes bytes, size_t at, uint32_t *code)
@@ -61,10 +93,8 @@ static bool is_blank(char c)
 
 struct bytes bytes_trim(struct bytes bytes)
 {
-    const size_t mark = strlen(BYTE_ORDER_MARK);
-
-    if (bytes.length >= mark && memcmp(bytes.data, BYTE_ORDER_MARK, mark) == 0)
-        bytes = (struct bytes){bytes.data + mark, bytes.length - mark};
+    if (bytes_start_with(bytes, bytes_of(BYTE_ORDER_MARK)))
+        bytes = bytes_between(bytes, strlen(BYTE_ORDER_MARK), bytes.length);
     while (bytes.length > 0 && is_blank(bytes.data[0]))
         bytes = (struct bytes){bytes.data + 1, bytes.length - 1};
     while (bytes.length > 0 && is_blank(bytes.data[bytes.length - 1]))

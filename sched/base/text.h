@@ -8,6 +8,8 @@
 
 #include "sched/base/arena.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Borrowed bytes of any value. `data` may be NULL when `length` is 0. */
 struct bytes {
     const char *data;
@@ -21,6 +23,13 @@ struct pair {
 
 struct bytes bytes_of(const char *string);
 bool bytes_equal(struct bytes a, struct bytes b);
+/* From `start` up to `end`, which is at most bytes.length. Empty unless `start` is before it. */
+struct bytes bytes_between(struct bytes bytes, size_t start, size_t end);
+bool bytes_start_with(struct bytes bytes, struct bytes prefix);
+bool bytes_end_with(struct bytes bytes, struct bytes suffix);
+/* The first place of `part` at or after `from`, or else bytes.length. */
+size_t bytes_search(struct bytes bytes, size_t from, struct bytes part);
+int bytes_order(struct bytes a, struct bytes b);
 bool bytes_are_utf8(struct bytes bytes);
 /* The length of the character at `at`, or 0 where the bytes are not UTF-8. */
 size_t utf8_decode(struct bytes bytes, size_t at, uint32_t *code);

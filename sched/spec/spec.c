@@ -13,11 +13,6 @@
 
 #define JOB_FILE_HINT "a job file holds one job \"NAME\" { ... }"
 
-static bool text_starts_with(struct bytes text, const char *prefix)
-{
-    return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 /* Such a text is one long line, and often one long comment. */
 static const char *bare_returns_fault(struct bytes text)
 {
@@ -34,18 +29,18 @@ static const char *foreign_format(struct bytes text, const struct hcl_file *file
     struct hcl_span begun = file->progress.begun;
     bool at_start = file->progress.n_items == 0 && begun.at == begun.end;
 
-    if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff") ||
+    if (bytes_start_with(text, bytes_of("\xff\xfe")) || bytes_start_with(text, bytes_of("\xfe\xff")) ||
         (text.length >= 4 && !text.data[0] != !text.data[1] && !text.data[0] == !text.data[2] &&
          !text.data[1] == !text.data[3]))
         return "this file is UTF-16; save it as UTF-8";
     if (memchr(text.data, '\0', text.length) && at_start)
         return "this is binary data, not text";
-    if (at_start && (text_starts_with(rest, "{") || text_starts_with(rest, "[")))
+    if (at_start && (bytes_start_with(rest, bytes_of("{")) || bytes_start_with(rest, bytes_of("["))))
         return "this looks like JSON, which must be one object, with nothing before it";
-    if (text_starts_with(rest, "```"))
+    if (bytes_start_with(rest, bytes_of("```")))
         return "this is a fence from Markdown; keep only what stands between the fences";
-    if ((at_start && text_starts_with(rest, "-")) ||
-        (begun.end == file->fault_at && text_starts_with(rest, ":")))
+    if ((at_start && bytes_start_with(rest, bytes_of("-"))) ||
+        (begun.end == file->fault_at && bytes_start_with(rest, bytes_of(":"))))
         return "this looks like YAML; write HCL, as in NAME = VALUE, or JSON";
     return bare_returns_fault(text);
 }
@@ -88,7 +83,7 @@ struct spec_result result_of_faults(struct arena *arena, struct bytes text,
     struct spec_fault *items = arena_alloc(arena, faults->n_items + 1, sizeof *items);
     struct spec_result result = {verdict, .faults = items, .code = fault_errno(faults->items)};
     struct spec_fault place = {.line = 1, .column = 1};
-    size_t at = text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t at = bytes_start_with(text, bytes_of(BYTE_ORDER_MARK)) ? 3 : 0;
 
     for (size_t i = 0; i < faults->n_items; i++) {
         for (; at < faults->items[i].at; at++) {
@@ -142,7 +137,7 @@ static struct spec_result result_too_big(struct arena *arena)
 size_t text_skip_blanks(struct bytes text, size_t at)
 {
     while (at < text.length && (isspace((unsigned char)text.data[at]) ||
-                                (at < 3 && text.data[at] == "\xef\xbb\xbf"[at])))
+                                (at < 3 && text.data[at] == BYTE_ORDER_MARK[at])))
         at++;
     return at;
 }

@@ -87,37 +87,3 @@ bool work_repeat(struct work *work, struct text *out, char byte, size_t count)
     memset(out->data + out->length - count, byte, count);
     return true;
 }
-
-struct bytes bytes_between(struct bytes bytes, size_t start, size_t end)
-{
-    return start < end ? (struct bytes){bytes.data + start, end - start} : bytes_of("");
-}
-
-bool bytes_start_with(struct bytes bytes, struct bytes prefix)
-{
-    return prefix.length <= bytes.length &&
-           bytes_equal(bytes_between(bytes, 0, prefix.length), prefix);
-}
-
-bool bytes_end_with(struct bytes bytes, struct bytes suffix)
-{
-    return suffix.length <= bytes.length &&
-           bytes_equal(bytes_between(bytes, bytes.length - suffix.length, bytes.length), suffix);
-}
-
-size_t bytes_search(struct bytes bytes, size_t from, struct bytes part)
-{
-    if (from >= bytes.length)
-        return bytes.length;
-
-    const char *found = memmem(bytes.data + from, bytes.length - from, part.data, part.length);
-    return found ? (size_t)(found - bytes.data) : bytes.length;
-}
-
-int bytes_order(struct bytes a, struct bytes b)
-{
-    size_t common = a.length < b.length ? a.length : b.length;
-    int order = common > 0 ? memcmp(a.data, b.data, common) : 0;
-
-    return order != 0 ? order : (a.length > b.length) - (a.length < b.length);
-}

@@ -36,11 +36,3 @@ bool work_puts(struct work *work, struct text *out, const char *string);
 bool work_repeat(struct work *work, struct text *out, char byte, size_t count);
 /* The same for bytes that are about to be appended in another way. */
 bool work_has_room(struct work *work, const struct text *out, size_t length);
-
-/* From `start` up to `end`. */
-struct bytes bytes_between(struct bytes bytes, size_t start, size_t end);
-bool bytes_start_with(struct bytes bytes, struct bytes prefix);
-bool bytes_end_with(struct bytes bytes, struct bytes suffix);
-/* The first place of `part` at or after `from`, or else bytes.length. */
-size_t bytes_search(struct bytes bytes, size_t from, struct bytes part);
-int bytes_order(struct bytes a, struct bytes b);

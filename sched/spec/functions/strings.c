@@ -141,13 +141,11 @@ static struct value affix_run(struct call *call)
 {
     struct bytes text = bytes_of(call->args[0].text);
     struct bytes affix = bytes_of(call->args[1].text);
-    bool is_prefix = call_is(call, "trimprefix");
 
-    if (affix.length <= text.length &&
-        memcmp(text.data + (is_prefix ? 0 : text.length - affix.length), affix.data,
-               affix.length) == 0)
-        text =
-            (struct bytes){text.data + (is_prefix ? affix.length : 0), text.length - affix.length};
+    if (call_is(call, "trimprefix") && bytes_start_with(text, affix))
+        text = bytes_between(text, affix.length, text.length);
+    else if (call_is(call, "trimsuffix") && bytes_end_with(text, affix))
+        text.length -= affix.length;
     return call_string(call, text);
 }
 

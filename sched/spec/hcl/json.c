@@ -250,8 +250,8 @@ static void byte_read(struct json_reader *reader, struct bytes text)
 
 enum hcl_state json_reader_advance(struct json_reader *reader, struct bytes text)
 {
-    if (reader->at == 0 && text.length >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
-        reader->at = 3;
+    if (reader->at == 0 && bytes_start_with(text, bytes_of(BYTE_ORDER_MARK)))
+        reader->at = strlen(BYTE_ORDER_MARK);
     for (; reader->at < text.length && !reader->fault; reader->at++)
         byte_read(reader, text);
     return reader->fault ? HCL_BROKEN : reader->wants == JSON_END ? HCL_WHOLE : HCL_CUT_OFF;

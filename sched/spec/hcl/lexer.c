@@ -6,7 +6,7 @@
 
 #define WORD_MAX_BYTES 256
 #define END_OF_TEXT (-1)
-#define BYTE_ORDER_MARK 0xfeff
+#define CODE_BYTE_ORDER_MARK 0xfeff
 
 /* Each stands before those that it begins with. */
 static const char *const symbols[] = {
@@ -75,7 +75,7 @@ static bool is_letter(uint32_t code)
 {
     if (code < 0x80)
         return isalpha((int)code) || code == '_';
-    return code >= 0xc0 && !(code >= 0x2000 && code <= 0x303f) && code != BYTE_ORDER_MARK;
+    return code >= 0xc0 && !(code >= 0x2000 && code <= 0x303f) && code != CODE_BYTE_ORDER_MARK;
 }
 
 static uint32_t name_read(struct lexer *lexer, uint32_t at)
@@ -145,7 +145,7 @@ static const char *stray_character_fault(uint32_t code)
     if (code == '$')
         return "${...} belongs inside a quoted string";
     if (code == 0xa0 || (code >= 0x2000 && code <= 0x200f) || code == 0x202f || code == 0x3000 ||
-        code == BYTE_ORDER_MARK)
+        code == CODE_BYTE_ORDER_MARK)
         return "a no-break space or another invisible character; use a plain space";
     if (code == '\033')
         return "a terminal's colour code; save the text without colours";
@@ -209,7 +209,7 @@ static bool blank_skip(struct lexer *lexer)
         } else if (looking_at(lexer, at, "/*")) {
             comment = COMMENT_BLOCK;
             length = 2;
-        } else if (at == 0 && looking_at(lexer, at, "\xef\xbb\xbf")) {
+        } else if (at == 0 && looking_at(lexer, at, BYTE_ORDER_MARK)) {
             length = 3;
         } else if (!is_blank(byte)) {
             return false;
