@@ -2,14 +2,7 @@
 
 #include <strings.h>
 
-#include "sched/spec/view.h"
-
-json_t *array_ensure(json_t *object, const char *key)
-{
-    if (!json_is_array(json_object_get(object, key)))
-        json_object_set_new(object, key, json_array());
-    return json_object_get(object, key);
-}
+#include "sched/spec/json_values.h"
 
 /* Removes a member and returns it, or NULL. */
 static json_t *member_take(json_t *object, const char *key)

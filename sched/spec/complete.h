@@ -10,6 +10,3 @@ void group_complete(json_t *group);
 void task_complete(json_t *task);
 void task_scaling_complete(json_t *scaling);
 void periodic_complete(json_t *periodic);
-
-/* The array `key` of `object`, made if need be. */
-json_t *array_ensure(json_t *object, const char *key);

@@ -9,6 +9,7 @@
 #include "sched/spec/convert.h"
 #include "sched/spec/hcl/body.h"
 #include "sched/spec/hcl/variables.h"
+#include "sched/spec/reading.h"
 
 /* A block that is being decoded. Each mask has a bit for each of its fields. */
 struct body {
@@ -47,7 +48,7 @@ static void unknown_explain(struct body *body, const struct item *item)
 {
     struct evaluator *evaluator = &body->source->evaluator;
     struct suggestion suggestion = {.word = item->name};
-    const char *hint = body->name ? "" : "; a job file holds one job \"NAME\" { ... }";
+    const char *hint = body->name ? "" : "; " JOB_FILE_HINT;
     const size_t hint_cost = 16384;
     SCOPED_TEXT homes = {0};
 

@@ -43,14 +43,6 @@ void presence_validate(struct source *source, struct view view, const char *kind
         source_fault(source, view, name, "this %s needs %s = VALUE", kind, name);
 }
 
-bool set_add(json_t *set, const char *key)
-{
-    bool is_new = !json_object_get(set, key);
-
-    json_object_set_new(set, key, json_true());
-    return is_new;
-}
-
 void labels_validate(struct source *source, struct view owner, const char *name)
 {
     SCOPED_JSON *seen = json_object();

@@ -51,8 +51,5 @@ void docker_validate(struct source *source, struct view task, struct view group,
 /* A fault unless the file gives the string `name`. `kind` names the block. */
 void presence_validate(struct source *source, struct view view, const char *kind, const char *name);
 
-/* Whether `set` lacked the key, which it then has. */
-bool set_add(json_t *set, const char *key);
-
 /* No two of the blocks `name` in `owner` may have the same label. */
 void labels_validate(struct source *source, struct view owner, const char *name);

@@ -4,14 +4,8 @@
  * schema. Strings are borrowed from the JSON unless an arena is given. */
 #pragma once
 
-#include <jansson.h>
-
+#include "sched/spec/json_values.h"
 #include "sched/spec/schema.h"
-
-#define SCOPED_JSON __attribute__((cleanup(json_decrefp))) json_t
-
-/* Reals survive a round trip through text with this many digits. */
-#define REAL_DIGITS 15
 
 struct view {
     const struct block *block;
@@ -60,19 +54,6 @@ const char *view_string(struct view view, const char *name); /* Empty stands for
 
 bool view_is(struct view view, const char *name, const char *word);
 
-/* A string, a number or a bool as a string in `arena`. */
-const char *scalar_string(struct arena *arena, const json_t *value);
-
-/* With sorted keys and no blanks, so that equal values give equal texts. */
-const char *json_canonical(struct arena *arena, const json_t *value);
-
-/* For people, with a final newline. */
-const char *json_indented(struct arena *arena, const json_t *value);
-
-/* The pairs of all the maps, sorted by key; the later map wins. A map may be NULL. */
-const struct pair *maps_merge(struct arena *arena, json_t *const *maps, size_t n_maps,
-                              size_t *n_pairs);
-
 /* What Nomad's JSON has for a scalar that the file does not give, as a new reference. */
 json_t *field_default(const struct field *field, enum job_type type);
 
@@ -82,8 +63,6 @@ bool view_is_default(struct view view, const struct field *field);
 /* A scalar, a list or a map, given or default, spelt as in a file. Equal settings give equal texts.
  */
 void view_print(struct text *out, struct view view, const struct field *field);
-void value_print(struct text *out, json_t *value); /* Every scalar as a string. */
-void string_print(struct text *out, const char *string);
 
 /* Where a field is, for people: `group "web" task "api" logs.max_files`. This extends `path`, which
  * starts empty, by a block; a field's name can follow directly. */
