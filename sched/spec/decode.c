@@ -61,7 +61,7 @@ static void unknown_explain(struct body *body, const struct item *item)
     if (homes.length > 0) {
         hint = arena_printf(evaluator->arena, "; it belongs in %s", text_string(&homes));
     } else if (suggestion.best) {
-        hint = arena_printf(evaluator->arena, "; did you mean \"%s\"?", suggestion.best);
+        hint = hcl_hint(evaluator, suggestion.best);
         body->meant |= field_bit(body, block_field(body->block, suggestion.best));
     }
     evaluator_fail(evaluator, item->at, "unknown %s \"%s\" %s%s%s",
@@ -134,10 +134,9 @@ static void repeats_refuse(struct evaluator *evaluator, const char *name,
     for (size_t i = node->n_labels; i < node->n_children; i++) {
         const char *key = hcl_word(evaluator, &node->children[i]);
 
-        if (json_object_get(seen, key))
+        if (!set_add(seen, key))
             evaluator_fail(evaluator, node->children[i].span.at, "%s is given twice in this %s",
                            key, name);
-        json_object_set_new(seen, key, json_true());
     }
 }
 

@@ -32,10 +32,9 @@ static void unknown_explain(struct members *members, const struct value *member)
 
     for (size_t i = 0; i < block->n_fields && evaluator_is_heard(evaluator); i++)
         suggestion_offer(&suggestion, block->fields[i].key);
-    evaluator_fail(evaluator, member->at, "unknown member \"%s\" in %s%s%s%s",
+    evaluator_fail(evaluator, member->at, "unknown member \"%s\" in %s%s",
                    hcl_name_shown(evaluator, member->key), members->owner->key,
-                   suggestion.best ? "; did you mean \"" : "",
-                   suggestion.best ? suggestion.best : "", suggestion.best ? "\"?" : "");
+                   hcl_hint(evaluator, suggestion.best));
 }
 
 /* As Go writes a member that was never set. */

@@ -5,9 +5,9 @@
 
 #include "sched/spec/build.h"
 
-/* Each task gets its own copy of what it inherits, so a small text could describe a huge job. */
 /* The core finds a group by walking them all. */
 #define GROUPS_MAX 1000
+/* Each task gets its own copy of what it inherits, so a small text could describe a huge job. */
 #define INHERITED_MAX_BYTES ((size_t)16 * 1024 * 1024)
 
 /* "identity." from `task "t" identity.`, and "" where the path ends in a label. */

@@ -6,7 +6,6 @@
 #include "sched/base/times.h"
 #include "sched/spec/validate.h"
 
-#define PORT_MAX 65535
 #define DIGITS_MAX 18
 
 static bool is_final(const char *text)

@@ -93,10 +93,9 @@ static struct value unknown_explain(struct call *call)
 
     if (evaluator_is_heard(call->evaluator) && call_spend(call, (size_t)64 * CALL_COST))
         function_find(call->name, &suggestion);
-    return evaluator_fail(call->evaluator, call->at, "Nomad has no function \"%s\"%s%s%s",
+    return evaluator_fail(call->evaluator, call->at, "Nomad has no function \"%s\"%s",
                           hcl_name_shown(call->evaluator, call->name),
-                          suggestion.best ? "; did you mean \"" : "",
-                          suggestion.best ? suggestion.best : "", suggestion.best ? "\"?" : "");
+                          hcl_hint(call->evaluator, suggestion.best));
 }
 
 static struct value argument_convert(struct call *call, struct value value, char letter)

@@ -29,11 +29,10 @@ static bool item_pick(struct evaluator *evaluator, const struct hcl_node *block,
     }
     for (size_t i = 0; item->kind == HCL_ATTRIBUTE && names[i]; i++)
         suggestion_offer(&suggestion, names[i]);
-    evaluator_fail(evaluator, item->span.at, "unknown %s \"%s\" in %s%s%s%s",
+    evaluator_fail(evaluator, item->span.at, "unknown %s \"%s\" in %s%s",
                    item->kind == HCL_BLOCK ? "block" : "attribute",
                    hcl_name_shown(evaluator, suggestion.word), hcl_word(evaluator, block),
-                   suggestion.best ? "; did you mean \"" : "",
-                   suggestion.best ? suggestion.best : "", suggestion.best ? "\"?" : "");
+                   hcl_hint(evaluator, suggestion.best));
     return false;
 }
 

@@ -91,3 +91,11 @@ const char *hcl_name_shown(const struct evaluator *evaluator, const char *name)
                ? printable(evaluator->arena, bytes_of(name), NAME_SHOWN_BYTES)
                : "";
 }
+
+const char *hcl_hint(const struct evaluator *evaluator, const char *meant)
+{
+    if (!meant || !evaluator_is_heard(evaluator))
+        return "";
+    return arena_printf(evaluator->arena, "; did you mean \"%s\"?",
+                        hcl_name_shown(evaluator, meant));
+}

@@ -69,3 +69,5 @@ bool hcl_word_is(const struct evaluator *evaluator, const struct hcl_node *node,
 
 /* A name from the text, fit for a message. */
 const char *hcl_name_shown(const struct evaluator *evaluator, const char *name);
+/* The end of a message: `; did you mean "NAME"?`, or "" if `meant` is NULL. */
+const char *hcl_hint(const struct evaluator *evaluator, const char *meant);

@@ -28,6 +28,6 @@ struct type types_unify(struct arena *arena, const struct type *types, size_t n_
 struct value value_cast(struct evaluator *evaluator, struct value value, const struct type *type,
                         const char *what);
 
-/* The same for a string, a number or a bool that cannot be null. */
+/* The same for a value that cannot be null. Leaves the items of a list as they are. */
 struct value value_require(struct evaluator *evaluator, struct value value, enum value_type type,
                            const char *what);

@@ -69,9 +69,7 @@ static const char *names_hint(struct evaluator *evaluator, struct names names, c
         return "";
     for (size_t i = 0; i < names.count; i++)
         suggestion_offer(&suggestion, names.items[i].name);
-    return suggestion.best ? arena_printf(evaluator->arena, "; did you mean \"%s\"?",
-                                          hcl_name_shown(evaluator, suggestion.best))
-                           : "";
+    return hcl_hint(evaluator, suggestion.best);
 }
 
 /* Locals are evaluated when they are first needed, so their order does not matter. */
