@@ -30,17 +30,18 @@ static uint64_t field_bit(const struct body *body, const struct field *field)
     return field ? UINT64_C(1) << (field - body->block->fields) : 0;
 }
 
-/* Lists the blocks below `block` that have a field `name`, each once. */
-static void homes_list(struct text *homes, const struct block *block, const char *name)
+/* Lists the blocks below `block` that have a field `name`, but for those in the set `listed`. */
+static void homes_list(struct text *homes, json_t *listed, const struct block *block,
+                       const char *name)
 {
     for (size_t i = 0; i < block->n_fields; i++) {
         const struct field *field = &block->fields[i];
 
         if (!field->block || !field->name || field_is_unread(field))
             continue;
-        if (block_field(field->block, name) && !strstr(text_string(homes), field->name))
+        if (block_field(field->block, name) && set_add(listed, field->name))
             text_printf(homes, "%s%s", homes->length ? " or " : "", field->name);
-        homes_list(homes, field->block, name);
+        homes_list(homes, listed, field->block, name);
     }
 }
 
@@ -50,11 +51,12 @@ static void unknown_explain(struct body *body, const struct item *item)
     struct suggestion suggestion = {.word = item->name};
     const char *hint = body->name ? "" : "; " JOB_FILE_HINT;
     const size_t hint_cost = 16384;
+    SCOPED_JSON *listed = json_object();
     SCOPED_TEXT homes = {0};
 
     if (!evaluator_is_heard(evaluator) || !evaluator_spend(evaluator, item->at, hint_cost))
         return;
-    homes_list(&homes, &file_block, item->name);
+    homes_list(&homes, listed, &file_block, item->name);
     for (size_t i = 0; i < body->block->n_fields; i++)
         if (body->block->fields[i].name)
             suggestion_offer(&suggestion, body->block->fields[i].name);

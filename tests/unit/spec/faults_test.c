@@ -14,6 +14,8 @@ static const struct row invalid[] = {
      "7:1: unknown attribute \"comand\" in config; did you mean \"command\"?"},
     {"a name in the wrong block", IN_GROUP("env {}"),
      "4:1: unknown block \"env\" in group; it belongs in task"},
+    {"a home whose name is part of another's", IN_GROUP("read_only = true"),
+     "4:1: unknown attribute \"read_only\" in group; it belongs in volume_mount or volume"},
     {"a block as an attribute", IN_TASK("resources = {}"), "6:1: resources is a block"},
     {"an attribute as a block", IN_GROUP("count {}"), "4:1: count is an attribute"},
     {"a block that jobfs cannot run", IN_GROUP("vault { any = 1 }"),
