@@ -12,6 +12,7 @@
 #include "sched/engine/internal.h"
 #include "sched/node/cgroup_parent.h"
 #include "sched/node/host.h"
+#include "sched/node/allocs_folder.h"
 
 #define REPLICA_NAME "replica"
 
@@ -81,7 +82,7 @@ static int engine_open_parts(struct engine *engine, const struct engine_config *
 
     rc = state_dir_open(&engine->arena, config->state_dir, &engine->state_dir, &engine->lock_fd,
                         err);
-    rc = rc < 0 ? rc : runner_check_state_dir(engine->state_dir, err);
+    rc = rc < 0 ? rc : allocs_folder_check(engine->state_dir, err);
     rc = rc < 0 ? rc : naming_read(engine, err);
     rc = rc < 0 ? rc : engine_open_store(engine, err);
     rc = rc < 0

@@ -78,14 +78,17 @@ static int64_t bytes_of_mb(int64_t mb)
     return mb <= 0 || mb > MEMORY_MAX_MB ? -1 : mb << 20;
 }
 
+int64_t cgroup_shares(int64_t cpu_mhz)
+{
+    return cpu_mhz < SHARES_MIN ? SHARES_MIN : cpu_mhz > SHARES_MAX ? SHARES_MAX : cpu_mhz;
+}
+
 static int limits_set(const struct cgroup *group, const struct launch *launch, struct error *err)
 {
     const char *memory = group->folders[0];
     int64_t soft = bytes_of_mb(launch->memory_mb);
     int64_t hard = launch->memory_max_mb == 0 ? soft : bytes_of_mb(launch->memory_max_mb);
-    int64_t shares = launch->cpu_mhz < SHARES_MIN ? SHARES_MIN : launch->cpu_mhz;
-
-    shares = shares < SHARES_MAX ? shares : SHARES_MAX;
+    int64_t shares = cgroup_shares(launch->cpu_mhz);
 
     const struct setting version_1[] = {
         {memory, "memory.limit_in_bytes", hard, false},
@@ -247,8 +250,7 @@ static const char **folders_beneath(struct arena *arena, const char *top, size_t
         DIR *folder = opendir(folders[i]);
 
         for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
-            if (entry->d_type == DT_DIR && !string_equal(entry->d_name, ".") &&
-                !string_equal(entry->d_name, "..")) {
+            if (entry->d_type == DT_DIR && !name_is_dots(entry->d_name)) {
                 const char *path = arena_printf(arena, "%s/%s", folders[i], entry->d_name);
 
                 *ARENA_PUSH(arena, folders, count) = path;

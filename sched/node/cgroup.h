@@ -22,6 +22,9 @@ int cgroup_create(struct arena *arena, int attempt_folder, const struct launch *
                   struct cgroup *group, struct error *err);
 struct cgroup cgroup_load(struct arena *arena, int attempt_folder);
 
+/* A share for each MHz, within what the kernel takes. */
+int64_t cgroup_shares(int64_t cpu_mhz);
+
 /* Moves this process to launch->cgroup_shims, if that is set. */
 int cgroup_join_shims(const struct launch *launch, struct error *err);
 

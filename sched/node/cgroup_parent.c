@@ -10,6 +10,7 @@
 
 #include "sched/node/cgroup.h"
 #include "sched/node/descriptor.h"
+#include "sched/node/path.h"
 
 #define DAEMON_LEAF "/jobfs.daemon"
 #define SHIMS_LEAF "/jobfs.shims"
@@ -30,16 +31,6 @@ static bool list_has(const char *list, const char *word)
             return true;
     }
     return false;
-}
-
-/* What follows `top` in `path`; NULL unless that is `top` or beneath it. */
-static const char *path_beneath(const char *top, const char *path)
-{
-    size_t length = strlen(top);
-
-    if (strncmp(path, top, length) != 0 || (path[length] != '/' && path[length] != '\0'))
-        return NULL;
-    return path + length;
 }
 
 static char **file_lines(struct arena *arena, const char *path, size_t *n_lines)
@@ -116,7 +107,7 @@ static struct hierarchy hierarchy_find(struct arena *arena, const char *controll
         found.top = string_equal(top, "/") ? "" : top;
         if (string_equal(type, controller ? "cgroup" : "cgroup2") &&
             (!controller || list_has(column_take(line), controller)) &&
-            path_beneath(found.top, found.own))
+            path_within(found.own, found.top))
             found.mount_point = mount_point;
     }
     return found;
@@ -128,9 +119,9 @@ static int folder_find(struct arena *arena, const struct hierarchy *hierarchy, c
 {
     const char *group =
         *wanted == '/' ? wanted : arena_printf(arena, "%s/%s", hierarchy->own, wanted);
-    const char *rest = path_beneath(hierarchy->mount_point, group);
+    const char *rest = path_within(group, hierarchy->mount_point);
 
-    rest = rest ? rest : path_beneath(hierarchy->top, group);
+    rest = rest ? rest : path_within(group, hierarchy->top);
     if (!rest)
         return error_set(err, ENOENT, "only the groups beneath %s are mounted", hierarchy->top);
 
@@ -141,7 +132,7 @@ static int folder_find(struct arena *arena, const struct hierarchy *hierarchy, c
         return error_from_errno(err, "cannot find the cgroup %s", path);
     *folder = arena_strdup(arena, resolved);
     free(resolved);
-    if (!path_beneath(hierarchy->mount_point, *folder) ||
+    if (!path_within(*folder, hierarchy->mount_point) ||
         access(arena_printf(arena, "%s/cgroup.procs", *folder), F_OK) < 0)
         return error_set(err, ENOTDIR, "%s is not a cgroup", *folder);
     if (faccessat(AT_FDCWD, *folder, W_OK | X_OK, AT_EACCESS) < 0)
@@ -195,10 +186,10 @@ static int passage_check(struct arena *arena, const struct hierarchy *hierarchy,
                          struct error *err)
 {
     const char *own = arena_printf(arena, "%s%s", hierarchy->mount_point,
-                                   path_beneath(hierarchy->top, hierarchy->own));
+                                   path_within(hierarchy->own, hierarchy->top));
     char *common = arena_strdup(arena, folder);
 
-    while (!path_beneath(common, own))
+    while (!path_within(own, common))
         *strrchr(common, '/') = '\0';
     if (faccessat(AT_FDCWD, arena_printf(arena, "%s/cgroup.procs", common), W_OK, AT_EACCESS) < 0)
         return error_from_errno(err, "cannot move processes within the cgroup %s", common);

@@ -8,7 +8,7 @@
 #include "sched/node/probe.h"
 #include "sched/node/supply.h"
 
-/* A check that is running; the run's `checker` is the first of a list. */
+/* A check that is running. */
 struct checker {
     struct alloc_run *run;
     unsigned generation; /* The two pointers are good while the offer has this one. */

@@ -30,6 +30,18 @@ ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size)
     return length;
 }
 
+int file_write_all(int fd, const char *data, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t n_written = write(fd, data + done, length - done);
+
+        if (n_written < 0)
+            return -1;
+        done += (size_t)n_written;
+    }
+    return 0;
+}
+
 int64_t descriptor_hard_limit(void)
 {
     struct rlimit limit = {0};

@@ -1,7 +1,8 @@
-/* sched/node/descriptor.h: descriptors that close themselves, small files read whole, and the
+/* sched/node/descriptor.h: descriptors that close themselves, small files taken whole, and the
  * names in a folder. */
 #pragma once
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,8 +15,14 @@ void descriptor_close(int *fd);
 
 #define SCOPED_FD __attribute__((cleanup(descriptor_close))) int
 
+/* For a folder that a task could have replaced by a link. */
+#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+
 /* The start of a file as a string, which is empty on failure. Returns its length, or -1. */
 ssize_t file_read_start(int folder, const char *path, char *buffer, size_t size);
+
+/* Goes on after a short write. -1 with errno. */
+int file_write_all(int fd, const char *data, size_t length);
 
 /* For a new process: whatever the daemon or its parent left open must not outlive them here. */
 void descriptors_close_from(int first);

@@ -41,12 +41,5 @@ int errand_answer(const struct answer *answer)
     SCOPED_TEXT encoded = {0};
 
     answer_encode(answer, &encoded);
-    for (size_t done = 0; done < encoded.length;) {
-        ssize_t length = write(ERRAND_FD_ANSWER, encoded.data + done, encoded.length - done);
-
-        if (length < 0)
-            return EXIT_FAILURE;
-        done += (size_t)length;
-    }
-    return EXIT_SUCCESS;
+    return file_write_all(ERRAND_FD_ANSWER, encoded.data, encoded.length) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

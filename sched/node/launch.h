@@ -8,6 +8,9 @@
 
 #include "sched/base/text.h"
 
+#define EXIT_SIGNALLED 128 /* Plus N, it is the exit code for a death by signal N. */
+#define SCRIPT_TAIL_BYTES 1024 /* How much of a script's output its answer has. */
+
 struct pairs {
     struct pair *items; /* Grown by pairs_add() alone. */
     size_t count;
@@ -76,7 +79,7 @@ struct launch {
 
 struct answer {
     struct mishap fault; /* ETIMEDOUT for a script that took too long. */
-    int64_t exit_code; /* Of a script; 128 and the number for a signal. */
+    int64_t exit_code; /* Of a script; see EXIT_SIGNALLED. */
     struct pairs facts;
 };
 

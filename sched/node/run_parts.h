@@ -1,4 +1,4 @@
-/* sched/node/run_parts.h: the inside of an alloc_run, shared with supply.c and checker.c. */
+/* sched/node/run_parts.h: the inside of an alloc_run, for its supplies, tidings and checkers. */
 #pragma once
 
 #include "sched/node/alloc_run.h"
@@ -21,7 +21,7 @@ struct alloc_run {
     const struct alloc *alloc;
     struct alloc_machine machine;
     struct task_run *tasks;
-    struct checker *checker; /* NULL until a check is due. */
+    struct checker *checker; /* A list of the checks that are running. */
     int64_t report_by_ms; /* Monotonic; 0 while there is no news. */
     bool may_report;
     bool took_final;

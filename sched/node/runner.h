@@ -33,10 +33,6 @@ struct runner_config {
     const struct model *model; /* For what templates ask. */
 };
 
-/* Refuses a copy of a state folder whose tasks still run, and one with more tasks than this
- * process can have descriptors for. Changes nothing. */
-int runner_check_state_dir(const char *state_dir, struct error *err);
-
 int runner_open(uv_loop_t *loop, const struct runner_config *config, struct runner **runner,
                 struct error *err);
 

@@ -20,7 +20,7 @@ void spawner_close(struct spawner *spawner); /* Freed in the next turn of the lo
 int64_t spawner_original_file_limit(void);
 
 /* `args` ends in NULL. The program gets `fds` as 3, 4, ..., a session of its own, default signal
- * handling and no environment. Returns its pid or a negative errno. */
+ * handling with every signal blocked, and no environment. Returns its pid or a negative errno. */
 pid_t spawner_start(struct spawner *spawner, enum program program, const char *const *args,
                     const int *fds, size_t n_fds);
 

@@ -10,6 +10,7 @@
 
 #include "sched/node/aide/place.h"
 #include "sched/node/descriptor.h"
+#include "sched/node/path.h"
 
 #define LIMIT_MAX 1000000000
 #define DETAIL_MAX_BYTES 200

@@ -70,15 +70,10 @@ const char *fetch_setting(const struct fetch *fetch, const char *name);
 
 int source_parse(struct fetch *fetch);
 
-/* Without empty parts and "."; NULL if it has a "..". */
-const char *path_clean(struct arena *arena, const char *path);
-const char *path_last(const char *path);
-
 /* fetch_http.c */
 
 /* Into a new file at `path`. */
 int http_download(struct fetch *fetch, const char *url, const char *path, int64_t max_mb);
-int file_write_all(int fd, const char *data, size_t length); /* -1 with errno. */
 
 /* fetch_checksum.c */
 

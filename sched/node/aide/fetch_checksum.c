@@ -11,6 +11,7 @@
 
 #include "sched/node/aide/fetch.h"
 #include "sched/node/descriptor.h"
+#include "sched/node/path.h"
 
 #define LIST_PREFIX "file:"
 #define LIST_MAX_MB 1

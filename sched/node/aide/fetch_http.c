@@ -19,18 +19,6 @@ struct transfer {
     char complaint[CURL_ERROR_SIZE];
 };
 
-int file_write_all(int fd, const char *data, size_t length)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t n_written = write(fd, data + done, length - done);
-
-        if (n_written < 0)
-            return -1;
-        done += (size_t)n_written;
-    }
-    return 0;
-}
-
 /* libcurl goes only by the length that the server announces, if it does. */
 static size_t on_data(char *data, size_t size, size_t count, void *context)
 {

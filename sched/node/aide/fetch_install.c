@@ -11,8 +11,8 @@
 #include "sched/node/aide/place.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
+#include "sched/node/path.h"
 
-#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define WALK_MAX_FDS 16
 
 static int entry_remove(const char *path, const struct stat *found, int type, struct FTW *walk)

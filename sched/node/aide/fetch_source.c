@@ -6,6 +6,7 @@
 
 #include "sched/base/encoding.h"
 #include "sched/node/aide/fetch.h"
+#include "sched/node/path.h"
 
 /* An extension comes before any that it ends in. */
 static const struct packing packings[] = {
@@ -22,28 +23,6 @@ struct query {
     const char *checksum;
     const char *filename;
 };
-
-const char *path_clean(struct arena *arena, const char *path)
-{
-    SCOPED_TEXT clean = {0};
-
-    for (char *rest = arena_strdup(arena, path); rest;) {
-        const char *part = strsep(&rest, "/");
-
-        if (strcmp(part, "..") == 0)
-            return NULL;
-        if (*part && strcmp(part, ".") != 0)
-            text_printf(&clean, "%s%s", clean.length > 0 ? "/" : "", part);
-    }
-    return arena_strdup(arena, text_string(&clean));
-}
-
-const char *path_last(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
 
 static char *percent_decode(struct arena *arena, const char *encoded)
 {

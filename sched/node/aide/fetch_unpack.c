@@ -11,6 +11,7 @@
 #include "sched/node/aide/fetch.h"
 #include "sched/node/aide/place.h"
 #include "sched/node/descriptor.h"
+#include "sched/node/path.h"
 
 #define BLOCK_BYTES 65536
 #define DEPTH_MAX 100
@@ -97,7 +98,7 @@ static int folder_write(int parent, const char *name, mode_t mode)
     if (mkdirat(parent, name, S_IRWXU) < 0 && errno != EEXIST)
         return -1;
 
-    SCOPED_FD folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    SCOPED_FD folder = openat(parent, name, OPEN_FOLDER);
 
     return folder < 0 ? -1 : fchmod(folder, mode | S_IRWXU);
 }

@@ -7,18 +7,9 @@
 
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
+#include "sched/node/path.h"
 
 #define MODE_FOLDER 0755
-
-/* What follows `folder` in the path; NULL if the path is not in it. */
-static const char *path_within(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-
-    if (strncmp(path, folder, length) != 0 || (path[length] != '/' && path[length] != '\0'))
-        return NULL;
-    return path + length;
-}
 
 static const char *path_from_work(const struct aide *aide, const char *path)
 {
@@ -61,7 +52,7 @@ static int folder_enter(int parent, const char *name, bool makes)
     if (makes && mkdirat(parent, name, MODE_FOLDER) < 0 && errno != EEXIST)
         return -1;
 
-    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int folder = openat(parent, name, OPEN_FOLDER);
     if (folder < 0 && errno == ENOTDIR && fstatat(parent, name, &found, AT_SYMLINK_NOFOLLOW) == 0)
         errno = S_ISLNK(found.st_mode) ? ELOOP : ENOTDIR;
     return folder;

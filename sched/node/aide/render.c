@@ -59,15 +59,10 @@ static bool file_is_current(int folder, const char *name, const struct file *fil
 
 static int temporary_fill(int fd, const struct file *file)
 {
-    for (size_t done = 0; done < file->bytes.length;) {
-        ssize_t length = write(fd, file->bytes.data + done, file->bytes.length - done);
-
-        if (length < 0)
-            return -errno;
-        done += (size_t)length;
-    }
-    return fchown(fd, (uid_t)file->uid, (gid_t)file->gid) < 0 || fchmod(fd, file->mode) < 0 ? -errno
-                                                                                            : 0;
+    if (file_write_all(fd, file->bytes.data, file->bytes.length) < 0 ||
+        fchown(fd, (uid_t)file->uid, (gid_t)file->gid) < 0 || fchmod(fd, file->mode) < 0)
+        return -errno;
+    return 0;
 }
 
 static int file_write(const struct aide *aide, const struct file *file)

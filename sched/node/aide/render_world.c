@@ -4,6 +4,7 @@
 
 #include "sched/base/encoding.h"
 #include "sched/node/rendering.h"
+#include "sched/node/path.h"
 
 struct world world_of(struct aide *aide, const json_t *request)
 {
@@ -131,11 +132,9 @@ static int variable_answer(void *context, struct arena *arena, const char *path,
                            const struct pair **items, size_t *n_items)
 {
     struct world *world = context;
-    const char *own = world_secrets_path(world);
-    size_t length = strlen(own);
     struct pairs secrets = {0};
 
-    if (strncmp(path, own, length) != 0 || (path[length] != '\0' && path[length] != '/'))
+    if (!path_within(path, world_secrets_path(world)))
         return -EACCES;
     asked_note(world, FACT_READS_SECRETS, "");
     for (size_t i = 0; i < world->n_secrets; i++) {

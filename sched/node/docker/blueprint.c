@@ -9,10 +9,9 @@
 #include "sched/node/docker/image.h"
 #include "sched/node/docker/ports.h"
 #include "sched/node/layout.h"
+#include "sched/node/cgroup.h"
 
 #define MIB INT64_C(1048576)
-#define SHARES_MIN 2
-#define SHARES_MAX 262144
 #define PERIOD_US 100000
 #define QUOTA_MIN_US 1000
 #define HOLDER_PROGRAM "jobfs-pause"
@@ -199,7 +198,7 @@ static void cpu_add(const struct setup *setup, json_t *host)
     int64_t mhz = setup->launch->cpu_mhz;
     int64_t period_us = setting_number(setup->settings, "cpu_cfs_period");
 
-    member_set_number(host, "CpuShares", time_max(SHARES_MIN, time_min(mhz, SHARES_MAX)));
+    member_set_number(host, "CpuShares", cgroup_shares(mhz));
     if (!setting_flag(setup->settings, "cpu_hard_limit"))
         return;
     period_us = period_us > 0 ? period_us : PERIOD_US;

@@ -14,7 +14,6 @@
 #include "sched/node/layout.h"
 #include "sched/node/shim/workload.h"
 
-#define EXIT_SIGNALLED 128
 #define PAUSE_MIN_MS 5
 #define PAUSE_MAX_MS 1000
 #define EXIT_LAG_MS 3000 /* How far apart the end of the output and the exit may be. */

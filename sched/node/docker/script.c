@@ -14,7 +14,6 @@
 #include "sched/node/docker/witness.h"
 #include "sched/node/errand_side.h"
 
-#define TAIL_BYTES 1024
 #define CALL_TIMEOUT_MS 10000
 #define PAUSE_MS 20
 
@@ -38,9 +37,9 @@ static void on_output(void *context, struct bytes bytes)
 
     while (frames_next(&script->frames, &bytes, &piece, &is_stderr))
         text_append(output, piece.data, piece.length);
-    if (output->length > TAIL_BYTES) {
-        memmove(output->data, output->data + output->length - TAIL_BYTES, TAIL_BYTES);
-        text_resize(output, TAIL_BYTES);
+    if (output->length > SCRIPT_TAIL_BYTES) {
+        memmove(output->data, output->data + output->length - SCRIPT_TAIL_BYTES, SCRIPT_TAIL_BYTES);
+        text_resize(output, SCRIPT_TAIL_BYTES);
     }
     for (size_t i = 0; i < output->length; i++)
         if (output->data[i] == '\0')

@@ -10,7 +10,7 @@ add_executable(jobfs-shim
   account.c channel.c child.c container_sweep.c folders.c log_writer.c main.c mounts.c nursery.c
   process_workload.c remove.c root_folder.c run.c sandbox.c script.c sweep.c tree.c
   ../cgroup.c ../descriptor.c ../environment.c ../errand_side.c ../handover.c ../host.c ../launch.c
-  ../layout.c ../process.c ../protocol.c
+  ../layout.c ../path.c ../process.c ../protocol.c
   ../../base/arena.c ../../base/error.c ../../base/text.c)
 set_target_properties(jobfs-shim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # The nursery then binds every symbol once, and its shims share the pages.

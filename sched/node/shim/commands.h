@@ -16,7 +16,7 @@ int command_sweep(void);
 /* Kills whatever the allocs still run, and deletes their files. The working folder holds them. */
 int command_remove(char *const *alloc_ids, size_t n_allocs);
 
-/* Likewise, but deletes only each task's secrets/, of allocs that have ended. */
+/* For allocs that have ended: kills nothing, and deletes only each task's secrets/. */
 int command_scrub(char *const *alloc_ids, size_t n_allocs);
 
 /* The heart of a sweep. Waits for the lock on the `status` file, so for the shim to be gone, and

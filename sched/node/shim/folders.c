@@ -34,7 +34,7 @@ static int folder_make_open(int parent, const char *name, mode_t mode)
 {
     if (!folder_make(parent, name, mode))
         return -1;
-    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return openat(parent, name, OPEN_FOLDER);
 }
 
 static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t rights, uint32_t id)

@@ -18,7 +18,6 @@
 #include "sched/node/shim/commands.h"
 #include "sched/node/shim/container_sweep.h"
 
-#define OPEN_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 #define ENGINE_PATIENCE_MS 5000
 
 static void attempt_kill(const char *path)

@@ -14,6 +14,7 @@
 #include "sched/node/layout.h"
 #include "sched/node/shim/folders.h"
 #include "sched/node/shim/mounts.h"
+#include "sched/node/path.h"
 
 #define WRITABLE MOUNT_ATTR_NODEV
 #define READ_ONLY (MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY)
@@ -62,7 +63,9 @@ static void rights_take(uid_t uid, gid_t gid)
 
 static bool is_beneath(const char *folder, const char *path)
 {
-    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
+    const char *rest = path_within(path, folder);
+
+    return rest && *rest;
 }
 
 static int piece_fail(struct builder *builder, const struct piece *piece)

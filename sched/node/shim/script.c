@@ -19,10 +19,8 @@
 #include "sched/node/shim/commands.h"
 #include "sched/node/shim/tree.h"
 
-#define TAIL_BYTES 1024
 #define CHUNK_BYTES 16384
 #define KILL_PAUSE_MS 5
-#define EXIT_SIGNALLED 128
 
 struct script {
     struct child child;
@@ -31,7 +29,7 @@ struct script {
     int signals;
     int wait_status;
     enum { SCRIPT_RUNNING, SCRIPT_EXITED, SCRIPT_LATE, SCRIPT_UNWANTED } state;
-    char output[TAIL_BYTES + CHUNK_BYTES]; /* The end of it. */
+    char output[SCRIPT_TAIL_BYTES + CHUNK_BYTES]; /* The end of it. */
     size_t output_bytes;
 };
 
@@ -57,9 +55,9 @@ static size_t output_read(struct script *script)
     if (length <= 0)
         return 0;
     script->output_bytes += (size_t)length;
-    if (script->output_bytes > TAIL_BYTES) {
-        memmove(script->output, script->output + script->output_bytes - TAIL_BYTES, TAIL_BYTES);
-        script->output_bytes = TAIL_BYTES;
+    if (script->output_bytes > SCRIPT_TAIL_BYTES) {
+        memmove(script->output, script->output + script->output_bytes - SCRIPT_TAIL_BYTES, SCRIPT_TAIL_BYTES);
+        script->output_bytes = SCRIPT_TAIL_BYTES;
     }
     return (size_t)length;
 }

@@ -11,9 +11,8 @@
 #include "sched/node/protocol.h"
 #include "sched/node/shim/log_writer.h"
 
-#define LEFTOVER_GRACE_MS                                                  \
-    100 /* After an exit, for a filter that is passing on the last output. \
-         */
+/* After an exit, for a filter that is passing on the last output. */
+#define LEFTOVER_GRACE_MS 100
 #define WORKLOAD_OTHERS 3 /* The shim's own descriptors. SIGCHLD makes one of them readable. */
 
 enum { STREAM_STDOUT, STREAM_STDERR, N_STREAMS };

@@ -13,6 +13,7 @@
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "tests/unit/node/rig.h"
+#include "sched/node/allocs_folder.h"
 
 #define SLEEPER "echo up; exec sleep 1000"
 #define AWAIT_GO "echo up; until [ -e $T/go ]; do sleep 0.01; done; "
@@ -324,7 +325,7 @@ static void a_recycled_shim_pid_is_no_shim(void **state)
     struct attempt_status status = status_of(sample, 1);
     status.shim_pid = 1;
     status_replace(sample, &status);
-    assert_int_equal(runner_check_state_dir(rig.state_dir, &err), 0);
+    assert_int_equal(allocs_folder_check(rig.state_dir, &err), 0);
     rig_open();
     rig_finish(sample);
     assert_int_equal(count_task_processes(), 0);
@@ -340,11 +341,11 @@ static void the_copy_of_a_living_attempt_is_refused_and_never_swept(void **state
     struct error err;
 
     rig_start(sample);
-    assert_int_equal(runner_check_state_dir(rig.state_dir, &err), 0);
+    assert_int_equal(allocs_folder_check(rig.state_dir, &err), 0);
     assert_true(mkdir(copy, 0700) == 0 && mkdir(records, 0700) == 0 && mkdir(attempt, 0700) == 0);
     file_write(arena_printf(&rig.arena, "%s/status", attempt),
                file_text(attempt_path(sample, 1, "status")), 0600);
-    assert_int_equal(runner_check_state_dir(rig.state_dir, &err), -EBUSY);
+    assert_int_equal(allocs_folder_check(rig.state_dir, &err), -EBUSY);
 
     runner_sweep(rig.runner);
     UNTIL(!file_exists(copy));
