@@ -287,7 +287,7 @@ static void task_start(struct task_run *task)
         supply_hand_over(task->supply, &launch);
         task_hold(task, attempt_start(&config, &launch, &machine->wish, &status));
     } else {
-        status = attempt_unstarted(OUTCOME_UNSTARTABLE,
+        status = status_unstarted(OUTCOME_UNSTARTABLE,
                                    layout_fits_task(machine->report.name)
                                        ? "its group no longer has a task of that name"
                                        : "its name cannot be the name of its folder");

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -39,15 +38,6 @@ struct attempt {
 
 static void on_connection(uv_poll_t *handle, int result, int events);
 static void on_retry(uv_timer_t *handle);
-
-struct attempt_status attempt_unstarted(enum attempt_outcome outcome, const char *note)
-{
-    struct attempt_status status = {0};
-
-    snprintf(status.note, sizeof status.note, "%s", note);
-    status_end(&status, outcome);
-    return status;
-}
 
 /* ---- Files and sockets. Each returns a descriptor, or -1 with errno. ---- */
 
@@ -235,7 +225,7 @@ static void attempt_reprobe(struct attempt *attempt)
 
     connection_drop(attempt);
     if (!attempt_probe(attempt, &status) && status.phase != PHASE_ENDED) {
-        status = attempt_unstarted(OUTCOME_UNSTARTED, "its shim ended and left no record");
+        status = status_unstarted(OUTCOME_UNSTARTED, "its shim ended and left no record");
         status.is_abandoned = attempt->is_adopted;
     }
     attempt->config.on_status(attempt->config.context, &status);
@@ -360,7 +350,7 @@ struct attempt *attempt_start(const struct attempt_config *config, const struct 
         return attempt;
     /* The fault is this node's, not the task's, and may be mended: a shim being upgraded, say. */
     if (status->phase != PHASE_ENDED)
-        *status = attempt_unstarted(OUTCOME_UNSTARTED, start_fault_describe(&arena, -rc));
+        *status = status_unstarted(OUTCOME_UNSTARTED, start_fault_describe(&arena, -rc));
     attempt_close(attempt);
     return NULL;
 }

@@ -49,6 +49,3 @@ void attempt_survey(const char *folder, struct attempt_survey *survey);
 
 /* Deletes the folder of an attempt that has ended. */
 void attempt_delete(const char *folder);
-
-/* The status of an attempt that could not be started. */
-struct attempt_status attempt_unstarted(enum attempt_outcome outcome, const char *note);

@@ -260,6 +260,15 @@ void status_end(struct attempt_status *status, enum attempt_outcome outcome)
     status->ended_at_ms = host_wall_ms();
 }
 
+struct attempt_status status_unstarted(enum attempt_outcome outcome, const char *note)
+{
+    struct attempt_status status = {0};
+
+    snprintf(status.note, sizeof status.note, "%s", note);
+    status_end(&status, outcome);
+    return status;
+}
+
 enum attempt_outcome outcome_of_start_error(int code)
 {
     static const int passing[] = {EAGAIN, EDQUOT, EIO, EMFILE, ENFILE, ENOMEM, ENOSPC, ETXTBSY};

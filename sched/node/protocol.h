@@ -123,5 +123,8 @@ bool status_has_shim(const struct attempt_status *status);
 /* Ends the attempt. An outcome that it already has stands. */
 void status_end(struct attempt_status *status, enum attempt_outcome outcome);
 
+/* Of an attempt that has ended for want of a shim. */
+struct attempt_status status_unstarted(enum attempt_outcome outcome, const char *note);
+
 /* The outcome of a start that failed with this errno. */
 enum attempt_outcome outcome_of_start_error(int code);

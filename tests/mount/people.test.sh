@@ -433,8 +433,15 @@ test_an_ordinary_users_daemon_does_all_but_exec_and_limits() {
     spec box idle task.driver=exec | as nobody sh -c 'mkdir mount/jobs/box && cat >mount/jobs/box/spec'
     as nobody timeout "$PATIENCE_S" sh -c 'cat mount/jobs/box/deployment/wait.blocked mount/nodes/*/status' >"$WORK/seen"
     mentions "$WORK/seen" 'missing driver exec' 'no exec: .*root' 'limits are not enforced.*: .'
-    as nobody rmdir mount/jobs/{web,box}
-    as nobody cat mount/removed/web/wait >/dev/null
+
+    # Only an ordinary user can run out of processes in this way.
+    as nobody prlimit --pid "$(pgrep -P "$daemon" -f 'jobfs-shim nursery')" --nproc=0
+    spec more idle | as nobody sh -c 'mkdir mount/jobs/more && cat >mount/jobs/more/spec'
+    eventually as nobody grep -qs 'cannot set up its shim: Resource temporarily unavailable' \
+        mount/jobs/more/allocs/main.0/events
+
+    as nobody rmdir mount/jobs/{web,box,more}
+    as nobody cat mount/removed/{web,more}/wait >/dev/null
     kill -TERM "$daemon"
     wait "$daemon"
     as nobody chmod u+w mount

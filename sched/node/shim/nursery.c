@@ -4,6 +4,7 @@
  * daemon's descriptors, of which there is one for each task. It keeps nothing from one to the next,
  * and no shim depends on it. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +39,17 @@ static int shim_become(const struct handover *handover)
     return command_run();
 }
 
+/* The daemon reads this exit record once the attempt's descriptors are closed. */
+static void failure_record(const struct handover *handover, int code)
+{
+    char note[NOTE_BYTES];
+
+    snprintf(note, sizeof note, "cannot set up its shim: %s", strerror(code));
+
+    struct attempt_status status = status_unstarted(OUTCOME_UNSTARTED, note);
+    status_store(handover->fds[0], &status);
+}
+
 int command_nursery(char *verb, char *room)
 {
     const char *end = room + strlen(room) + 1;
@@ -50,10 +62,16 @@ int command_nursery(char *verb, char *room)
     if (signal(SIGCHLD, SIG_IGN) == SIG_ERR) /* The kernel then reaps the shims. */
         return EXIT_FAILURE;
     while (handover_receive(FD_DAEMON, &handover)) {
-        if (handover.fds[0] >= 0 && fork() == 0) {
+        if (handover.fds[0] < 0)
+            continue;
+
+        pid_t pid = fork();
+        if (pid == 0) {
             arguments_replace(verb, end, handover.folder);
             return shim_become(&handover);
         }
+        if (pid < 0)
+            failure_record(&handover, errno);
         for (size_t i = 0; i < HANDOVER_FDS; i++)
             descriptor_close(&handover.fds[i]);
     }
