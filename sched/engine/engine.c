@@ -10,9 +10,9 @@
 #include "sched/calendar/tzdata.h"
 #include "sched/core/preview.h"
 #include "sched/engine/internal.h"
+#include "sched/node/allocs_folder.h"
 #include "sched/node/cgroup_parent.h"
 #include "sched/node/host.h"
-#include "sched/node/allocs_folder.h"
 
 #define REPLICA_NAME "replica"
 

@@ -288,9 +288,9 @@ static void task_start(struct task_run *task)
         task_hold(task, attempt_start(&config, &launch, &machine->wish, &status));
     } else {
         status = status_unstarted(OUTCOME_UNSTARTABLE,
-                                   layout_fits_task(machine->report.name)
-                                       ? "its group no longer has a task of that name"
-                                       : "its name cannot be the name of its folder");
+                                  layout_fits_task(machine->report.name)
+                                      ? "its group no longer has a task of that name"
+                                      : "its name cannot be the name of its folder");
     }
     task_observe(task, &status);
 }

@@ -41,5 +41,6 @@ int errand_answer(const struct answer *answer)
     SCOPED_TEXT encoded = {0};
 
     answer_encode(answer, &encoded);
-    return file_write_all(ERRAND_FD_ANSWER, encoded.data, encoded.length) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return file_write_all(ERRAND_FD_ANSWER, encoded.data, encoded.length) < 0 ? EXIT_FAILURE
+                                                                              : EXIT_SUCCESS;
 }

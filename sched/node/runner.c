@@ -7,7 +7,6 @@
 #include <string.h>
 #include <utlist.h>
 
-
 #include "http/transfers.h"
 #include "sched/base/fault_point.h"
 #include "sched/base/times.h"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "sched/base/encoding.h"
-#include "sched/node/rendering.h"
 #include "sched/node/path.h"
+#include "sched/node/rendering.h"
 
 struct world world_of(struct aide *aide, const json_t *request)
 {

@@ -12,9 +12,9 @@
 
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
+#include "sched/node/path.h"
 #include "sched/node/shim/folders.h"
 #include "sched/node/shim/mounts.h"
-#include "sched/node/path.h"
 
 #define WRITABLE MOUNT_ATTR_NODEV
 #define READ_ONLY (MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY)

@@ -56,7 +56,8 @@ static size_t output_read(struct script *script)
         return 0;
     script->output_bytes += (size_t)length;
     if (script->output_bytes > SCRIPT_TAIL_BYTES) {
-        memmove(script->output, script->output + script->output_bytes - SCRIPT_TAIL_BYTES, SCRIPT_TAIL_BYTES);
+        memmove(script->output, script->output + script->output_bytes - SCRIPT_TAIL_BYTES,
+                SCRIPT_TAIL_BYTES);
         script->output_bytes = SCRIPT_TAIL_BYTES;
     }
     return (size_t)length;

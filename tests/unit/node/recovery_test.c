@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sched/node/allocs_folder.h"
 #include "sched/node/descriptor.h"
 #include "sched/node/layout.h"
 #include "tests/unit/node/rig.h"
-#include "sched/node/allocs_folder.h"
 
 #define SLEEPER "echo up; exec sleep 1000"
 #define AWAIT_GO "echo up; until [ -e $T/go ]; do sleep 0.01; done; "
