@@ -129,8 +129,7 @@ void reports_fence(const struct model *model, const struct presence *self, struc
     }
 }
 
-/* Nothing is placed on a node after another mount has been told that it is cordoned. And an alloc's
- * first report may land just ahead of its deletion. */
+/* Nothing is placed on a node after another mount has been told that it is cordoned. */
 void plan_fence(const struct model *model, struct changes *changes)
 {
     changes_guard(changes, RECORD_LEADER, TOP_KEY, model->leader_revision);
@@ -142,8 +141,6 @@ void plan_fence(const struct model *model, struct changes *changes)
 
         if (node)
             changes_guard(changes, RECORD_NODE_INTENT, node->name, node->intent_revision);
-        if (change->kind == RECORD_ASSIGNMENT && !want)
-            changes_put(changes, RECORD_REPORT, change->key, NULL);
     }
 }
 

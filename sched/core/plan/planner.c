@@ -93,11 +93,11 @@ void plan_order(struct planner *planner, struct alloc *alloc, struct order order
     }
 }
 
+/* Its first report may land just ahead of this, so that is deleted even if none is known. */
 void plan_delete(struct planner *planner, const struct alloc *alloc)
 {
     changes_put(planner->changes, RECORD_ASSIGNMENT, alloc->want->id, NULL);
-    if (alloc->seen->edition > 0)
-        changes_put(planner->changes, RECORD_REPORT, alloc->want->id, NULL);
+    changes_put(planner->changes, RECORD_REPORT, alloc->want->id, NULL);
 }
 
 void assignment_set_health(struct assignment *want, const struct group_spec *group)
