@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "sched/base/arena.h"
+
 struct transfers {
     uv_timer_t timer;
     CURLM *multi;
@@ -14,15 +16,6 @@ struct watcher {
     struct transfers *transfers;
     curl_socket_t socket;
 };
-
-static void *allocate(size_t size)
-{
-    void *memory = calloc(1, size);
-
-    if (!memory)
-        abort();
-    return memory;
-}
 
 static void transfers_advance(struct transfers *transfers, curl_socket_t socket, int events)
 {
@@ -76,7 +69,7 @@ static int socket_follow(CURL *handle, curl_socket_t socket, int what, void *con
         return 0;
     }
     if (!watcher) {
-        watcher = allocate(sizeof *watcher);
+        watcher = heap_alloc(1, sizeof *watcher);
         *watcher = (struct watcher){.transfers = transfers, .socket = socket};
         if (uv_poll_init_socket(transfers->timer.loop, &watcher->poll, socket) < 0) {
             free(watcher); /* The transfer's own timeout ends it. */
@@ -133,7 +126,7 @@ struct transfers *transfers_open(uv_loop_t *loop)
     if (!libcurl_load())
         return NULL;
 
-    struct transfers *transfers = allocate(sizeof *transfers);
+    struct transfers *transfers = heap_alloc(1, sizeof *transfers);
     if (curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK || !(transfers->multi = multi_create()))
         abort(); /* Only for want of memory. */
     uv_timer_init(loop, &transfers->timer);

@@ -55,7 +55,8 @@ void control_prepare(struct call *call, const struct place *place, struct bytes 
         text.length > 0 ? arena_strndup(&call->arena, text.data, text.length) : "", text.length};
 }
 
-const char *control_key(const struct place *place)
+/* The key of the file itself, also when `place` is one of its guards. */
+static const char *control_key(const struct place *place)
 {
     const char *key = place_key(place);
 

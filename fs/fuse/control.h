@@ -21,6 +21,3 @@ void control_prepare(struct call *call, const struct place *place, struct bytes 
 
 /* Submits that command. On success the name is back if it was hidden. */
 void control_commit(struct call *call, const struct place *place, call_step *next);
-
-/* The key of the file itself, also when `place` is one of its guards. */
-const char *control_key(const struct place *place);

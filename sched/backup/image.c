@@ -122,7 +122,9 @@ void image_commit(struct image *image, const struct changes *changes)
     (void)is_sound;
 }
 
-bool record_kind_travels(enum record_kind kind)
+/* Whether records of the kind go into a backup. The others tell of the store itself, and of the
+ * daemons that use it. */
+static bool record_kind_travels(enum record_kind kind)
 {
     return kind != RECORD_CLUSTER && kind != RECORD_LEADER && kind != RECORD_PRESENCE &&
            kind != RECORD_RESTORE;

@@ -22,10 +22,6 @@ int image_load(struct image *image, const struct store_record *records, size_t n
 /* As a store would, but that guards are not judged. */
 void image_commit(struct image *image, const struct changes *changes);
 
-/* Whether records of the kind go into a backup. The others tell of the store itself, and of the
- * daemons that use it. */
-bool record_kind_travels(enum record_kind kind);
-
 /* Those that travel, in the order that the model takes them in. The array is in `arena`. */
 struct store_record *image_records(const struct image *image, struct arena *arena,
                                    size_t *n_records);

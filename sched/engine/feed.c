@@ -16,6 +16,17 @@ struct audience {
     bool has_others;
 };
 
+/* Returns what the feed should. */
+static const char *feed_refuse(struct engine *engine, const struct error *fault)
+{
+    if (engine->phase != PHASE_LOADING) {
+        engine_fail(engine, fault);
+        return NULL;
+    }
+    engine->failure = *fault;
+    return engine->failure.message;
+}
+
 /* A store that contradicts itself is refused at the start. Later it can only be our own mistake,
  * and going on from a model that differs from the store would make it worse. In a cluster it may
  * also be the work of a newer release. */
@@ -23,22 +34,21 @@ static const char *feed_fail(struct engine *engine, const char *kind, const char
                              const struct error *err)
 {
     SCOPED_ARENA arena = {0};
+    const char *cause =
+        arena_printf(&arena, "its record %s/%s cannot be read: %s",
+                     printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
+                     printable(&arena, bytes_of(key), NAME_MAX_BYTES), err->message);
+    bool is_loading = engine->phase == PHASE_LOADING;
     struct error fault;
 
-    error_set(&engine->failure, EINVAL, "its record %s/%s cannot be read: %s",
-              printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
-              printable(&arena, bytes_of(key), NAME_MAX_BYTES), err->message);
-    if (engine->phase == PHASE_LOADING)
-        return engine->failure.message;
-    if (!engine_is_clustered(engine)) {
-        (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", engine->failure.message);
+    if (!is_loading && !engine_is_clustered(engine)) {
+        (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", cause);
         abort();
     }
-    error_set(&fault, EINVAL, "the cluster's store is damaged, or a newer jobfs writes to it: %s",
-              engine->failure.message);
-    engine->failure.code = 0;
-    engine_fail(engine, &fault);
-    return NULL;
+    error_set(
+        &fault, EINVAL, "%s%s",
+        is_loading ? "" : "the cluster's store is damaged, or a newer jobfs writes to it: ", cause);
+    return feed_refuse(engine, &fault);
 }
 
 static bool changes_begin_restore(const struct committed_change *changes, size_t n_changes)
@@ -60,11 +70,7 @@ static const char *feed_refuse_restore(struct engine *engine)
     error_set(&fault, EBUSY,
               "the store holds a restore that has not finished; wait for `jobfs restore`, or run "
               "it again, and then start jobfs");
-    if (engine->phase == PHASE_LOADING)
-        engine->failure = fault;
-    else
-        engine_fail(engine, &fault);
-    return engine->phase == PHASE_LOADING ? engine->failure.message : NULL;
+    return feed_refuse(engine, &fault);
 }
 
 static int record_read(struct arena *arena, struct translator *translator,

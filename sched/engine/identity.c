@@ -16,13 +16,10 @@ int identity_read(struct arena *arena, const char *state_dir, struct identity *i
 {
     const char *path = arena_printf(arena, "%s/" IDENTITY_FILE, state_dir);
     char *rest = arena_alloc(arena, IDENTITY_MAX_BYTES + 1, 1);
-    SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
 
     *identity = (struct identity){0};
-    if (fd < 0 && errno == ENOENT)
-        return 0;
-    if (fd < 0 || read(fd, rest, IDENTITY_MAX_BYTES) < 0)
-        return error_from_errno(err, "cannot read %s", path);
+    if (file_read_start(AT_FDCWD, path, rest, IDENTITY_MAX_BYTES + 1) < 0)
+        return errno == ENOENT ? 0 : error_from_errno(err, "cannot read %s", path);
     while (rest) {
         char *value = strsep(&rest, "\n");
         const char *key = strsep(&value, " ");
@@ -46,8 +43,7 @@ static bool file_put(int folder, const char *name, const char *text)
 {
     SCOPED_FD fd = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
-    errno = fd < 0 ? errno : ENOSPC; /* A short write sets none. */
-    return fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text) && fsync(fd) == 0;
+    return fd >= 0 && file_write_all(fd, text, strlen(text)) == 0 && fsync(fd) == 0;
 }
 
 int identity_write(const char *state_dir, const struct identity *identity, struct error *err)
