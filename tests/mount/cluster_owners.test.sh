@@ -178,21 +178,11 @@ test_a_daemon_that_is_not_root_runs_only_its_users_jobs() {
     needs_mtab
     etcd_start
     site_start admin alice:5001 -- --no-tasks
-    mkdir "$WORK"/{dev,bin}
-    mount -t tmpfs none "$WORK/dev"
-    mknod -m 666 "$WORK/dev/fuse" c 10 229
-    mount --bind "$WORK/dev/fuse" /dev/fuse
-    umount -l "$WORK/dev"
-    echo user_allow_other >"$WORK/fuse.conf"
-    mount --bind "$WORK/fuse.conf" /etc/fuse.conf
-    cp "$JOBFS" "$JOBFS"-{shim,watch} "$WORK/bin"
-    printf '#!/bin/sh\nexec setpriv --reuid 5002 --regid 5002 --clear-groups %s "$@"\n' \
-        "$WORK/bin/jobfs" >"$WORK/bin/as-alice"
-    chmod +x "$WORK/bin/as-alice"
+    jobfs_as 5002
     machine_make n1
     install -d -o 5002 "$(host_state n1)" "$(host_mount n1)"
     chown 5002 "$WORK/tls/n1.key"
-    JOBFS=$WORK/bin/as-alice CGROUPS='' site_start n1 alice:5002
+    JOBFS=$WORK/bin/as-5002 CGROUPS='' site_start n1 alice:5002
 
     use admin
     submit roots "$WHOAMI"

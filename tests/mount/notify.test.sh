@@ -160,16 +160,8 @@ test_the_daemon_ends_in_a_storm() {
 test_a_daemon_that_is_not_root_notifies_and_watches() {
     needs_namespace
     daemon_stop
-    mkdir "$WORK"/{dev,bin,folder}
-    mount -t tmpfs none "$WORK/dev"
-    mknod -m 666 "$WORK/dev/fuse" c 10 229
-    mount --bind "$WORK/dev/fuse" /dev/fuse
-    echo user_allow_other >"$WORK/fuse.conf"
-    mount --bind "$WORK/fuse.conf" /etc/fuse.conf
-    cp "$JOBFS" "$JOBFS"-{shim,watch} "$WORK/bin"
-    printf '#!/bin/sh\nexec setpriv --reuid daemon --regid daemon --clear-groups %s "$@"\n' \
-        "$WORK/bin/jobfs" >"$WORK/bin/as-daemon"
-    chmod +x "$WORK/bin/as-daemon"
+    mkdir "$WORK/folder"
+    jobfs_as daemon
     rm -r "$STATE"
     install -d -o daemon "$STATE" "$MOUNT"
     JOBFS=$WORK/bin/as-daemon CGROUPS='' daemon_start --group "$(id -gn nobody)" --watch "$WORK/folder"
@@ -188,6 +180,6 @@ test_a_daemon_that_is_not_root_notifies_and_watches() {
     eventually test -s web/spec
     daemon_kill
     fusermount3 -uz "$MOUNT"
-    umount /dev/fuse /etc/fuse.conf "$WORK/dev"
+    umount /dev/fuse /etc/fuse.conf
     rm -r "$STATE"
 }
