@@ -1,10 +1,12 @@
 add_library(jobfs_fs STATIC
   buffer.c child.c hidden.c scratch.c slips.c snapshot.c table.c unsaved.c users.c
-  fuse/afar.c fuse/bell.c fuse/call.c fuse/census.c fuse/control.c fuse/copiers.c fuse/create.c
-  fuse/handle.c fuse/hold.c fuse/inode.c fuse/interrupt.c fuse/leaving.c fuse/linger.c
-  fuse/listeners.c fuse/locks.c fuse/lookup.c fuse/notify.c fuse/open.c fuse/parsing.c
-  fuse/polling.c fuse/prune.c fuse/remove.c fuse/rename.c fuse/session.c fuse/setattr.c
-  fuse/sharing.c fuse/topics.c fuse/verbs.c fuse/waiters.c fuse/write.c
+  fuse/afar.c fuse/call.c fuse/handle.c fuse/inode.c fuse/interrupt.c fuse/linger.c fuse/parsing.c
+  fuse/prune.c fuse/session.c fuse/sharing.c fuse/waiters.c
+  fuse/grace/copiers.c fuse/grace/hold.c fuse/grace/leaving.c
+  fuse/ops/control.c fuse/ops/create.c fuse/ops/locks.c fuse/ops/lookup.c fuse/ops/open.c
+  fuse/ops/remove.c fuse/ops/rename.c fuse/ops/setattr.c fuse/ops/verbs.c fuse/ops/write.c
+  fuse/wake/bell.c fuse/wake/census.c fuse/wake/listeners.c fuse/wake/notify.c fuse/wake/polling.c
+  fuse/wake/topics.c
   remote/fetch.c remote/peers.c remote/remote.c remote/serving.c
   render/alloc.c render/allocs.c render/cause.c render/deployment.c render/job.c render/metrics.c
   render/node.c render/parts.c render/runs.c render/services.c render/summary.c render/version.c

@@ -14,7 +14,7 @@
 #include "fs/cli/cli.h"
 #include "fs/cli/path.h"
 #include "fs/cli/store_command.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 /* A file is made private first, and synced. Returns -1 and sets errno on failure. */
 static int descriptor_fill(int fd, struct bytes bytes)

@@ -18,8 +18,8 @@
 #include "fs/mount.h"
 #include "fs/remote/serving.h"
 #include "fs/watch/watch.h"
-#include "sched/node/layout.h"
-#include "sched/node/readiness.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/readiness.h"
 #include "sched/node/spawner.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};

@@ -11,7 +11,7 @@
 #include "sched/backup/backup.h"
 #include "sched/backup/file.h"
 #include "sched/base/times.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 /* Returns -1 and sets errno on failure. */
 static int backup_read(const char *file, struct text *text)

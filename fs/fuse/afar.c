@@ -6,8 +6,8 @@
 #include <utlist.h>
 
 #include "fs/fuse/interrupt.h"
-#include "fs/fuse/notify.h"
-#include "fs/fuse/polling.h"
+#include "fs/fuse/wake/notify.h"
+#include "fs/fuse/wake/polling.h"
 #include "fs/remote/protocol.h"
 
 #define READ_AHEAD_BYTES ((size_t)64 * 1024) /* A shell reads a byte at a time. */

@@ -4,9 +4,9 @@
 #include <utlist.h>
 
 #include "fs/fuse/call.h"
-#include "fs/fuse/locks.h"
-#include "fs/fuse/notify.h"
-#include "fs/fuse/polling.h"
+#include "fs/fuse/ops/locks.h"
+#include "fs/fuse/wake/notify.h"
+#include "fs/fuse/wake/polling.h"
 
 struct handle *handle_new(struct inode *inode, enum handle_kind kind, struct fuse_file_info *info)
 {

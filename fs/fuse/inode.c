@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "fs/fuse/grace/leaving.h"
 #include "fs/fuse/handle.h"
-#include "fs/fuse/leaving.h"
-#include "fs/fuse/listeners.h"
+#include "fs/fuse/wake/listeners.h"
 
 #define CONSTANT_SECONDS 3600.0
 #define NS_PER_SECOND (SECOND_MS * NS_PER_MS)

@@ -8,16 +8,16 @@
 #include <unistd.h>
 
 #include "fs/fuse/afar.h"
+#include "fs/fuse/grace/hold.h"
+#include "fs/fuse/grace/leaving.h"
 #include "fs/fuse/handle.h"
-#include "fs/fuse/hold.h"
-#include "fs/fuse/leaving.h"
-#include "fs/fuse/locks.h"
-#include "fs/fuse/notify.h"
-#include "fs/fuse/operations.h"
-#include "fs/fuse/polling.h"
+#include "fs/fuse/ops/locks.h"
+#include "fs/fuse/ops/operations.h"
 #include "fs/fuse/prune.h"
 #include "fs/fuse/sharing.h"
 #include "fs/fuse/waiters.h"
+#include "fs/fuse/wake/notify.h"
+#include "fs/fuse/wake/polling.h"
 
 #define WRITE_MAX_BYTES (128 * 1024)
 #define BLOCK_BYTES 4096

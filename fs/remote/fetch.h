@@ -4,7 +4,7 @@
 #include "http/tls.h"
 #include "http/transfers.h"
 #include "sched/base/error.h"
-#include "sched/node/logs.h"
+#include "sched/node/common/logs.h"
 
 struct log_query {
     const char *node;

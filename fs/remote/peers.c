@@ -6,7 +6,7 @@
 #include <utlist.h>
 
 #include "sched/base/times.h"
-#include "sched/node/host.h"
+#include "sched/node/common/host.h"
 
 #define OPTIONAL_PATIENCE_MS 1000
 #define DOUBTFUL_PATIENCE_MS 250 /* Also the time from which a failure counts as slow. */

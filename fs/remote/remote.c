@@ -6,7 +6,7 @@
 
 #include "fs/snapshot.h"
 #include "sched/base/times.h"
-#include "sched/node/host.h"
+#include "sched/node/common/host.h"
 
 /* A stat() is a lookup and then a getattr, which need not both ask. */
 #define RECENT_NS (5 * NS_PER_MS)

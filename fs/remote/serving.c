@@ -13,7 +13,7 @@
 #include "fs/child.h"
 #include "fs/remote/protocol.h"
 #include "sched/base/arena.h"
-#include "sched/node/host.h"
+#include "sched/node/common/host.h"
 
 #define START_PATIENCE_MS 20000
 #define RESTART_GAP_MS 1000

@@ -10,7 +10,7 @@
 
 #define GUARD_NONE (-1)
 
-/* An unlisted directory at the top, and an empty file in it, for fs/fuse/bell.h. */
+/* An unlisted directory at the top, and an empty file in it, for fs/fuse/wake/bell.h. */
 #define BELL_FOLDER ".notify"
 #define BELL_BLANK "blank"
 

@@ -13,7 +13,7 @@
 #include "fs/watch/helper/helper.h"
 #include "fs/watch/round.h"
 #include "sched/base/times.h"
-#include "sched/node/host.h"
+#include "sched/node/common/host.h"
 
 #define RESTART_FIRST_MS 100
 #define RESTART_LAST_MS MINUTE_MS

@@ -5,7 +5,7 @@
 
 #include "sched/core/record.h"
 #include "sched/engine/state_dir.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 /* So that no commit is too large for etcd, or holds it up for long. */
 #define COMMIT_BYTES ((size_t)256 * 1024)

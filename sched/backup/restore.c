@@ -14,7 +14,7 @@
 #include "sched/backup/refill.h"
 #include "sched/core/apply.h"
 #include "sched/core/record.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/layout.h"
 
 static int backup_load(struct arena *arena, const char *name, struct bytes text,
                        struct backup *backup, struct image *image, struct error *err)

@@ -8,7 +8,7 @@
 #include "sched/base/times.h"
 #include "sched/core/membership.h"
 #include "sched/engine/internal.h"
-#include "sched/node/host.h"
+#include "sched/node/common/host.h"
 
 /* A stall of etcd's disk ends healthy leases, and a daemon that is restarted is gone for a moment.
  * Either is back within this time, and then nothing has happened. */

@@ -11,8 +11,8 @@
 #include "sched/core/preview.h"
 #include "sched/engine/internal.h"
 #include "sched/node/allocs_folder.h"
-#include "sched/node/cgroup_parent.h"
-#include "sched/node/host.h"
+#include "sched/node/common/cgroup_parent.h"
+#include "sched/node/common/host.h"
 
 #define REPLICA_NAME "replica"
 

@@ -13,7 +13,7 @@
 #include "sched/core/query.h"
 #include "sched/core/runs.h"
 #include "sched/engine/meters.h"
-#include "sched/node/logs.h"
+#include "sched/node/common/logs.h"
 #include "sched/spec/diff.h"
 #include "sched/spec/spec.h"
 #include "store/store.h"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "sched/base/text.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define IDENTITY_MAX_BYTES 4096
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "sched/engine/internal.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 
 int naming_read(struct engine *engine, struct error *err)
 {

@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define ROOM_MIN_BYTES 131072
 #define LOCK_RETRY_MS 5

@@ -1,10 +1,12 @@
+add_subdirectory(common)
+
 add_library(jobfs_node STATIC
-  alloc_health.c alloc_machine.c alloc_run.c allocs_folder.c attempt.c cgroup.c cgroup_parent.c
-  check_machine.c checker.c chronicle.c descriptor.c environment.c errand.c fingerprint.c handover.c
-  host.c launch.c layout.c ledger.c lifecycle.c logs.c offer.c offer_resolve.c path.c probe.c
-  process.c protocol.c readiness.c remover.c rendering.c run_parts.c runner.c spawner.c supply.c
-  task_launch.c task_machine.c tidings.c)
-target_link_libraries(jobfs_node PUBLIC jobfs_base jobfs_core PkgConfig::UV
+  alloc_run.c allocs_folder.c attempt.c checker.c errand.c fingerprint.c ledger.c probe.c remover.c
+  rendering.c run_parts.c runner.c spawner.c supply.c tidings.c
+  machine/alloc_health.c machine/alloc_machine.c machine/check_machine.c machine/chronicle.c
+  machine/lifecycle.c machine/offer.c machine/offer_resolve.c machine/task_launch.c
+  machine/task_machine.c)
+target_link_libraries(jobfs_node PUBLIC jobfs_common jobfs_core PkgConfig::UV
                       PRIVATE jobfs_http PkgConfig::JANSSON)
 
 add_subdirectory(shim)

@@ -8,8 +8,8 @@
 #include "sched/base/fault_point.h"
 #include "sched/base/times.h"
 #include "sched/node/checker.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 #include "sched/node/supply.h"
 
 /* Each report costs a commit, so one that is about to be overtaken waits this long at most. */

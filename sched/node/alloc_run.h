@@ -3,8 +3,8 @@
 
 #include <uv.h>
 
-#include "sched/node/alloc_machine.h"
 #include "sched/node/attempt.h"
+#include "sched/node/machine/alloc_machine.h"
 #include "sched/node/runner.h"
 
 struct alloc_run;

@@ -10,8 +10,8 @@
 #include <linux/fs.h>
 
 #include "sched/node/attempt.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 
 /* As `chattr +T`. Otherwise ext4 puts all allocs in one block group, where without a journal each
  * new file steps over every inode that was deleted lately. Other file systems refuse it. */

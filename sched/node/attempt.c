@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "sched/base/fault_point.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 #include "sched/spec/job.h"
 
 #define RETRY_MS 1000

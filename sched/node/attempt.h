@@ -8,8 +8,8 @@
 
 #include <uv.h>
 
-#include "sched/node/launch.h"
-#include "sched/node/protocol.h"
+#include "sched/node/common/launch.h"
+#include "sched/node/common/protocol.h"
 #include "sched/node/spawner.h"
 
 struct attempt;

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define ANSWER_MAX_BYTES ((size_t)16 * 1024 * 1024)
 

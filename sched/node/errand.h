@@ -13,7 +13,7 @@
 
 #include <uv.h>
 
-#include "sched/node/launch.h"
+#include "sched/node/common/launch.h"
 #include "sched/node/spawner.h"
 
 struct errand;

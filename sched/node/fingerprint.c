@@ -18,8 +18,8 @@
 
 #include "sched/base/signals.h"
 #include "sched/core/query.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/launch.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/launch.h"
 
 #define FILE_START_BYTES 8192
 #define FALLBACK_CORE_MHZ 1000 /* Virtual machines on ARM tell no frequency at all. */

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "sched/node/layout.h"
+#include "sched/node/common/layout.h"
 
 static void line_take(struct ledger *ledger, char *line, size_t *n_read)
 {

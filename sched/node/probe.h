@@ -1,7 +1,7 @@
 /* sched/node/probe.h: runs an http or tcp check once. */
 #pragma once
 
-#include "sched/node/check_machine.h"
+#include "sched/node/machine/check_machine.h"
 
 struct probe;
 struct transfers;

@@ -17,7 +17,7 @@
 #include <errno.h>
 
 #include "sched/core/model.h"
-#include "sched/node/launch.h"
+#include "sched/node/common/launch.h"
 #include "sched/node/ledger.h"
 
 #define RENDERING_WAITS ENOKEY /* The mishap of a template that needs a secret. */

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "sched/base/times.h"
-#include "sched/node/layout.h"
-#include "sched/node/task_launch.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/machine/task_launch.h"
 
 #define SCRIPT_LEEWAY_MS (5 * SECOND_MS) /* The errand times its script; this is for itself. */
 

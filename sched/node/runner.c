@@ -12,8 +12,8 @@
 #include "sched/base/times.h"
 #include "sched/node/alloc_run.h"
 #include "sched/node/allocs_folder.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 #include "sched/node/remover.h"
 
 #define STARTS_PER_TURN_NS (2 * NS_PER_MS)

@@ -15,9 +15,9 @@
 #include <utlist.h>
 
 #include "sched/base/arena.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/handover.h"
-#include "sched/node/protocol.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/handover.h"
+#include "sched/node/common/protocol.h"
 
 #define INHERITED_MAX (SHIM_FD_END - SHIM_FD_STATUS)
 #define ARGUMENT_ROOM_BYTES 256

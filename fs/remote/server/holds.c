@@ -7,7 +7,7 @@
 #include <utlist.h>
 
 #include "fs/remote/protocol.h"
-#include "sched/node/host.h"
+#include "sched/node/common/host.h"
 
 #define UNWATCHED_GAP_MS 250 /* For a folder that is not there yet, or with no watch to spare. */
 #define WATCHED_GAP_MS 5 /* The task's other stream may be written without pause. */

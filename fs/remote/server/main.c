@@ -18,7 +18,7 @@
 #include "fs/remote/server/credentials.h"
 #include "fs/remote/server/holds.h"
 #include "fs/remote/server/port.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define EXIT_USAGE 2
 #define CONNECTIONS_MAX 1000U

@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 
 #include "sched/base/arena.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define BIND_TRIES 50
 #define BIND_GAP_MS 20

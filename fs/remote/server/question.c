@@ -9,7 +9,7 @@
 
 #include "fs/remote/protocol.h"
 #include "sched/base/random.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/layout.h"
 
 #define DIGITS_MAX 18
 #define ROTATION_RETRIES 8

@@ -4,7 +4,7 @@
 #include <microhttpd.h>
 
 #include "sched/base/error.h"
-#include "sched/node/logs.h"
+#include "sched/node/common/logs.h"
 
 /* It borrows from its connection. */
 struct question {

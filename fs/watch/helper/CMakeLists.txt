@@ -1,5 +1,3 @@
-add_executable(jobfs-watch
-  folder.c lookout.c main.c ring.c scan.c trail.c visit.c ../listing.c
-  ${PROJECT_SOURCE_DIR}/sched/node/descriptor.c ${PROJECT_SOURCE_DIR}/sched/node/layout.c)
-target_link_libraries(jobfs-watch PRIVATE jobfs_base PkgConfig::MD)
+add_executable(jobfs-watch folder.c lookout.c main.c ring.c scan.c trail.c visit.c ../listing.c)
+target_link_libraries(jobfs-watch PRIVATE jobfs_common PkgConfig::MD)
 set_target_properties(jobfs-watch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "fs/watch/helper/helper.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define EXIT_USAGE 2
 

@@ -20,7 +20,7 @@ static void ring(const char *path)
     for (int i = 0; i < TRIES; i++)
         if (utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW) == 0 || errno != EPERM)
             break;
-    /* See look_up_by_id() in fs/fuse/bell.c. */
+    /* See look_up_by_id() in fs/fuse/wake/bell.c. */
     if (name && name[1 + strspn(name + 1, "0123456789.")] == '\0')
         (void)access(path, F_OK);
 }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "fs/watch/helper/trail.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 #include "sched/spec/spec.h"
 
 /* For each user, so that none can crowd out another. */

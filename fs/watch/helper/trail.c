@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 static int trail_fail(int code, struct error *err)
 {

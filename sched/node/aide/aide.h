@@ -3,8 +3,8 @@
  * Each runs as the task's user, in the task's folder, with its folders made and a umask of 0. */
 #pragma once
 
-#include "sched/node/environment.h"
-#include "sched/node/errand_side.h"
+#include "sched/node/common/environment.h"
+#include "sched/node/common/errand_side.h"
 #include "sched/spec/job.h"
 
 struct aide {

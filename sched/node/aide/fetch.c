@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 
 #include "sched/node/aide/place.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/path.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/path.h"
 
 #define LIMIT_MAX 1000000000
 #define DETAIL_MAX_BYTES 200

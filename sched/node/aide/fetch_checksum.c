@@ -10,8 +10,8 @@
 #include <sha2.h>
 
 #include "sched/node/aide/fetch.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/path.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/path.h"
 
 #define LIST_PREFIX "file:"
 #define LIST_MAX_MB 1

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "sched/node/aide/fetch.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define PROTOCOLS "http,https"
 #define REDIRECTS_MAX 10L

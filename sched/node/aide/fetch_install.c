@@ -9,9 +9,9 @@
 
 #include "sched/node/aide/fetch.h"
 #include "sched/node/aide/place.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
-#include "sched/node/path.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/path.h"
 
 #define WALK_MAX_FDS 16
 

@@ -6,7 +6,7 @@
 
 #include "sched/base/encoding.h"
 #include "sched/node/aide/fetch.h"
-#include "sched/node/path.h"
+#include "sched/node/common/path.h"
 
 /* An extension comes before any that it ends in. */
 static const struct packing packings[] = {

@@ -10,8 +10,8 @@
 
 #include "sched/node/aide/fetch.h"
 #include "sched/node/aide/place.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/path.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/path.h"
 
 #define BLOCK_BYTES 65536
 #define DEPTH_MAX 100

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
-#include "sched/node/path.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/path.h"
 
 #define MODE_FOLDER 0755
 

@@ -10,7 +10,7 @@
 #include "sched/base/encoding.h"
 #include "sched/node/aide/place.h"
 #include "sched/node/aide/render_world.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 #include "sched/node/rendering.h"
 
 #define TEMPORARY_NAME ".jobfs-new"

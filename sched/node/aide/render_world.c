@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sched/base/encoding.h"
-#include "sched/node/path.h"
+#include "sched/node/common/path.h"
 #include "sched/node/rendering.h"
 
 struct world world_of(struct aide *aide, const json_t *request)

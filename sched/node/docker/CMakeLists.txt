@@ -1,18 +1,8 @@
-# There is one for each container, so like jobfs-shim it goes without the sanitizers.
-if(NOT JOBFS_SANITIZE_SHIM)
-  add_compile_options(-fno-sanitize=all)
-  add_link_options(-fno-sanitize=all)
-endif()
-
 add_executable(jobfs-docker
   api.c binds.c blueprint.c chore.c container.c container_workload.c control.c credentials.c
   fault.c frames.c image.c main.c output.c ports.c probe.c script.c settings.c witness.c
-  ../shim/channel.c ../shim/folders.c ../shim/log_writer.c ../shim/run.c
-  ../cgroup.c ../descriptor.c ../environment.c ../errand_side.c ../host.c ../launch.c ../layout.c
-  ../process.c ../protocol.c
-  ../../base/arena.c ../../base/encoding.c ../../base/error.c ../../base/signals.c
-  ../../base/text.c ../../base/times.c)
-target_link_libraries(jobfs-docker PRIVATE PkgConfig::CURL PkgConfig::JANSSON)
+  ../shim/channel.c ../shim/folders.c ../shim/log_writer.c ../shim/run.c)
+target_link_libraries(jobfs-docker PRIVATE jobfs_common_lean PkgConfig::CURL PkgConfig::JANSSON)
 
 # It runs inside any image, so it may need no library.
 add_executable(jobfs-pause pause.c)

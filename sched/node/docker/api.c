@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sched/node/host.h"
+#include "sched/node/common/host.h"
 
 #define BODY_MAX_BYTES ((size_t)16 * 1024 * 1024)
 #define CONNECT_TIMEOUT_MS 10000L

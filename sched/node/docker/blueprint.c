@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sched/node/cgroup.h"
+#include "sched/node/common/cgroup.h"
+#include "sched/node/common/layout.h"
 #include "sched/node/docker/binds.h"
 #include "sched/node/docker/image.h"
 #include "sched/node/docker/ports.h"
-#include "sched/node/layout.h"
 
 #define MIB INT64_C(1048576)
 #define PERIOD_US 100000

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 #include "sched/node/docker/image.h"
 #include "sched/node/shim/folders.h"
 

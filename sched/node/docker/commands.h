@@ -1,7 +1,7 @@
 /* sched/node/docker/commands.h: the errands of jobfs-docker. Each returns an exit status. */
 #pragma once
 
-#include "sched/node/launch.h"
+#include "sched/node/common/launch.h"
 
 /* Whether the engine works, and its facts. */
 int command_probe(const struct launch *launch);

@@ -8,9 +8,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 #include "sched/node/docker/blueprint.h"
-#include "sched/node/layout.h"
 #include "sched/node/shim/channel.h"
 
 #define ALLOC_FOLDER "../.."

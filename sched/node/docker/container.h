@@ -6,8 +6,8 @@
  * everything here blocks. */
 #pragma once
 
+#include "sched/node/common/protocol.h"
 #include "sched/node/docker/setup.h"
-#include "sched/node/protocol.h"
 
 #define CONTAINER_ID_BYTES 65
 

@@ -7,11 +7,11 @@
 
 #include "sched/base/signals.h"
 #include "sched/base/times.h"
+#include "sched/node/common/layout.h"
 #include "sched/node/docker/chore.h"
 #include "sched/node/docker/control.h"
 #include "sched/node/docker/output.h"
 #include "sched/node/docker/witness.h"
-#include "sched/node/layout.h"
 #include "sched/node/shim/workload.h"
 
 #define PAUSE_MIN_MS 5

@@ -1,9 +1,9 @@
 /* sched/node/docker/fault.h: why a container did not start, and whether it ever would. */
 #pragma once
 
+#include "sched/node/common/launch.h"
+#include "sched/node/common/protocol.h"
 #include "sched/node/docker/api.h"
-#include "sched/node/launch.h"
-#include "sched/node/protocol.h"
 
 /* A mishap as a plain value. EAGAIN is for now; see outcome_of_start_error(). */
 struct fault {

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sched/node/common/errand_side.h"
 #include "sched/node/docker/commands.h"
 #include "sched/node/docker/container.h"
-#include "sched/node/errand_side.h"
 #include "sched/node/shim/channel.h"
 #include "sched/node/shim/commands.h"
 

@@ -1,7 +1,7 @@
 /* sched/node/docker/probe.c: finds out whether this node can run containers. */
+#include "sched/node/common/errand_side.h"
 #include "sched/node/docker/api.h"
 #include "sched/node/docker/commands.h"
-#include "sched/node/errand_side.h"
 
 #define PROBE_TIMEOUT_MS 2000
 

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "sched/base/times.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/errand_side.h"
 #include "sched/node/docker/commands.h"
 #include "sched/node/docker/container.h"
 #include "sched/node/docker/frames.h"
 #include "sched/node/docker/witness.h"
-#include "sched/node/errand_side.h"
 
 #define CALL_TIMEOUT_MS 10000
 #define PAUSE_MS 20

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "sched/node/environment.h"
+#include "sched/node/common/environment.h"
 
 /* With `${...}` replaced in every string. A new reference; NULL if `config` is no object. */
 json_t *settings_load(const char *config, struct environment *environment);

@@ -7,7 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 #define LIST_BYTES 8192

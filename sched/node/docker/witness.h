@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-#include "sched/node/process.h"
+#include "sched/node/common/process.h"
 
 /* False unless the process is in that container. An engine's pids may be those of another host or
  * namespace. */

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "sched/base/error.h"
-#include "sched/node/environment.h"
+#include "sched/node/common/environment.h"
 
 /* `self` is the daemon's user. The message quotes no spec value. */
 int account_choose(struct arena *arena, const struct launch *launch, uid_t self,

@@ -9,7 +9,7 @@
 
 #include "sched/base/arena.h"
 #include "sched/base/fault_point.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 bool channel_inherit(const char *folder, int end)
 {

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "sched/node/protocol.h"
+#include "sched/node/common/protocol.h"
 
 struct channel {
     int connection; /* Starts as -1. */

@@ -13,10 +13,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/environment.h"
-#include "sched/node/layout.h"
-#include "sched/node/process.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/environment.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/process.h"
 #include "sched/node/shim/account.h"
 #include "sched/node/shim/folders.h"
 #include "sched/node/shim/sandbox.h"

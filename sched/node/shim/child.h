@@ -7,9 +7,9 @@
 #include <sys/types.h>
 
 #include "sched/base/error.h"
-#include "sched/node/cgroup.h"
-#include "sched/node/launch.h"
-#include "sched/node/protocol.h"
+#include "sched/node/common/cgroup.h"
+#include "sched/node/common/launch.h"
+#include "sched/node/common/protocol.h"
 
 /* Why the command was not executed. Small enough to cross a pipe in one piece. */
 struct child_fault {

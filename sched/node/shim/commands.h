@@ -1,7 +1,7 @@
 /* sched/node/shim/commands.h: what jobfs-shim can be started for. Each returns an exit status. */
 #pragma once
 
-#include "sched/node/protocol.h"
+#include "sched/node/common/protocol.h"
 
 /* Runs one attempt from its start to its exit record. The working folder is the attempt's. */
 int command_run(void);

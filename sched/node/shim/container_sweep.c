@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sched/node/layout.h"
+#include "sched/node/common/layout.h"
 
 #define PROGRAM "jobfs-docker"
 

@@ -12,8 +12,8 @@
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 
 #define ACL_ATTRIBUTE "system.posix_acl_access"
 #define ACL_MAX_ENTRIES 64

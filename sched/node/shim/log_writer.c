@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 
 struct log_writer log_writer_new(const char *folder, const char *prefix)
 {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "sched/base/text.h"
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 
 /* The C library has functions for these calls only from glibc 2.36 on. */
 int mount_copy(const char *path, unsigned attributes)

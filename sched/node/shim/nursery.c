@@ -11,8 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/handover.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/handover.h"
 #include "sched/node/shim/channel.h"
 #include "sched/node/shim/commands.h"
 

@@ -10,8 +10,8 @@
 
 #include "sched/base/fault_point.h"
 #include "sched/base/times.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/process.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/process.h"
 #include "sched/node/shim/child.h"
 #include "sched/node/shim/sandbox.h"
 #include "sched/node/shim/tree.h"

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "sched/base/fault_point.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 #include "sched/node/shim/commands.h"
 #include "sched/node/shim/container_sweep.h"
 

@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
-#include "sched/node/path.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/path.h"
 #include "sched/node/shim/folders.h"
 #include "sched/node/shim/mounts.h"
 

@@ -4,7 +4,7 @@
  * rights, no link in it is followed, and each mount is attached to a descriptor. */
 #pragma once
 
-#include "sched/node/environment.h"
+#include "sched/node/common/environment.h"
 #include "sched/node/shim/child.h"
 
 /* As root, in the task's folder, with a umask of 0, and in a mount namespace of its own. Afterwards

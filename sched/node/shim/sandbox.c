@@ -13,8 +13,8 @@
 
 #include <linux/capability.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/process.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/process.h"
 #include "sched/node/shim/account.h"
 #include "sched/node/shim/root_folder.h"
 

@@ -6,7 +6,7 @@
  * the kernel then kills the whole namespace. */
 #pragma once
 
-#include "sched/node/environment.h"
+#include "sched/node/common/environment.h"
 #include "sched/node/shim/child.h"
 
 /* In the shim, whose later children will be in the keeper's namespace. Once `*leash` is closed, the

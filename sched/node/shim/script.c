@@ -11,10 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/errand_side.h"
-#include "sched/node/layout.h"
-#include "sched/node/process.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/errand_side.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/process.h"
 #include "sched/node/shim/child.h"
 #include "sched/node/shim/commands.h"
 #include "sched/node/shim/tree.h"

@@ -8,9 +8,9 @@
 #include <sys/file.h>
 
 #include "sched/base/fault_point.h"
-#include "sched/node/cgroup.h"
-#include "sched/node/layout.h"
-#include "sched/node/process.h"
+#include "sched/node/common/cgroup.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/process.h"
 #include "sched/node/shim/channel.h"
 #include "sched/node/shim/commands.h"
 #include "sched/node/shim/container_sweep.h"

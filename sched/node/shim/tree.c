@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sched/node/process.h"
+#include "sched/node/common/process.h"
 
 #define NEWEST_PIDS 64
 

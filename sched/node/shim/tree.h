@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "sched/node/cgroup.h"
+#include "sched/node/common/cgroup.h"
 
 /* Both send the signal, and let stopped processes go on so that they can act on it. The first is
  * cheap, and takes the process group of a child that has not been reaped; false if there is none.

@@ -7,8 +7,8 @@
 
 #include <poll.h>
 
-#include "sched/node/launch.h"
-#include "sched/node/protocol.h"
+#include "sched/node/common/launch.h"
+#include "sched/node/common/protocol.h"
 #include "sched/node/shim/log_writer.h"
 
 /* After an exit, for a filter that is passing on the last output. */

@@ -11,11 +11,11 @@
 #include <string.h>
 
 #include "sched/base/text.h"
-#include "sched/node/cgroup_parent.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/process.h"
-#include "sched/node/protocol.h"
-#include "sched/node/readiness.h"
+#include "sched/node/common/cgroup_parent.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/process.h"
+#include "sched/node/common/protocol.h"
+#include "sched/node/common/readiness.h"
 
 #define EXIT_USAGE 2
 #define ROUND_MS 100

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "sched/base/times.h"
-#include "sched/node/check_machine.h"
+#include "sched/node/machine/check_machine.h"
 #include "tests/unit/unit.h"
 
 #define INTERVAL_MS 200

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sched/node/common/launch.h"
+#include "sched/node/common/protocol.h"
 #include "sched/node/fingerprint.h"
-#include "sched/node/launch.h"
-#include "sched/node/protocol.h"
 #include "tests/unit/unit.h"
 
 /* As version 1 wrote them. These must be understood for ever. */

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
+#include "sched/node/common/descriptor.h"
 #include "tests/unit/node/rig.h"
 
 #define STRANGER 54321 /* A uid and gid that the system does not know. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "sched/base/times.h"
-#include "sched/node/alloc_machine.h"
+#include "sched/node/machine/alloc_machine.h"
 #include "tests/unit/node/sample.h"
 #include "tests/unit/unit.h"
 

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "sched/node/allocs_folder.h"
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
 #include "tests/unit/node/rig.h"
 
 #define SLEEPER "echo up; exec sleep 1000"

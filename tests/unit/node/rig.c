@@ -13,9 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sched/node/descriptor.h"
-#include "sched/node/layout.h"
-#include "sched/node/process.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/layout.h"
+#include "sched/node/common/process.h"
 
 #define TURN_MS 2
 

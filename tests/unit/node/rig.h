@@ -4,8 +4,8 @@
 #pragma once
 
 #include "sched/base/times.h"
-#include "sched/node/logs.h"
-#include "sched/node/protocol.h"
+#include "sched/node/common/logs.h"
+#include "sched/node/common/protocol.h"
 #include "sched/node/runner.h"
 #include "tests/unit/node/sample.h"
 #include "tests/unit/unit.h"
