@@ -14,13 +14,6 @@
 #define MAGIC_WITHIN_BYTES 4096
 #define INSTANT_MAX_MS INT64_C(253402300800000) /* The year 10000. */
 
-#define SCOPED_JSON __attribute__((cleanup(json_release))) json_t *
-
-static void json_release(json_t **json)
-{
-    json_decref(*json);
-}
-
 /* ---- Writing ---- */
 
 static int text_take(const char *data, size_t length, void *out)
@@ -32,7 +25,7 @@ static int text_take(const char *data, size_t length, void *out)
 /* Takes `object` over. False if it is NULL. */
 static bool line_write(struct text *out, json_t *object)
 {
-    SCOPED_JSON owned = object;
+    json_auto_t *owned = object;
 
     if (json_dump_callback(owned, text_take, out, JSON_COMPACT) < 0)
         return false;
@@ -130,7 +123,7 @@ static int format_check(const json_t *head, const char *member, const char *name
 
 static int end_check(const struct bytes *lines, size_t n_lines, struct error *err)
 {
-    SCOPED_JSON end = line_parse(lines[n_lines - 1]);
+    json_auto_t *end = line_parse(lines[n_lines - 1]);
     char digest[SHA256_DIGEST_STRING_LENGTH];
     SHA2_CTX state;
 
@@ -164,7 +157,7 @@ static int head_read(json_t *head, struct backup *backup, struct error *err)
 
 static bool record_read(struct arena *arena, struct bytes line, struct store_record *record)
 {
-    SCOPED_JSON json = line_parse(line);
+    json_auto_t *json = line_parse(line);
     SCOPED_TEXT text = {0};
     const char *kind = NULL;
     const char *key = NULL;
@@ -204,7 +197,7 @@ int backup_file_parse(struct arena *arena, struct bytes text, struct backup *bac
     if (n_lines == 0 || !bytes_begin_with(lines[0], MAGIC))
         return foreign_error(text, err);
 
-    SCOPED_JSON head = line_parse(lines[0]);
+    json_auto_t *head = line_parse(lines[0]);
     int rc = format_check(head, "jobfs_backup", "format", BACKUP_FORMAT, err);
     rc = rc < 0 ? rc : format_check(head, "store_format", "store format", STORE_FORMAT, err);
     rc = rc < 0 ? rc : end_check(lines, n_lines, err);

@@ -15,6 +15,16 @@
 #define HOUR_MS (60 * MINUTE_MS)
 #define DAY_MS (24 * HOUR_MS)
 
+static inline int64_t time_min(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms < b_ms ? a_ms : b_ms;
+}
+
+static inline int64_t time_max(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms > b_ms ? a_ms : b_ms;
+}
+
 /* Go's spelling, which job files use: "90s", "1h30m", "1.5h", "-250ms", "0". */
 bool duration_parse(const char *string, int64_t *duration_ns);
 

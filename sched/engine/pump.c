@@ -12,7 +12,6 @@
 #include "sched/core/membership.h"
 #include "sched/core/observe.h"
 #include "sched/engine/internal.h"
-#include "sched/node/common/host.h"
 
 #define REPORTS_PER_COMMIT 48
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "sched/base/fault_point.h"
@@ -185,7 +186,7 @@ static void secrets_follow(struct alloc_run *run)
 {
     struct report *report = &run->machine.report;
     const struct job *job = run->alloc->job;
-    int64_t revision = time_max(1, job ? job->intent->secrets_revision : 0);
+    int64_t revision = MAX(1, job ? job->intent->secrets_revision : 0);
 
     for (size_t i = 0; i < run->machine.n_tasks; i++)
         if (!supply_has_settled_secrets(run->tasks[i].supply))

@@ -200,7 +200,7 @@ static void config_build(struct builder *builder, struct task_spec *spec, struct
     struct view config = view_block(task, "config");
 
     if (view_is(task, "driver", DRIVER_DOCKER)) {
-        SCOPED_JSON *whole = config_with_network(config, group);
+        json_auto_t *whole = config_with_network(config, group);
 
         spec->config = json_canonical(builder->arena, whole);
         spec->command = "";

@@ -124,7 +124,7 @@ void files_build(struct builder *builder, struct task_spec *spec, struct view ta
 
 void volumes_build(struct builder *builder, struct group_spec *spec, struct view group)
 {
-    SCOPED_JSON *set = json_object();
+    json_auto_t *set = json_object();
 
     for (struct blocks each = view_blocks(group, "volume"); blocks_next(&each);)
         json_object_set_new(set, view_string(each.view, "source"), json_true());

@@ -30,7 +30,7 @@ static void tasks_inherit(json_t *group, json_t *vault, json_t *secrets)
 /* Nomad does this for a group and a task, but not for a sidecar's task. */
 static void static_ports_separate(json_t *network)
 {
-    SCOPED_JSON *ports = member_take(network, "DynamicPorts");
+    json_auto_t *ports = member_take(network, "DynamicPorts");
     json_t *port = NULL;
     size_t i = 0;
 
@@ -55,8 +55,8 @@ static void networks_complete(json_t *owner)
 
 void group_complete(json_t *group)
 {
-    SCOPED_JSON *vault = member_take(group, "Vault");
-    SCOPED_JSON *secrets = member_take(group, "Secrets");
+    json_auto_t *vault = member_take(group, "Vault");
+    json_auto_t *secrets = member_take(group, "Secrets");
 
     tasks_inherit(group, vault, secrets);
     networks_complete(group);
@@ -64,8 +64,8 @@ void group_complete(json_t *group)
 
 void job_complete(json_t *job)
 {
-    SCOPED_JSON *vault = member_take(job, "Vault");
-    SCOPED_JSON *secrets = member_take(job, "Secrets");
+    json_auto_t *vault = member_take(job, "Vault");
+    json_auto_t *secrets = member_take(job, "Secrets");
     json_t *group = NULL;
     size_t i = 0;
 

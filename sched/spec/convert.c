@@ -193,7 +193,7 @@ static json_t *collection_convert(struct faults *faults, const struct field *fie
                            is_map ? "an object such as { KEY = \"value\" }"
                                   : "a list such as [\"a\", \"b\"]");
 
-    SCOPED_JSON *json = is_map ? json_object() : json_array();
+    json_auto_t *json = is_map ? json_object() : json_array();
     for (size_t i = 0; i < value->n_items; i++) {
         const struct value *item = &value->items[i];
 

@@ -51,7 +51,7 @@ static void unknown_explain(struct body *body, const struct item *item)
     struct suggestion suggestion = {.word = item->name};
     const char *hint = body->name ? "" : "; " JOB_FILE_HINT;
     const size_t hint_cost = 16384;
-    SCOPED_JSON *listed = json_object();
+    json_auto_t *listed = json_object();
     SCOPED_TEXT homes = {0};
 
     if (!evaluator_is_heard(evaluator) || !evaluator_spend(evaluator, item->at, hint_cost))
@@ -131,7 +131,7 @@ static void map_item_decode(void *context, const struct item *item)
 static void repeats_refuse(struct evaluator *evaluator, const char *name,
                            const struct hcl_node *node)
 {
-    SCOPED_JSON *seen = json_object();
+    json_auto_t *seen = json_object();
 
     for (size_t i = node->n_labels; i < node->n_children; i++) {
         const char *key = hcl_word(evaluator, &node->children[i]);
@@ -221,7 +221,7 @@ static void config_attribute_decode(struct body *body, const struct field *field
                                     const struct item *item)
 {
     struct value value = item_value(&body->source->evaluator, item);
-    SCOPED_JSON *json = config_value_decode(body->source, field, &value);
+    json_auto_t *json = config_value_decode(body->source, field, &value);
 
     if (field->type != FIELD_BLOCKS)
         field_store(body, item, field, json_incref(json), value.at);
@@ -371,7 +371,7 @@ static void loose_tasks_group(struct body *body, uint32_t at)
 {
     json_t *job = body->object;
     json_t *tasks = json_object_get(job, "Tasks");
-    SCOPED_JSON *groups = json_array();
+    json_auto_t *groups = json_array();
 
     for (size_t i = 0; i < json_array_size(tasks); i++) {
         json_t *task = json_array_get(tasks, i);

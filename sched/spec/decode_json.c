@@ -97,7 +97,7 @@ json_t *config_value_decode(struct source *source, const struct field *field,
         return object_decode(source, field, items);
     }
 
-    SCOPED_JSON *all = field->type == FIELD_MAP ? json_object() : json_array();
+    json_auto_t *all = field->type == FIELD_MAP ? json_object() : json_array();
     for (size_t i = 0; i < n_items && !source->evaluator.faults->has_more; i++) {
         if (field->type == FIELD_MAP)
             json_object_update_new(all, value_convert(source, field, &items[i]));

@@ -65,7 +65,7 @@ static const char *setting_text(struct differ *differ, struct view view, const s
 static bool is_given(struct view view, const struct field *field)
 {
     const json_t *value = view_get(view, field->name);
-    SCOPED_JSON *filler = field->flags & PRINTED ? field_default(field, view.type) : NULL;
+    json_auto_t *filler = field->flags & PRINTED ? field_default(field, view.type) : NULL;
 
     return value && !json_equal(value, filler);
 }
@@ -171,7 +171,7 @@ static const char *block_identity(struct differ *differ, struct view view)
 /* Those that are known by the same are numbered. */
 static json_t *blocks_index(struct differ *differ, struct view owner, const struct field *field)
 {
-    SCOPED_JSON *counts = json_object();
+    json_auto_t *counts = json_object();
     json_t *index = json_object();
 
     for (struct blocks each = view_field_blocks(owner, field); blocks_next(&each);) {
@@ -204,8 +204,8 @@ static bool orders_agree(json_t *olds, json_t *news)
 
 static void blocks_diff(struct differ *differ, const struct sides *sides, const struct field *field)
 {
-    SCOPED_JSON *olds = blocks_index(differ, sides->old, field);
-    SCOPED_JSON *news = blocks_index(differ, sides->new, field);
+    json_auto_t *olds = blocks_index(differ, sides->old, field);
+    json_auto_t *news = blocks_index(differ, sides->new, field);
     struct view old = {.block = field->block, .type = sides->old.type};
     struct view new = {.block = field->block, .type = sides->new.type};
     const char *identity = NULL;
@@ -243,7 +243,7 @@ static void block_diff(struct differ *differ, const struct sides *sides)
 
 static json_t *replaced_groups(const struct job_spec *old, const struct job_spec *new)
 {
-    SCOPED_JSON *indexes = json_object();
+    json_auto_t *indexes = json_object();
     json_t *replaced = json_object();
 
     for (size_t i = 0; old && i < old->n_groups; i++)
@@ -261,9 +261,9 @@ static json_t *replaced_groups(const struct job_spec *old, const struct job_spec
 void spec_diff(struct text *out, const struct job_spec *old, const struct job_spec *new)
 {
     SCOPED_ARENA arena = {0};
-    SCOPED_JSON *old_file = old ? json_loads(old->json, 0, NULL) : NULL;
-    SCOPED_JSON *new_file = json_loads(new->json, 0, NULL);
-    SCOPED_JSON *replaced = replaced_groups(old, new);
+    json_auto_t *old_file = old ? json_loads(old->json, 0, NULL) : NULL;
+    json_auto_t *new_file = json_loads(new->json, 0, NULL);
+    json_auto_t *replaced = replaced_groups(old, new);
     struct differ differ = {out, &arena, replaced};
     struct sides sides = {view_of_job(old_file), view_of_job(new_file), "",
                           .replaces = json_object_size(replaced) > 0};

@@ -32,7 +32,7 @@ const char *json_canonical(struct arena *arena, const json_t *value)
 
 const char *json_indented(struct arena *arena, const json_t *value)
 {
-    SCOPED_JSON *again = json_loads(json_canonical(arena, value), 0, NULL);
+    json_auto_t *again = json_loads(json_canonical(arena, value), 0, NULL);
     size_t n_digits = json_equal(value, again) ? REAL_DIGITS : DBL_DECIMAL_DIG;
     SCOPED_TEXT text = {0};
 
@@ -48,7 +48,7 @@ static int pair_compare(const void *a, const void *b)
 const struct pair *maps_merge(struct arena *arena, json_t *const *maps, size_t n_maps,
                               size_t *n_pairs)
 {
-    SCOPED_JSON *merged = json_object();
+    json_auto_t *merged = json_object();
     const char *key = NULL;
     json_t *value = NULL;
 

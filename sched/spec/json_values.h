@@ -6,8 +6,6 @@
 
 #include "sched/base/text.h"
 
-#define SCOPED_JSON __attribute__((cleanup(json_decrefp))) json_t
-
 /* Reals survive a round trip through text with this many digits. */
 #define REAL_DIGITS 15
 

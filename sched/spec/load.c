@@ -119,7 +119,7 @@ static int block_check(const struct block *block, json_t *object, struct error *
 int spec_load(struct arena *arena, const char *json, const struct job_spec **spec,
               struct error *err)
 {
-    SCOPED_JSON *file = json_loads(json, JSON_REJECT_DUPLICATES, NULL);
+    json_auto_t *file = json_loads(json, JSON_REJECT_DUPLICATES, NULL);
 
     if (!json_object_get(file, "Job"))
         return error_set(err, EINVAL, "the stored job is damaged: it is not a job in JSON");

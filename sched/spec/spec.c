@@ -161,7 +161,7 @@ static struct spec_result text_read(struct arena *arena, struct bytes text, cons
         return result;
     }
 
-    SCOPED_JSON *json =
+    json_auto_t *json =
         (text_is_json(text, 0) ? json_read : hcl_read)(&source, assignments, job_name, &is_final);
     if (faults.n_items > 0)
         return result_of_faults(arena, text, &faults, is_final ? SPEC_INVALID : SPEC_INCOMPLETE);

@@ -45,7 +45,7 @@ void presence_validate(struct source *source, struct view view, const char *kind
 
 void labels_validate(struct source *source, struct view owner, const char *name)
 {
-    SCOPED_JSON *seen = json_object();
+    json_auto_t *seen = json_object();
 
     for (size_t i = 0; i < view_count(owner, name); i++) {
         struct view item = view_item(owner, name, i);
@@ -156,9 +156,9 @@ static void roles_validate(struct source *source, struct view group)
 
 static void members_validate(struct source *source, struct view group, struct view job)
 {
-    SCOPED_JSON *tasks = json_object();
-    SCOPED_JSON *ports = json_object();
-    SCOPED_JSON *numbers = json_object();
+    json_auto_t *tasks = json_object();
+    json_auto_t *ports = json_object();
+    json_auto_t *numbers = json_object();
     struct surroundings around = {job, group, .tasks = tasks, .ports = ports, .numbers = numbers};
 
     for (struct blocks each = view_blocks(group, "task"); blocks_next(&each);)

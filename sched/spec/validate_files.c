@@ -180,7 +180,7 @@ static void mount_validate(struct source *source, struct view mount, struct view
 
 void files_validate(struct source *source, struct view task, struct view group)
 {
-    SCOPED_JSON *destinations = json_object();
+    json_auto_t *destinations = json_object();
 
     for (struct blocks each = view_blocks(task, "artifact"); blocks_next(&each);)
         artifact_validate(source, each.view);

@@ -100,7 +100,7 @@ void runs_validate(struct source *source, struct view job)
 {
     struct view periodic = view_block(job, "periodic");
     struct view parameterized = view_block(job, "parameterized");
-    SCOPED_JSON *names = json_object();
+    json_auto_t *names = json_object();
 
     dependencies_validate(source, job);
     if (view_exists(periodic)) {

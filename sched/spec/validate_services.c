@@ -225,7 +225,7 @@ static void check_validate(struct source *source, const struct surroundings *aro
 static void checks_validate(struct source *source, const struct surroundings *around,
                             struct view service)
 {
-    SCOPED_JSON *names = json_object();
+    json_auto_t *names = json_object();
 
     for (struct blocks each = view_blocks(service, "check"); blocks_next(&each);) {
         const char *name = view_string(each.view, "name");
@@ -270,7 +270,7 @@ static void service_validate(struct source *source, const struct surroundings *a
 void services_validate(struct source *source, const struct surroundings *around)
 {
     struct view owner = view_exists(around->task) ? around->task : around->group;
-    SCOPED_JSON *seen = json_object();
+    json_auto_t *seen = json_object();
 
     for (struct blocks each = view_blocks(owner, "service"); blocks_next(&each);)
         if (!source_is_unsure(source, each.view))

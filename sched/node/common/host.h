@@ -11,13 +11,3 @@ uint64_t host_entropy(void);
 
 /* Differs after each boot. Empty where /proc is not mounted. */
 const char *host_boot_id(void);
-
-static inline int64_t time_min(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms < b_ms ? a_ms : b_ms;
-}
-
-static inline int64_t time_max(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms > b_ms ? a_ms : b_ms;
-}

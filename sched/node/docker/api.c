@@ -4,8 +4,9 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "sched/node/common/host.h"
+#include "sched/base/times.h"
 
 #define BODY_MAX_BYTES ((size_t)16 * 1024 * 1024)
 #define CONNECT_TIMEOUT_MS 10000L
@@ -210,7 +211,7 @@ const char *member_text(const json_t *object, const char *key)
 
 const char *call_complaint(struct arena *arena, const struct call *call)
 {
-    SCOPED_JSON *answer = call_json(call);
+    json_auto_t *answer = call_json(call);
     struct bytes body = bytes_trim(text_bytes(&call->body));
 
     if (call->broken)
@@ -303,13 +304,13 @@ int api_open(struct api *api, const char *host, int64_t timeout_ms, struct error
     if (!api->is_podman && engine_ask(api, &call, host, &request, err) < 0)
         return -err->code;
 
-    SCOPED_JSON *about = call_json(&call);
+    json_auto_t *about = call_json(&call);
     int64_t oldest = minor_of(member_text(about, "MinAPIVersion"));
     char *url = api->address.url;
     snprintf(api->release, sizeof api->release, "%s",
              api->is_podman ? release : member_text(about, "Version"));
     snprintf(url + strlen(url), sizeof api->address.url - strlen(url), "/v1.%d",
-             (int)time_max(oldest, time_min(newest, MINOR_PREFERRED)));
+             (int)MAX(oldest, MIN(newest, MINOR_PREFERRED)));
     return 0;
 }
 

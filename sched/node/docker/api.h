@@ -13,8 +13,6 @@
 #define API_TIMEOUT_MS 120000 /* For what an engine does by itself, however busy. */
 #define API_WATCHED_MAX 4
 
-#define SCOPED_JSON __attribute__((cleanup(json_decrefp))) json_t
-
 enum {
     HTTP_NOT_MODIFIED = 304,
     HTTP_BAD_REQUEST = 400,

@@ -191,7 +191,7 @@ static int mounts_add(const struct setup *setup, json_t *mounts, const char *nam
 /* Each is SOURCE:TARGET[:OPTIONS]. With a volume_driver, a relative source is a volume's name. */
 static int volumes_add(const struct setup *setup, json_t *binds)
 {
-    SCOPED_JSON *volumes = setting_list(setup->settings, "volumes");
+    json_auto_t *volumes = setting_list(setup->settings, "volumes");
     bool are_named = *setting_text(setup->settings, "volume_driver") != '\0';
 
     for (size_t i = 0; i < json_array_size(volumes); i++) {

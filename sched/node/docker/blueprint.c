@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "sched/node/common/cgroup.h"
 #include "sched/node/common/layout.h"
@@ -129,7 +130,7 @@ static json_t *capabilities_new(const struct setup *setup, const char *name)
 /* Docker wants a seccomp profile itself, and podman the name of its file. */
 static int security_add(const struct setup *setup, json_t *host)
 {
-    SCOPED_JSON *options = setting_list(setup->settings, "security_opt");
+    json_auto_t *options = setting_list(setup->settings, "security_opt");
 
     for (size_t i = 0; !setup->api->is_podman && i < json_array_size(options); i++) {
         const char *option = json_string_value(json_array_get(options, i));
@@ -138,7 +139,7 @@ static int security_add(const struct setup *setup, json_t *host)
         if (strncmp(option, "seccomp=/", strlen("seccomp=/")) != 0)
             continue;
 
-        SCOPED_JSON *profile = json_load_file(option + strlen("seccomp="), 0, &error);
+        json_auto_t *profile = json_load_file(option + strlen("seccomp="), 0, &error);
         if (!profile)
             return fault_set(setup->fault, EINVAL, "cannot read its seccomp profile", error.text);
 
@@ -175,7 +176,7 @@ static void memory_add(const struct setup *setup, json_t *host)
 {
     const struct launch *launch = setup->launch;
     int64_t given_mb = setting_number(setup->settings, "memory_hard_limit");
-    int64_t hard_mb = time_max(launch->memory_mb, time_max(launch->memory_max_mb, given_mb));
+    int64_t hard_mb = MAX(launch->memory_mb, MAX(launch->memory_max_mb, given_mb));
 
     if (launch->memory_max_mb < 0 && given_mb == 0)
         hard_mb = 0;
@@ -190,7 +191,7 @@ static int64_t property_number(const struct setup *setup, const char *name)
     const struct pairs *properties = &setup->launch->properties;
     const char *value = pairs_find(properties->items, properties->count, name);
 
-    return time_max(1, value ? strtoll(value, NULL, 10) : 0);
+    return MAX(1, value ? strtoll(value, NULL, 10) : 0);
 }
 
 static void cpu_add(const struct setup *setup, json_t *host)
@@ -206,15 +207,14 @@ static void cpu_add(const struct setup *setup, json_t *host)
     double n_cores = (double)mhz * (double)property_number(setup, "attr.cpu.numcores") /
                      (double)property_number(setup, "attr.cpu.totalcompute");
     member_set_number(host, "CpuPeriod", period_us);
-    member_set_number(host, "CpuQuota",
-                      time_max(QUOTA_MIN_US, (int64_t)(n_cores * (double)period_us)));
+    member_set_number(host, "CpuQuota", MAX(QUOTA_MIN_US, (int64_t)(n_cores * (double)period_us)));
 }
 
 /* Each is LIMIT or SOFT:HARD. */
 static int ulimits_add(const struct setup *setup, json_t *host)
 {
-    SCOPED_JSON *given = setting_map(setup->settings, "ulimit");
-    SCOPED_JSON *limits = json_array();
+    json_auto_t *given = setting_map(setup->settings, "ulimit");
+    json_auto_t *limits = json_array();
     const char *name = NULL;
     json_t *value = NULL;
 

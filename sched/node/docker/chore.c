@@ -70,7 +70,7 @@ static int container_prepare(const struct launch *launch, struct fault *fault)
 {
     SCOPED_ARENA arena = {0};
     SCOPED_ENVIRONMENT environment = environment_open(&arena, launch, NULL);
-    SCOPED_JSON *settings = settings_load(launch->config, environment);
+    json_auto_t *settings = settings_load(launch->config, environment);
     SCOPED_API api = {0};
     const struct setup setup = {&arena, launch, environment, settings, &api, fault};
     struct error err;

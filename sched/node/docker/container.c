@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "sched/base/times.h"
 #include "sched/node/common/descriptor.h"
 #include "sched/node/common/layout.h"
 #include "sched/node/docker/blueprint.h"
@@ -29,7 +30,7 @@ json_t *container_record(void)
 /* The status is synced too, since only an attempt that has one is swept after a power loss. */
 static int record_write(const struct setup *setup, const char *name, const char *holder)
 {
-    SCOPED_JSON *record = json_object();
+    json_auto_t *record = json_object();
     SCOPED_FD fd = open(LAYOUT_CONTAINER, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
     member_set_text(record, "host", setup->launch->docker_host);
@@ -61,7 +62,7 @@ static size_t records_count(const char *holder)
     size_t count = 0;
 
     for (size_t i = 0; i < n_attempts; i++) {
-        SCOPED_JSON *record =
+        json_auto_t *record =
             json_load_file(arena_printf(&arena, "%s/" LAYOUT_CONTAINER, attempts[i]), 0, NULL);
 
         count += strcmp(member_text(record, "holder"), holder) == 0;
@@ -114,7 +115,7 @@ void container_discard(void (*announce)(const char *note))
 {
     for (int64_t pause_ms = PAUSE_MIN_MS;; pause_ms = time_min(pause_ms * 2, PAUSE_MAX_MS)) {
         json_error_t error;
-        SCOPED_JSON *record = json_load_file(LAYOUT_CONTAINER, 0, &error);
+        json_auto_t *record = json_load_file(LAYOUT_CONTAINER, 0, &error);
 
         /* One that was never finished has no container. */
         if (!record && json_error_code(&error) != json_error_cannot_open_file)
@@ -188,7 +189,7 @@ void container_ip_take(const json_t *description, char ip[IP_BYTES])
 static int holder_provide(const struct setup *setup, const char *holder, char ip[IP_BYTES])
 {
     SCOPED_FD lock = alloc_lock();
-    SCOPED_JSON *blueprint = json_object();
+    json_auto_t *blueprint = json_object();
     SCOPED_CALL call = {0};
     int rc = 0;
 
@@ -204,7 +205,7 @@ static int holder_provide(const struct setup *setup, const char *holder, char ip
         !container_call(&call, setup->api, "GET", holder, "/json"))
         return fault_from_call(setup->fault, &call, EAGAIN, "cannot set up its group's network");
 
-    SCOPED_JSON *description = call_json(&call);
+    json_auto_t *description = call_json(&call);
     container_ip_take(description, ip);
     return 0;
 }
@@ -216,7 +217,7 @@ int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES], cha
     const char *holder = blueprint_needs_holder(setup)
                              ? arena_printf(setup->arena, "jobfs_network_%s", alloc_id)
                              : NULL;
-    SCOPED_JSON *blueprint = json_object();
+    json_auto_t *blueprint = json_object();
     SCOPED_CALL call = {0};
 
     int rc = blueprint_of_task(setup, holder, blueprint);
@@ -229,7 +230,7 @@ int container_create(const struct setup *setup, char id[CONTAINER_ID_BYTES], cha
         return rc;
     }
 
-    SCOPED_JSON *answer = call_json(&call);
+    json_auto_t *answer = call_json(&call);
     snprintf(id, CONTAINER_ID_BYTES, "%s", member_text(answer, "Id"));
     return *id ? 0 : fault_set(setup->fault, EAGAIN, "the engine's answer makes no sense", "");
 }

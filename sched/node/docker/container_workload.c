@@ -217,7 +217,7 @@ static int stop_signal_parse(const char *name)
 
 static void survey_take(struct workload *workload)
 {
-    SCOPED_JSON *answer = call_json(&workload->call);
+    json_auto_t *answer = call_json(&workload->call);
     int number = stop_signal_parse(member_text(json_object_get(answer, "Config"), "StopSignal"));
 
     if (!call_is_ok(&workload->call)) {
@@ -319,7 +319,7 @@ static void inspect_advance(struct workload *workload, int64_t now_ms)
     if (call->state != CALL_DONE)
         return;
 
-    SCOPED_JSON *answer = call_json(call);
+    json_auto_t *answer = call_json(call);
     const json_t *state = json_object_get(answer, "State");
     bool is_unknown = call->status >= HTTP_BAD_REQUEST && call->status < HTTP_SERVER_ERROR;
 
@@ -332,7 +332,7 @@ static void inspect_advance(struct workload *workload, int64_t now_ms)
         container_ip_take(answer, workload->report.ip);
         state_take(workload, state, now_ms);
     } else if (is_unknown || access(LAYOUT_CONTAINER, F_OK) < 0) {
-        SCOPED_JSON *exit = call_json(&workload->exit);
+        json_auto_t *exit = call_json(&workload->exit);
 
         output_remark(&workload->output, "the engine has lost its container", workload->id);
         exit_take(workload, json_object_get(exit, "StatusCode"), false);

@@ -49,7 +49,7 @@ static void entry_take(json_t *credentials, const char *address, const json_t *e
 static void file_take(struct arena *arena, json_t *credentials, const char *registry)
 {
     const struct passwd *user = getpwuid(geteuid());
-    SCOPED_JSON *file =
+    json_auto_t *file =
         user ? json_load_file(arena_printf(arena, "%s/.docker/config.json", user->pw_dir), 0, NULL)
              : NULL;
     const char *address = NULL;
@@ -65,7 +65,7 @@ const char *credentials_header(struct arena *arena, const json_t *settings, cons
     const json_t *auth = setting_block(settings, "auth", 0);
     const char *server = setting_text(auth, "server_address");
     const char *registry = registry_of(arena, repository);
-    SCOPED_JSON *credentials = json_object();
+    json_auto_t *credentials = json_object();
     SCOPED_TEXT header = {0};
 
     member_set_text(credentials, "username", setting_text(auth, "username"));

@@ -53,7 +53,7 @@ static bool reference_parse(struct arena *arena, const char *name, struct refere
 
 static void line_take(struct progress *progress)
 {
-    SCOPED_JSON *message = json_loads(text_string(&progress->line), 0, NULL);
+    json_auto_t *message = json_loads(text_string(&progress->line), 0, NULL);
     const char *complaint = member_text(json_object_get(message, "errorDetail"), "message");
 
     if (!*complaint)

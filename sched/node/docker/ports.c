@@ -40,9 +40,9 @@ int ports_publish(const struct setup *setup, json_t *blueprint)
 {
     const struct launch *launch = setup->launch;
     const char *mode = setting_text(setup->settings, "network_mode");
-    SCOPED_JSON *named = setting_list(setup->settings, "ports");
-    SCOPED_JSON *map = setting_map(setup->settings, "port_map");
-    SCOPED_JSON *labels = json_copy(map);
+    json_auto_t *named = setting_list(setup->settings, "ports");
+    json_auto_t *map = setting_map(setup->settings, "port_map");
+    json_auto_t *labels = json_copy(map);
     const char *label = NULL;
     json_t *value = NULL;
 
@@ -65,7 +65,7 @@ int ports_publish(const struct setup *setup, json_t *blueprint)
 
 void ports_rename(const struct setup *setup, char **envp)
 {
-    SCOPED_JSON *map = setting_map(setup->settings, "port_map");
+    json_auto_t *map = setting_map(setup->settings, "port_map");
     const char *label = NULL;
     json_t *number = NULL;
 

@@ -14,7 +14,7 @@ static const char *bridge_address(struct arena *arena, struct api *api)
                   &(struct request){"GET", "/networks/bridge", .timeout_ms = PROBE_TIMEOUT_MS}))
         return NULL;
 
-    SCOPED_JSON *network = call_json(&call);
+    json_auto_t *network = call_json(&call);
     const json_t *ranges = json_object_get(json_object_get(network, "IPAM"), "Config");
     const char *gateway = member_text(json_array_get(ranges, 0), "Gateway");
     return *gateway ? arena_strdup(arena, gateway) : NULL;

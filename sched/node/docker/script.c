@@ -60,8 +60,8 @@ static json_t *blueprint_new(struct arena *arena, const struct launch *launch)
 
 static int script_create(struct script *script, const struct launch *launch, const char *folder)
 {
-    SCOPED_JSON *record = chdir(folder) == 0 ? container_record() : NULL;
-    SCOPED_JSON *blueprint = blueprint_new(script->arena, launch);
+    json_auto_t *record = chdir(folder) == 0 ? container_record() : NULL;
+    json_auto_t *blueprint = blueprint_new(script->arena, launch);
     SCOPED_CALL call = {0};
     const char *path =
         arena_printf(script->arena, "/containers/%s/exec", member_text(record, "name"));
@@ -77,7 +77,7 @@ static int script_create(struct script *script, const struct launch *launch, con
                          call.broken ? "the engine stopped answering" : "its task is not running",
                          call_complaint(script->arena, &call));
 
-    SCOPED_JSON *answer = call_json(&call);
+    json_auto_t *answer = call_json(&call);
     script->path = arena_printf(script->arena, "/exec/%s", member_text(answer, "Id"));
     return 0;
 }
@@ -115,7 +115,7 @@ static bool is_same(const struct process *process, const void *context)
 /* The API has no call for this. */
 static int script_kill(struct script *script)
 {
-    SCOPED_JSON *state = script_inspect(script);
+    json_auto_t *state = script_inspect(script);
     pid_t pid = (pid_t)json_integer_value(json_object_get(state, "Pid"));
     struct process top;
 
@@ -133,7 +133,7 @@ static int script_kill(struct script *script)
 /* Returns its exit code. */
 static int script_run(struct script *script)
 {
-    SCOPED_JSON *options = json_pack("{sbsb}", "Detach", false, "Tty", false);
+    json_auto_t *options = json_pack("{sbsb}", "Detach", false, "Tty", false);
     SCOPED_CALL call = {0};
     const char *path = arena_printf(script->arena, "%s/start", script->path);
 
@@ -145,7 +145,7 @@ static int script_run(struct script *script)
     if (!call_is_ok(&call))
         return fault_from_call(&script->fault, &call, EAGAIN, "the engine could not run it");
     do {
-        SCOPED_JSON *state = script_inspect(script);
+        json_auto_t *state = script_inspect(script);
         const json_t *code = json_object_get(state, "ExitCode");
 
         if (!state)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "sched/base/times.h"
-#include "sched/node/common/host.h"
 
 #define EAGER_FIRST_MS 50
 

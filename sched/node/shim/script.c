@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sched/base/times.h"
 #include "sched/node/common/descriptor.h"
 #include "sched/node/common/errand_side.h"
 #include "sched/node/common/layout.h"
