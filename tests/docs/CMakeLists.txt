@@ -3,7 +3,7 @@ foreach(check includes pages reference)
 endforeach()
 
 # As in tests/mount: each function `test_CASE` becomes the test docs/transcripts/CASE.
-foreach(topic pages cluster_pages)
+foreach(topic pages cluster_pages metrics nomad programs)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${topic}.test.sh)
   file(STRINGS ${topic}.test.sh heads REGEX "^test_[A-Za-z0-9_]+\\(\\)")
   foreach(head ${heads})

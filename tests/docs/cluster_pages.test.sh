@@ -95,3 +95,23 @@ test_moving_in_and_out() {
     host_start_alone web1
     prints "$pid" task_pid report main.0
 }
+
+# The rest of that page is in nomad.test.sh.
+test_nomad_servers() {
+    etcd_start
+    hosts_start n1 n2
+    use n1
+    eventually node_is n2 ready
+    eventually leader
+    counterpart 'server members' 1
+    shows '^n1$' '^n2$'
+    counterpart 'server members' 2
+    shows '^n[12]$'
+    counterpart 'server join' 1
+    shows started
+    host_stop n2
+    use n1
+    eventually node_is n2 down
+    N=nodes/n2 counterpart 'system gc' 1
+    prints n1 ls nodes
+}

@@ -21,6 +21,7 @@
 
 export HOME=$WORK
 HOST=
+ABRIDGED=false
 declare -A PRELUDES=() STAND_INS=([/etc/jobfs]=$WORK/etc [/srv/]=$WORK/srv/)
 
 # before START COMMAND...: runs it unseen, ahead of the next command that begins with START.
@@ -33,9 +34,14 @@ stands_for() {
     STAND_INS[$1]=$2
 }
 
+# For a page that leaves all output out: each command must succeed, and what it prints is noted.
+abridged() {
+    ABRIDGED=true
+}
+
 # listing NAME: prints an `hcl` block, which is named as a transcript is.
 listing() {
-    transcript_py listing "$1"
+    docs_py transcript listing "$1"
 }
 
 # example_files EXAMPLE: copies its job files to $WORK, as JOB.hcl, with short waits.
@@ -55,7 +61,7 @@ register() {
 
 transcript() {
     local _steps _i
-    transcript_py steps "$1" >"$WORK/steps"
+    docs_py transcript steps "$1" >"$WORK/steps"
     mapfile -d '' _steps <"$WORK/steps"
     for ((_i = 0; _i < ${#_steps[@]}; _i += 3)); do
         step_run "${_steps[@]:_i:3}" || fail "in $1, at: ${_steps[_i + 1]}"
@@ -63,8 +69,23 @@ transcript() {
     ((${#PRELUDES[@]} == 0)) || fail "no command of $1 begins with: ${!PRELUDES[*]}"
 }
 
-transcript_py() {
-    PYTHONUTF8=1 python3 -BS "$SOURCE/tests/docs/transcript.py" "$@"
+# counterpart ROW N: runs the Nth command in that row of docs/nomad.md, from the top of the mount.
+# Its words in capitals are variables. `shows PATTERN...` then checks what it printed.
+counterpart() {
+    local _command
+    _command=$(docs_py nomad "$@")
+    cd "$MOUNT" || return
+    _command=${_command/#jobfs mount/mount_anew}
+    eval "${_command/#etcdctl/etcd_ctl}" >"$WORK/shown" 2>&1 ||
+        fail "in docs/nomad.md, this failed: $_command: $(<"$WORK/shown")"
+}
+
+shows() {
+    mentions "$WORK/shown" "$@"
+}
+
+docs_py() {
+    PYTHONUTF8=1 python3 -BS "$SOURCE/tests/docs/$1.py" "${@:2}"
 }
 
 state_folder() {
@@ -99,7 +120,11 @@ step_run() {
     [[ $_command != 'jobfs mount '*' &' ]] || _command="mount_anew ${_command:12:-2}"
     _output=$(mktemp -p "$WORK")
     eval "$_command" >"$_output" 2>&1 || _status=$?
-    transcript_py compare "$(localized "$3")" "$(<"$_output")" || return
+    if $ABRIDGED && [[ -z $3 ]]; then
+        cat "$_output" >>"$OUT/notes"
+    else
+        docs_py transcript compare "$(localized "$3")" "$(<"$_output")" || return
+    fi
     [[ $_status == 0 || -n $3 ]] || mismatch "it failed with $_status, and the page does not show it"
 }
 

@@ -1,4 +1,4 @@
-"""The manual as data: its pages, their headings, and their fenced blocks."""
+"""The manual as data: its pages, their headings, fenced blocks and tables."""
 
 import re
 from collections import Counter
@@ -53,3 +53,13 @@ def blocks(page: str, language: str) -> dict[str, list[str]]:
         for number, lines in enumerate(fitting, 1):
             found[f"{page}#{anchor}" + (f":{number}" if number > 1 else "")] = lines
     return found
+
+
+def table(page: str, anchor: str) -> list[list[str]]:
+    """The cells of every row under a heading."""
+    lines = sections(page)[anchor].prose
+    return [re.split(r"(?<!\\)\|", line)[1:-1] for line in lines if line.startswith("| ")]
+
+
+def quoted(cell: str) -> list[str]:
+    return [span.replace("\\|", "|") for span in re.findall(r"`([^`]+)`", cell)]

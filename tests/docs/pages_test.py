@@ -1,4 +1,4 @@
-"""The pages among themselves: links lead somewhere, and no transcript goes untested."""
+"""The pages among themselves: links lead somewhere, and no command goes untested."""
 
 import os
 import re
@@ -6,9 +6,11 @@ import unittest
 from fnmatch import fnmatchcase
 
 import manual
+import nomad
 import transcript
 
 HERE = manual.SOURCE / "tests/docs"
+CASES = "".join(file.read_text() for file in HERE.glob("*.test.sh"))
 
 
 def links(page: str) -> list[str]:
@@ -34,8 +36,7 @@ class Pages(unittest.TestCase):
         self.assertEqual(set(manual.pages()) - {"README.md", *links("README.md")}, set())
 
     def test_every_transcript_is_either_run_or_exempt(self) -> None:
-        cases = "".join(file.read_text() for file in HERE.glob("*.test.sh"))
-        run = set(re.findall(r"(?m)^ +transcript (\S+)$", cases))
+        run = set(re.findall(r"(?m)^ +transcript (\S+)$", CASES))
         names = {name for page in manual.pages() for name in manual.blocks(page, "console")}
         exempt: set[str] = set()
         for line in (HERE / "exempt").read_text().splitlines():
@@ -47,6 +48,15 @@ class Pages(unittest.TestCase):
                 exempt |= fitting
         self.assertEqual(names - run - exempt, set(), "see tests/docs/lib.sh")
         self.assertEqual(run & exempt, set())
+
+    def test_every_counterpart_of_a_nomad_command_is_run(self) -> None:
+        calls = re.findall(r"(?m)^ +(?:\w+=\S* )*(?:counterpart|following) '(.+)' (\d)$", CASES)
+        shown = set()
+        for name, cell in nomad.rows().items():
+            commands = nomad.commands(cell)
+            self.assertTrue(commands or cell.startswith("None"), f"{name}: no command, and no None")
+            shown |= {(name, str(number)) for number in range(1, len(commands) + 1)}
+        self.assertEqual(shown, set(calls), "see tests/docs/nomad.test.sh")
 
     def test_only_what_varies_may_differ(self) -> None:
         for shown, got, is_same in [

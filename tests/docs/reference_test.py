@@ -10,22 +10,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 import manual
+from manual import quoted, table
 
 FILES = "docs/files.md"
 
 
 def code(pattern: str) -> str:
     return "".join(file.read_text() for file in sorted(manual.SOURCE.glob(pattern)))
-
-
-def table(page: str, anchor: str) -> list[list[str]]:
-    """The cells of every row under a heading."""
-    lines = manual.sections(page)[anchor].prose
-    return [re.split(r"(?<!\\)\|", line)[1:-1] for line in lines if line.startswith("| ")]
-
-
-def quoted(cell: str) -> list[str]:
-    return re.findall(r"`([^`]+)`", cell)
 
 
 def tree_rows() -> dict[str, list[tuple[str, str]]]:
