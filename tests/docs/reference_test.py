@@ -19,6 +19,10 @@ def code(pattern: str) -> str:
     return "".join(file.read_text() for file in sorted(manual.SOURCE.glob(pattern)))
 
 
+def flags_in(pattern: str) -> set[str]:
+    return set(re.findall(r'"(--\w[\w-]*)"', code(pattern)))
+
+
 def tree_rows() -> dict[str, list[tuple[str, str]]]:
     """Each list of rows in fs/tree/, as the name and the list of children of each row."""
     text = code("fs/tree/*.c")
@@ -29,6 +33,8 @@ def tree_rows() -> dict[str, list[tuple[str, str]]]:
     text = text.replace("LINK_TO_UNLISTED(", ".name = ")
     lists = {}
     for title, body in re.findall(r"(?s)struct row (\w+)\[\] = \{(.*?)\n\};", text):
+        if unnamed := re.findall(r"(?m)^    \{(?!\s*\.name = |0\}).*", body):
+            raise ValueError(f"a row of {title} must begin with .name: {unnamed}")
         lists[title] = [
             (row.split('"')[1], "".join(re.findall(r"\.children = (\w+)", row)))
             for row in body.split(".name = ")[1:]
@@ -37,12 +43,12 @@ def tree_rows() -> dict[str, list[tuple[str, str]]]:
 
 
 def tree_files(lists: dict[str, list[tuple[str, str]]], title: str, folder: str) -> Iterator[str]:
-    """As users name them: through the link `x` to an unlisted `.x`, and not at all without one."""
+    """As users name them: through the link `x`, where there is one to an unlisted `.x`."""
     names = {name for name, _ in lists[title]}
     for name, children in lists[title]:
-        if f".{name}" in names or (name.startswith(".") and name[1:] not in names):
+        if f".{name}" in names or children == "bell_rows":  # The bell is for the daemon alone.
             continue
-        path = folder + name.removeprefix(".")
+        path = folder + (name[1:] if name.startswith(".") and name[1:] in names else name)
         yield from tree_files(lists, children, f"{path}/") if children else [path]
 
 
@@ -87,8 +93,8 @@ class Reference(unittest.TestCase):
         for cells in table(FILES, "verbs")[1:]:
             owner = cells[0].strip() or owner
             documented.add((owners[owner], quoted(cells[1])[0]))
-        row = r'\{COMMAND_(\w+)_VERB, "(\w+)", "([^"]*)"'
-        rows = re.findall(row, code("sched/core/commands/verb.c"))
+        (verbs,) = re.findall(r"(?s) verbs\[\] = \{(.*?)\n\};", code("sched/core/commands/*.c"))
+        rows = re.findall(r'COMMAND_(\w+)_VERB,[^"]*"([^"]+)",\s*(?:"([^"]*)")?', verbs)
         self.assertEqual({(scope, verb + usage) for scope, verb, usage in rows}, documented)
 
     def test_json_fields(self) -> None:
@@ -105,8 +111,11 @@ class Reference(unittest.TestCase):
     def test_flags_of_mount(self) -> None:
         heads = [word for cells in table(FILES, "the-program") for word in quoted(cells[0])]
         documented = {head.split()[0] for head in heads if head.startswith("--")} - {"--version"}
-        flags = set(re.findall(r'(?m)^ +\{"(--[a-z-]+)', code("fs/cli/flags.c")))
-        self.assertEqual(flags, documented)
+        self.assertEqual(flags_in("fs/cli/flags.c"), documented)
+
+    def test_flags_of_other_commands(self) -> None:
+        text = "".join((manual.SOURCE / page).read_text() for page in manual.pages())
+        self.assertEqual(flags_in("fs/cli/**/*.c") - set(re.findall(r"--[\w-]+", text)), set())
 
 
 if __name__ == "__main__":
