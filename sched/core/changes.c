@@ -35,6 +35,23 @@ void changes_guard(struct changes *changes, enum record_kind kind, const char *k
         (struct guard){kind, key, revision};
 }
 
+/* Of the records, only a batch of events is altered once it has been put. */
+struct changes changes_fork(const struct changes *changes)
+{
+    struct changes fork = {changes->arena, changes->random, .now_ms = changes->now_ms};
+
+    for (size_t i = 0; i < changes->n_items; i++) {
+        struct change change = changes->items[i];
+
+        if (change.kind == RECORD_EVENTS && change.record)
+            change.record = arena_copy(fork.arena, change.record, 1, sizeof(struct event_batch));
+        *ARENA_PUSH(fork.arena, fork.items, fork.n_items) = change;
+    }
+    for (size_t i = 0; i < changes->n_guards; i++)
+        *ARENA_PUSH(fork.arena, fork.guards, fork.n_guards) = changes->guards[i];
+    return fork;
+}
+
 const void *changes_find(const struct changes *changes, enum record_kind kind, const char *key)
 {
     const struct change *change = change_find(changes, kind, key);

@@ -37,6 +37,9 @@ void changes_put(struct changes *changes, enum record_kind kind, const char *key
 void changes_guard(struct changes *changes, enum record_kind kind, const char *key,
                    int64_t revision);
 
+/* In the same arena. What is added to either from then on does not show in the other. */
+struct changes changes_fork(const struct changes *changes);
+
 /* The record that the changes put under the key, or NULL. */
 const void *changes_find(const struct changes *changes, enum record_kind kind, const char *key);
 

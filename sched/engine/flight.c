@@ -34,12 +34,11 @@ void flight_free(struct flight *flight)
     free(flight);
 }
 
-struct reminder flight_plan(struct flight *flight, const struct job *job)
+struct reminder engine_plan(struct engine *engine, const struct job *job, struct changes *changes)
 {
-    struct engine *engine = flight->engine;
     uint64_t began_ns = uv_hrtime();
     struct reminder reminder =
-        job_reconcile(engine->model, job, &engine->options, &flight->changes);
+        job_reconcile(engine->model, job, &engine->options, changes);
 
     histogram_add_since(&engine->meters.reconciles, began_ns);
     return reminder;

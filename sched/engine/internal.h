@@ -158,7 +158,7 @@ int64_t cluster_wake_at_ms(const struct engine *engine);
 /* flight.c: sending takes the flight over, and so does flight_send_if_any() when it does not. */
 struct flight *flight_new(struct engine *engine, unsigned cargo);
 void flight_free(struct flight *flight);
-struct reminder flight_plan(struct flight *flight, const struct job *job);
+struct reminder engine_plan(struct engine *engine, const struct job *job, struct changes *changes);
 void flight_send(struct flight *flight);
 bool flight_send_if_any(struct flight *flight);
 bool flight_is_out(const struct engine *engine, enum cargo cargo);

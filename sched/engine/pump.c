@@ -61,7 +61,7 @@ static void plans_send(struct engine *engine)
         }
 
         struct flight *flight = flight_new(engine, CARGO_PLAN);
-        agenda_done(agenda, job, flight_plan(flight, job));
+        agenda_done(agenda, job, engine_plan(engine, job, &flight->changes));
         flight->subject = arena_strdup(&flight->arena, job->intent->name);
         flight->planned_job_id = arena_strdup(&flight->arena, job->id);
         if (!flight_send_if_any(flight))

@@ -48,26 +48,29 @@ static bool plan_changes_allocs(const struct changes *changes)
 }
 
 /* A command's first plan shares its commit. But only one that leaves allocs and runs alone may pass
- * other jobs, or fly beside their plans. False if the changes now hold one that may not go. */
-static bool command_add_plan(struct engine *engine, struct flight *flight)
+ * other jobs, or fly beside their plans; and only making it tells which sort it is. */
+static void command_add_plan(struct engine *engine, struct flight *flight)
 {
     const char *name = flight->submission->command->job;
     const struct job *job = name ? model_job(engine->model, name) : NULL;
-    size_t n_before = flight->changes.n_items;
 
     if (!job || !changes_find(&flight->changes, RECORD_INTENT, job->id) ||
-        engine->phase != PHASE_RUNNING || !engine_leads(engine) ||
-        engine->store_fault.code == EROFS)
-        return true;
-    flight_plan(flight, job);
+        engine->phase != PHASE_RUNNING || !engine_leads(engine))
+        return;
+
+    struct changes planned = changes_fork(&flight->changes);
+    engine_plan(engine, job, &planned);
+    if (planned.n_items > flight->changes.n_items) {
+        bool changes_allocs = plan_changes_allocs(&planned);
+
+        if (changes_allocs && (flight_is_out(engine, CARGO_PLAN) ||
+                               agenda_next(engine->model->agenda, planned.now_ms)))
+            return;
+        flight->cargo |= changes_allocs ? CARGO_PLAN : CARGO_SIDE_PLAN;
+        flight->planned_job_id = arena_strdup(&flight->arena, job->id);
+    }
+    flight->changes = planned;
     flight->is_planned = true;
-    if (flight->changes.n_items == n_before)
-        return true;
-    flight->cargo |= plan_changes_allocs(&flight->changes) ? CARGO_PLAN : CARGO_SIDE_PLAN;
-    flight->planned_job_id = arena_strdup(&flight->arena, job->id);
-    return flight->cargo & CARGO_SIDE_PLAN ||
-           (!flight_is_out(engine, CARGO_PLAN) &&
-            !agenda_next(engine->model->agenda, flight->changes.now_ms));
 }
 
 /* A model may lag behind what other mounts have been told. Guards find that out for a change; for a
@@ -82,7 +85,7 @@ static bool decision_may_be_stale(const struct flight *flight)
            submission->command->kind != COMMAND_REFUSE;
 }
 
-static struct flight *command_flight(struct engine *engine, struct submission *submission)
+static void command_send(struct engine *engine, struct submission *submission)
 {
     struct flight *flight = flight_new(engine, 0);
 
@@ -91,23 +94,14 @@ static struct flight *command_flight(struct engine *engine, struct submission *s
     if (command_decide(engine->model, submission->command, &flight->changes,
                        &submission->refusal) == 0)
         submission->refusal.code = 0;
-    return flight;
-}
-
-static void command_send(struct engine *engine, struct submission *submission)
-{
-    struct flight *flight = command_flight(engine, submission);
-
     if (decision_may_be_stale(flight)) {
         flight->changes.n_items = flight->changes.n_guards = 0;
         flight->cargo = CARGO_CATCH_UP;
         flight_send(flight);
         return;
     }
-    if (!submission->refusal.code && !command_add_plan(engine, flight)) {
-        flight_free(flight);
-        flight = command_flight(engine, submission);
-    }
+    if (!submission->refusal.code)
+        command_add_plan(engine, flight);
     FAULT_POINT("command-decided");
     if (!flight_send_if_any(flight))
         submission_answer(submission, submission->refusal.code ? &submission->refusal : NULL);

@@ -315,6 +315,28 @@ static void status_says_what_tasks_wait_for_and_passes_over_hooks(void **state)
     assert_int_equal(job_health(&world->arena, world->model, web(), world->now_ms).n_problems, 0);
 }
 
+static void a_fork_of_changes_leaves_the_original_alone(void **state)
+{
+    struct changes original = {&world->arena, &(struct random){0}, .now_ms = world->now_ms};
+
+    (void)state;
+    changes_put(&original, RECORD_INTENT, "id", web()->intent);
+    changes_guard(&original, RECORD_INTENT, "id", 7);
+    changes_event(&original, web(), "decided");
+
+    struct changes fork = changes_fork(&original);
+    changes_put(&fork, RECORD_INTENT, "id", NULL);
+    changes_event(&fork, web(), "planned");
+
+    const struct event_batch *kept = original.items[1].record;
+    const struct event_batch *forked = fork.items[1].record;
+    assert_ptr_equal(changes_find(&original, RECORD_INTENT, "id"), web()->intent);
+    assert_null(strstr(kept->lines, "planned"));
+    assert_true(strstr(forked->lines, "decided") && strstr(forked->lines, "planned"));
+    assert_int_equal(fork.n_guards, 1);
+    assert_int_equal(fork.guards[0].revision, 7);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
@@ -332,6 +354,7 @@ int main(void)
         TEST(a_preview_tells_of_a_taken_port),
         TEST(a_services_stamp_changes_only_with_its_instances),
         TEST(status_says_what_tasks_wait_for_and_passes_over_hooks),
+        TEST(a_fork_of_changes_leaves_the_original_alone),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
