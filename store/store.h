@@ -83,11 +83,16 @@ typedef const char *store_feed_fn(void *context, int64_t revision,
  * again. */
 typedef void store_done_fn(void *context, const struct error *err);
 
-/* `fault` says why a shared store is out of touch, with the code EROFS: its feed may be behind, and
- * commits fail at once. It is NULL once the feed has caught up. Called when either changes. An etcd
- * that was wiped or has gone back is not fed: the store stays out of touch until it is opened anew.
- */
-typedef void store_touch_fn(void *context, const struct error *fault);
+enum store_touch {
+    STORE_IN_TOUCH, /* The feed has caught up. */
+    STORE_OUT_OF_REACH, /* No endpoint works. The store keeps trying them. */
+    STORE_UNUSABLE, /* etcd was wiped, has gone back or is damaged. Until the store is reopened. */
+};
+
+/* While a shared store is out of touch, its feed may be behind and commits fail at once. `fault`
+ * says why, with the code EROFS; it is NULL with STORE_IN_TOUCH. Called when either changes, which
+ * the message may do all the time. */
+typedef void store_touch_fn(void *context, enum store_touch touch, const struct error *fault);
 
 struct store_owner {
     store_feed_fn *feed;

@@ -39,8 +39,9 @@ static const char *reading_feed(void *context, int64_t revision, const struct st
     return NULL;
 }
 
-static void touch_ignore(void *context, const struct error *fault)
+static void touch_ignore(void *context, enum store_touch touch, const struct error *fault)
 {
+    (void)touch;
     (void)context;
     (void)fault;
 }

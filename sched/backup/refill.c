@@ -71,8 +71,9 @@ static const char *refill_feed(void *context, int64_t revision, const struct sto
 }
 
 /* The next commit tells of it. */
-static void refill_touch(void *context, const struct error *fault)
+static void refill_touch(void *context, enum store_touch touch, const struct error *fault)
 {
+    (void)touch;
     (void)context;
     (void)fault;
 }

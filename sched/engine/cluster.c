@@ -139,12 +139,15 @@ void cluster_notice(struct engine *engine)
     roll_call(engine);
 }
 
-void cluster_on_touch(void *context, const struct error *fault)
+void cluster_on_touch(void *context, enum store_touch touch, const struct error *fault)
 {
     struct engine *engine = context;
 
-    engine->cluster.is_out_of_touch = fault != NULL;
-    store_note_outcome(engine, fault);
+    if (fault)
+        store_note_fault(engine, fault, touch != engine->cluster.touch);
+    else
+        store_note_working(engine);
+    engine->cluster.touch = touch;
     if (!fault && engine->cluster.leads) {
         lead_begin(engine);
         roll_call(engine);

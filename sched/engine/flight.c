@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <utlist.h>
 
 #include "sched/base/fault_point.h"
@@ -37,38 +36,44 @@ void flight_free(struct flight *flight)
 struct reminder engine_plan(struct engine *engine, const struct job *job, struct changes *changes)
 {
     uint64_t began_ns = uv_hrtime();
-    struct reminder reminder =
-        job_reconcile(engine->model, job, &engine->options, changes);
+    struct reminder reminder = job_reconcile(engine->model, job, &engine->options, changes);
 
     histogram_add_since(&engine->meters.reconciles, began_ns);
     return reminder;
 }
 
-/* An etcd that comes back empty is news during an outage. What each endpoint says, which follows in
- * brackets, may change all the time. */
-static bool fault_is_news(const struct engine *engine, const struct error *err)
-{
-    return !engine->store_fault.code ||
-           (engine->cluster.is_out_of_touch && err->code != ETIMEDOUT &&
-            strncmp(engine->store_fault.message, err->message, strcspn(err->message, "(")) != 0);
-}
-
 /* A commit that timed out may yet land, so nothing more is planned until another has come through.
  * What is refused meanwhile was never sent, hence EROFS. */
-void store_note_outcome(struct engine *engine, const struct error *err)
+void store_note_fault(struct engine *engine, const struct error *err, bool is_news)
 {
-    if (engine->failure.code || (err && err->code == EAGAIN))
+    if (engine->failure.code)
         return;
-    if (!err && engine->store_fault.code && !engine->cluster.is_out_of_touch) {
-        (void)fprintf(stderr, "jobfs: the store works again\n");
-        engine->store_fault.code = 0;
-    }
-    if (!err)
-        return;
-    if (fault_is_news(engine, err))
+    if (is_news)
         (void)fprintf(stderr, "jobfs: %s; tasks go on, and writes fail\n", err->message);
     error_set(&engine->store_fault, err->code == ETIMEDOUT ? EROFS : err->code, "%s", err->message);
     engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;
+}
+
+void store_note_working(struct engine *engine)
+{
+    if (engine->failure.code || !engine->store_fault.code)
+        return;
+    (void)fprintf(stderr, "jobfs: the store works again\n");
+    engine->store_fault.code = 0;
+}
+
+/* A lost guard, or a command that is too large, says nothing of the store. Nor does any commit say
+ * more than a store that is out of touch has said itself. */
+static void flight_note_outcome(const struct flight *flight, const struct error *err)
+{
+    struct engine *engine = flight->engine;
+
+    if (engine->cluster.touch != STORE_IN_TOUCH)
+        return;
+    if (!err)
+        store_note_working(engine);
+    else if (err->code != EAGAIN && !(err->code == EFBIG && flight->submission))
+        store_note_fault(engine, err, !engine->store_fault.code);
 }
 
 /* Only one job is followed at a time. Another that is losing gets its turn after that one. */
@@ -118,8 +123,7 @@ static void flight_land(void *context, const struct error *err)
 
     DL_DELETE(engine->flights, flight);
     flight_measure(flight, err);
-    if (!err || (!engine->cluster.is_out_of_touch && !(err->code == EFBIG && flight->submission)))
-        store_note_outcome(engine, err);
+    flight_note_outcome(flight, err);
     if (planned)
         plan_note_outcome(engine, planned->id, err && err->code == EAGAIN);
     if (planned && err)

@@ -69,7 +69,7 @@ struct scout {
 struct cluster {
     struct presence self;
     bool leads; /* As of the last cluster_notice(). */
-    bool is_out_of_touch;
+    enum store_touch touch;
     bool is_displaced; /* Another daemon has its name. */
     struct arena arena; /* Holds the nodes that the leader misses. */
     struct absence *absences;
@@ -164,7 +164,8 @@ bool flight_send_if_any(struct flight *flight);
 bool flight_is_out(const struct engine *engine, enum cargo cargo);
 bool subject_is_busy(const struct engine *engine, const char *subject);
 void plan_note_outcome(struct engine *engine, const char *job_id, bool has_lost);
-void store_note_outcome(struct engine *engine, const struct error *err);
+void store_note_fault(struct engine *engine, const struct error *err, bool is_news);
+void store_note_working(struct engine *engine);
 
 /* naming.c: before the store is opened, after that, and once the node has joined. */
 int naming_read(struct engine *engine, struct error *err);

@@ -138,7 +138,7 @@ static void store_probe(struct engine *engine)
 static bool store_needs_probes(const struct engine *engine)
 {
     return engine->store_fault.code && engine->phase < PHASE_CLOSING && !engine->flights &&
-           !engine->cluster.is_out_of_touch && !engine->failure.code;
+           engine->cluster.touch == STORE_IN_TOUCH && !engine->failure.code;
 }
 
 /* The outage is over only once the model has caught up with what happened during it. */

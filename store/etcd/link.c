@@ -20,8 +20,13 @@ static void fault_set(struct etcd *etcd, const struct error *fault)
     if (link->fault.code == fault->code && strcmp(link->fault.message, fault->message) == 0)
         return;
     link->fault = *fault;
-    if (etcd->has_fed)
-        etcd->owner.on_touch(etcd->owner.context, fault->code ? fault : NULL);
+    if (!etcd->has_fed)
+        return;
+    if (fault->code)
+        etcd->owner.on_touch(etcd->owner.context,
+                             link->is_broken ? STORE_UNUSABLE : STORE_OUT_OF_REACH, fault);
+    else
+        etcd->owner.on_touch(etcd->owner.context, STORE_IN_TOUCH, NULL);
 }
 
 /* Neighbours with one cause share it, so that a long one is said once and is not cut off. */

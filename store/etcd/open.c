@@ -117,6 +117,6 @@ int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
     }
     *store = &etcd->store;
     if (etcd->link.fault.code && !config->only_reads)
-        owner->on_touch(owner->context, &etcd->link.fault);
+        owner->on_touch(owner->context, STORE_OUT_OF_REACH, &etcd->link.fault);
     return 0;
 }

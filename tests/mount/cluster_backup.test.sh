@@ -70,6 +70,7 @@ test_a_cluster_moves_to_a_new_etcd_and_then_to_one_host() {
     rm -r "$WORK/etcd/etcd1"
     etcd_revive
     eventually mentions "$(host_log n2)" 'has been wiped'
+    prints_lines 1 grep '^jobfs: etcd is out of reach' "$(host_log n2)"
     host_stop n2
     with_etcd n1 restore "$WORK/backup"
     hosts_start n1 n2

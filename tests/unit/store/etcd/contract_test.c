@@ -69,8 +69,9 @@ static const char *on_feed(void *context, int64_t revision, const struct store_r
     return outer_feed(context, ledger->n_commits, copies, n_records);
 }
 
-static void on_touch(void *context, const struct error *fault)
+static void on_touch(void *context, enum store_touch touch, const struct error *fault)
 {
+    (void)touch;
     (void)context;
     fail_msg("%s", fault ? fault->message : "in touch, without having been out of it");
 }

@@ -60,10 +60,11 @@ static void a_commit_whose_verdict_was_compacted_is_still_answered(void **state)
 }
 
 /* Nothing is fed, least of all a deletion of everything. */
-static void expect_restart_asked(const char *cause)
+static void expect_restart_asked(enum store_touch touch, const char *cause)
 {
     AWAIT(strstr(alice.fault.message, "restart this daemon"));
     assert_contains(alice.fault.message, cause);
+    assert_int_equal(alice.touch, touch);
     assert_string_equal(owner_commit(&alice, "x=1"), "out EROFS");
 }
 
@@ -73,7 +74,7 @@ static void a_prefix_that_is_deleted_is_not_believed(void **state)
     owner_open(&alice);
     owner_commit(&alice, "a=1");
     etcdctl("del --prefix %s", alice.config.prefix);
-    expect_restart_asked("has been wiped");
+    expect_restart_asked(STORE_UNUSABLE, "has been wiped");
     assert_string_equal(owner_open(&alice), "[]");
 }
 
@@ -83,7 +84,7 @@ static void a_newer_format_stops_the_store(void **state)
     owner_open(&alice);
     owner_commit(&alice, "a=1");
     etcdctl("put %sformat 'jobfs 2 ab'", alice.config.prefix);
-    expect_restart_asked("has format 2");
+    expect_restart_asked(STORE_UNUSABLE, "has format 2");
 }
 
 static void a_new_store_in_a_wiped_etcd_is_not_taken_for_the_old(void **state)
@@ -98,7 +99,7 @@ static void a_new_store_in_a_wiped_etcd_is_not_taken_for_the_old(void **state)
     while (bob.revision <= alice.revision)
         owner_commit(&bob, "other=1");
     relay.is_cut = false;
-    expect_restart_asked("has been wiped");
+    expect_restart_asked(STORE_UNUSABLE, "has been wiped");
 }
 
 static void etcd_go_back(void)
@@ -119,7 +120,7 @@ static void an_etcd_that_went_back_is_not_believed(void **state)
     (void)state;
     etcd_go_back();
     relay.is_cut = false;
-    expect_restart_asked("has gone back to an earlier state");
+    expect_restart_asked(STORE_UNUSABLE, "has gone back to an earlier state");
 }
 
 static void nor_is_it_once_others_have_raised_its_revision_again(void **state)
@@ -130,7 +131,7 @@ static void nor_is_it_once_others_have_raised_its_revision_again(void **state)
     while (bob.revision <= alice.revision)
         owner_commit(&bob, "other=1");
     relay.is_cut = false;
-    expect_restart_asked("has gone back to an earlier state");
+    expect_restart_asked(STORE_UNUSABLE, "has gone back to an earlier state");
 }
 
 static void another_cluster_is_not_believed(void **state)
@@ -141,7 +142,7 @@ static void another_cluster_is_not_believed(void **state)
     members_wipe();
     members.flags = "--initial-cluster-token other";
     members_start();
-    expect_restart_asked("another etcd cluster");
+    expect_restart_asked(STORE_OUT_OF_REACH, "another etcd cluster");
 }
 
 int main(void)

@@ -76,7 +76,7 @@ static const char *on_feed(void *context, int64_t revision, const struct store_r
     return owner->complaint;
 }
 
-static void on_touch(void *context, const struct error *fault)
+static void on_touch(void *context, enum store_touch touch, const struct error *fault)
 {
     struct owner *owner = context;
 
@@ -84,6 +84,8 @@ static void on_touch(void *context, const struct error *fault)
         trace_add(owner, fault ? "out" : "in");
     if (fault)
         assert_int_equal(fault->code, EROFS);
+    assert_int_equal(touch == STORE_IN_TOUCH, fault == NULL);
+    owner->touch = touch;
     owner->fault = fault ? *fault : (struct error){0};
     owner->n_faults += fault != NULL;
 }
@@ -108,6 +110,7 @@ int owner_try_open(struct owner *owner)
 {
     owner_close(owner);
     owner->revision = 0;
+    owner->touch = STORE_IN_TOUCH;
     owner->fault = (struct error){0};
     text_resize(&owner->trace, 0);
     return store_open_etcd(&loop, &owner->config, &(struct store_owner){on_feed, on_touch, owner},

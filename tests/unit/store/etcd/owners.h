@@ -22,6 +22,7 @@ struct owner {
     int64_t revision; /* Of the latest feed. */
     size_t n_outstanding;
     struct error err; /* Of the latest open or commit that failed. */
+    enum store_touch touch;
     struct error fault;
     size_t n_faults; /* Calls of on_touch with one. */
 };
