@@ -8,7 +8,6 @@
 #include "sched/base/times.h"
 #include "sched/core/membership.h"
 #include "sched/engine/internal.h"
-#include "sched/node/common/host.h"
 
 /* A stall of etcd's disk ends healthy leases, and a daemon that is restarted is gone for a moment.
  * Either is back within this time, and then nothing has happened. */
@@ -51,12 +50,10 @@ bool engine_is_present(const struct engine *engine)
 
 static int64_t absence_due_at_ms(const struct cluster *cluster, const char *node)
 {
-    int64_t latest_ms = engine_now_ms() + ABSENCE_GRACE_MS;
-
     for (size_t i = 0; i < cluster->n_absences; i++)
         if (strcmp(cluster->absences[i].node, node) == 0)
-            return time_min(cluster->absences[i].due_at_ms, latest_ms);
-    return latest_ms;
+            return cluster->absences[i].due_at_ms;
+    return host_monotonic_ms() + ABSENCE_GRACE_MS;
 }
 
 static void roll_call(struct engine *engine)
@@ -89,14 +86,15 @@ int64_t cluster_wake_at_ms(const struct engine *engine)
 void cluster_silence_send(struct engine *engine)
 {
     const struct cluster *cluster = &engine->cluster;
+    int64_t now_ms = host_monotonic_ms();
     size_t n_silenced = 0;
 
-    if (cluster_wake_at_ms(engine) > engine_now_ms() || flight_is_out(engine, CARGO_PLAN))
+    if (cluster_wake_at_ms(engine) > now_ms || flight_is_out(engine, CARGO_PLAN))
         return;
 
     struct flight *flight = flight_new(engine, CARGO_PLAN);
     for (size_t i = 0; i < cluster->n_absences && n_silenced < SILENCED_PER_COMMIT; i++) {
-        if (cluster->absences[i].due_at_ms > flight->changes.now_ms)
+        if (cluster->absences[i].due_at_ms > now_ms)
             continue;
         node_silence(engine->model, model_node(engine->model, cluster->absences[i].node),
                      &flight->changes);

@@ -12,7 +12,6 @@
 #include "sched/engine/internal.h"
 #include "sched/node/allocs_folder.h"
 #include "sched/node/common/cgroup_parent.h"
-#include "sched/node/common/host.h"
 
 #define REPLICA_NAME "replica"
 

@@ -51,7 +51,7 @@ void store_note_fault(struct engine *engine, const struct error *err, bool is_ne
     if (is_news)
         (void)fprintf(stderr, "jobfs: %s; tasks go on, and writes fail\n", err->message);
     error_set(&engine->store_fault, err->code == ETIMEDOUT ? EROFS : err->code, "%s", err->message);
-    engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;
+    engine->retry_at_ms = host_monotonic_ms() + STORE_RETRY_MS;
 }
 
 void store_note_working(struct engine *engine)

@@ -1,4 +1,7 @@
-/* sched/engine/internal.h: the engine's state, shared by its own files alone. */
+/* sched/engine/internal.h: the engine's state, shared by its own files alone.
+ *
+ * The instants that the engine keeps for itself are by host_monotonic_ms(), so that a step of the
+ * wall clock prolongs no wait. Those of the core are by the wall clock. */
 #pragma once
 
 #include "sched/core/reconcile.h"
@@ -7,6 +10,7 @@
 #include "sched/engine/identity.h"
 #include "sched/engine/owners.h"
 #include "sched/engine/state_dir.h"
+#include "sched/node/common/host.h"
 #include "sched/node/fingerprint.h"
 #include "sched/node/runner.h"
 #include "store/store.h"

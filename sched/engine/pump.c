@@ -128,7 +128,7 @@ static void own_work_send(struct engine *engine)
 /* A probe is so small that it may still fit on a full disk, which would prove nothing. */
 static void store_probe(struct engine *engine)
 {
-    engine->retry_at_ms = engine_now_ms() + STORE_RETRY_MS;
+    engine->retry_at_ms = host_monotonic_ms() + STORE_RETRY_MS;
     if (engine->store_fault.code != ENOSPC || engine_is_clustered(engine) ||
         state_dir_has_room(engine->lock_fd))
         flight_send(flight_new(engine, 0));
@@ -164,6 +164,13 @@ static void timer_fire(uv_timer_t *timer)
     engine_pump(timer->data);
 }
 
+static int64_t plans_wake_at_ms(const struct engine *engine)
+{
+    int64_t wall_ms = agenda_wake_at_ms(engine->model->agenda);
+
+    return wall_ms == TIME_NEVER ? TIME_NEVER : wall_ms - engine_now_ms() + host_monotonic_ms();
+}
+
 /* While anything is in flight, its landing runs the pump. */
 static int64_t engine_wake_at_ms(const struct engine *engine)
 {
@@ -171,7 +178,7 @@ static int64_t engine_wake_at_ms(const struct engine *engine)
         return store_needs_probes(engine) ? engine->retry_at_ms : TIME_NEVER;
     if (engine->phase != PHASE_RUNNING || engine->flights || !engine_leads(engine))
         return submissions_wake_at_ms(engine);
-    return time_min(agenda_wake_at_ms(engine->model->agenda), cluster_wake_at_ms(engine));
+    return time_min(plans_wake_at_ms(engine), cluster_wake_at_ms(engine));
 }
 
 static void timer_arm(struct engine *engine)
@@ -183,7 +190,7 @@ static void timer_arm(struct engine *engine)
         return;
     }
 
-    int64_t delay_ms = wake_at_ms - engine_now_ms();
+    int64_t delay_ms = wake_at_ms - host_monotonic_ms();
     uv_update_time(engine->loop);
     uv_timer_start(&engine->timer, timer_fire, delay_ms > 0 ? (uint64_t)delay_ms : 1, 0);
 }
@@ -196,7 +203,7 @@ static void engine_pump(struct engine *engine)
         engine_announce_failure(engine);
     if (!engine->store_fault.code)
         own_work_send(engine);
-    else if (store_needs_probes(engine) && engine_now_ms() >= engine->retry_at_ms)
+    else if (store_needs_probes(engine) && host_monotonic_ms() >= engine->retry_at_ms)
         store_probe(engine);
     /* Tasks are looked after, and restarted, whether or not the cluster can be told. */
     if (engine->phase == PHASE_JOINING && engine_is_clustered(engine) && engine->store_fault.code &&

@@ -157,7 +157,7 @@ static bool submission_awaits_leader(const struct engine *engine, struct submiss
     const char *name = submission->command->job;
     const struct job *job = name ? model_job(engine->model, name) : NULL;
 
-    if (!job || !engine->model->leader || engine_now_ms() >= submission->answer_at_ms ||
+    if (!job || !engine->model->leader || host_monotonic_ms() >= submission->answer_at_ms ||
         job_plan_revision(job) > submission->revision)
         return false;
     if (job->stamp == submission->job_stamp)
@@ -224,7 +224,7 @@ void submission_land(const struct flight *flight, const struct error *err)
     } else {
         submission->ticket = agenda_ticket(engine->model->agenda);
         submission->revision = engine->model->revision;
-        submission->answer_at_ms = engine_now_ms() + LEADER_PATIENCE_MS;
+        submission->answer_at_ms = host_monotonic_ms() + LEADER_PATIENCE_MS;
         DL_APPEND(engine->committed, submission);
     }
 }
