@@ -78,7 +78,7 @@ const char *id_lookup_name(struct arena *arena, enum id_kind kind, uint32_t numb
                                                                : NULL;
 }
 
-enum id_verdict id_lookup(enum id_kind kind, struct principal who, uint32_t *number)
+static enum id_verdict principal_look_up(enum id_kind kind, struct principal who, uint32_t *number)
 {
     SCOPED_ARENA arena = {0};
     struct principal entry = who;
@@ -90,7 +90,7 @@ enum id_verdict id_lookup(enum id_kind kind, struct principal who, uint32_t *num
     return verdict == ID_ABSENT ? ID_PRESENT : ID_ABSENT;
 }
 
-enum id_verdict id_lookup_task_user(const char *user)
+static enum id_verdict task_user_look_up(const char *user)
 {
     SCOPED_ARENA arena = {0};
     enum id_verdict verdict = entry_fetch(&arena, ID_USER, &(struct principal){user, 0});
@@ -100,4 +100,11 @@ enum id_verdict id_lookup_task_user(const char *user)
     if (verdict != ID_ABSENT || end == user || *end != '\0' || uid > UINT32_MAX)
         return verdict;
     return entry_fetch(&arena, ID_USER, &(struct principal){NULL, (uint32_t)uid});
+}
+
+enum id_verdict id_lookup(struct id_query query, uint32_t *number)
+{
+    *number = 0;
+    return query.is_task_user ? task_user_look_up(query.who.name)
+                              : principal_look_up(query.kind, query.who, number);
 }

@@ -16,8 +16,12 @@ enum id_verdict {
 /* NULL if it has none. */
 const char *id_lookup_name(struct arena *arena, enum id_kind kind, uint32_t number);
 
-/* Sets `*number` if it is present. One without a name is present where its number has none. */
-enum id_verdict id_lookup(enum id_kind kind, struct principal who, uint32_t *number);
+struct id_query {
+    enum id_kind kind;
+    bool is_task_user; /* A task's `user`: any name of a user, or the uid of one. It has no number.
+                        */
+    struct principal who; /* One without a name is present where its number has none. */
+};
 
-/* For a task's `user`: any name of a user, or the uid of one. */
-enum id_verdict id_lookup_task_user(const char *user);
+/* Sets `*number`, which has a meaning if it is present. */
+enum id_verdict id_lookup(struct id_query query, uint32_t *number);

@@ -57,24 +57,40 @@ static struct id_entry *entry_add(struct id_table *table, struct id_entry like)
     return entry;
 }
 
-/* Made from the name, so that it is as a rule the same on each host and after a restart. */
-static uint32_t stand_in_choose(const struct id_table *table, const struct id_entry *entry)
+static struct id_query entry_query(const struct id_entry *entry)
 {
-    SCOPED_ARENA arena = {0};
+    return (struct id_query){entry->kind, entry->is_task_user, entry->who};
+}
+
+/* What goes unanswered is left to a review. */
+static enum id_verdict table_ask(struct id_table *table, struct id_query query, uint32_t *number)
+{
+    enum id_verdict verdict = table->patience ? id_patience_ask(table->patience, query, number)
+                                              : id_lookup(query, number);
+
+    table->has_doubts |= verdict == ID_UNKNOWN;
+    return verdict;
+}
+
+/* Made from the name, so that it is as a rule the same on each host and after a restart. */
+static uint32_t stand_in_choose(struct id_table *table, const struct id_entry *entry)
+{
     uint32_t hash = entry->who.name ? 0 : entry->who.number;
 
     for (const char *c = entry->who.name; c && *c; c++)
         hash = hash * 131 + (unsigned char)*c;
     for (;; hash++) {
         uint32_t number = STAND_IN_FIRST + hash % STAND_IN_COUNT;
+        struct id_query nameless = {entry->kind, .who.number = number};
+        uint32_t same = 0;
 
         if (!entry_by_number(table, entry->kind, number) &&
-            !id_lookup_name(&arena, entry->kind, number))
+            table_ask(table, nameless, &same) != ID_ABSENT)
             return number;
     }
 }
 
-static uint32_t entry_number(const struct id_table *table, struct id_entry *entry)
+static uint32_t entry_number(struct id_table *table, struct id_entry *entry)
 {
     if (!entry->is_present && !entry->stand_in)
         entry->stand_in = stand_in_choose(table, entry);
@@ -114,8 +130,8 @@ static struct principal table_identify(struct translator *translator, enum id_ki
 
 static struct id_entry *principal_learn(struct id_table *table, struct id_entry like)
 {
-    like.is_present = id_lookup(like.kind, like.who, &like.number) == ID_PRESENT;
-    if (like.is_present && entry_by_number(table, like.kind, like.number)) {
+    like.is_present = table_ask(table, entry_query(&like), &like.number) == ID_PRESENT;
+    if (like.is_present && !like.is_task_user && entry_by_number(table, like.kind, like.number)) {
         like.is_present = false;
         table->has_doubts = true;
     }
@@ -157,10 +173,11 @@ bool id_table_has_task_user(struct id_table *table, const char *user)
     struct id_entry like = {ID_USER, .is_task_user = true, .who.name = user};
     const struct id_entry *entry = entry_find(table, like);
 
-    if (entry)
-        return entry->is_present;
-    like.is_present = id_lookup_task_user(user) == ID_PRESENT;
-    return entry_add(table, like)->is_present;
+    if (!entry) {
+        entry = principal_learn(table, like);
+        table_note_use(table);
+    }
+    return entry->is_present;
 }
 
 /* ---- Looking again ---- */
@@ -181,11 +198,8 @@ void id_review_run(struct id_review *review)
 {
     for (size_t i = 0; i < review->n_questions; i++) {
         struct id_question *question = &review->questions[i];
-        const struct id_entry *entry = question->entry;
 
-        question->verdict = entry->is_task_user
-                                ? id_lookup_task_user(entry->who.name)
-                                : id_lookup(entry->kind, entry->who, &question->number);
+        question->verdict = id_lookup(entry_query(question->entry), &question->number);
     }
 }
 

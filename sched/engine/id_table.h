@@ -2,7 +2,8 @@
  *
  * It is the translator of principal.h. The first question about anybody asks the host's databases,
  * and may block; the answer then stands until a review replaces it, so that all of the model agrees
- * on it. A stand-in keeps meaning its principal for good, even once that has a real number. */
+ * on it. Whoever gets no answer is missing until then. A stand-in keeps meaning its principal for
+ * good, even once that has a real number. */
 #pragma once
 
 #include <stddef.h>
@@ -10,7 +11,7 @@
 #include "sched/base/error.h"
 #include "sched/core/principal.h"
 #include "sched/core/records.h"
-#include "sched/engine/id_lookup.h"
+#include "sched/engine/id_patience.h"
 
 /* A table serves as its translator through `&table->translator`. */
 struct id_table {
@@ -18,7 +19,10 @@ struct id_table {
     struct arena arena;
     struct id_entry **entries;
     size_t n_entries;
-    bool has_doubts; /* A lookup has contradicted an entry, so all need a review. */
+    bool has_doubts; /* A lookup has failed or contradicted an entry, so all need a review. */
+    /* If not NULL, it bounds each first question but that for the name of one of this host's
+     * numbers: a record that was written without that name would never get it. */
+    struct id_patience *patience;
     void (*on_use)(void *context); /* May be NULL. */
     void *context;
 };

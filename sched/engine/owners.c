@@ -24,6 +24,7 @@ static const char *const lookout_paths[] = {DATABASE_FOLDER, DATABASE_FOLDER "/p
 struct owners {
     struct engine *engine; /* NULL once it is closed. */
     struct id_table table;
+    struct id_patience patience;
     struct arena facts_arena; /* Holds engine->node.users. */
     bool is_started;
 
@@ -317,6 +318,8 @@ void owners_start(struct owners *owners)
     engine->node.users = (struct node_users){!engine->runs_no_tasks, .sole_uid = geteuid()};
     if (node_answers(engine))
         answers_renew(owners);
+    /* Only now: a node must not adopt its tasks under stand-ins that it has no need of. */
+    owners->table.patience = &owners->patience;
     owners_wake(owners, WANT_NOTHING);
 }
 

@@ -145,6 +145,36 @@ test_a_uid_that_goes_to_somebody_else_takes_nothing_along() {
     eventually noted 1 '^alice 5002 n1$'
 }
 
+# users_stall HOST: its look-ups hang until $staller is killed, as a lease holds up each open.
+users_stall() {
+    python3 -c 'import fcntl, os, signal, sys
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+fcntl.fcntl(os.open(sys.argv[1], os.O_RDONLY), fcntl.F_SETLEASE, fcntl.F_WRLCK)
+print("stalled", flush=True)
+signal.pause()' "$WORK/machines/$1/passwd" >>"$OUT/notes" &
+    staller=$!
+    eventually noted 1 stalled
+}
+
+test_a_directory_that_hangs_does_not_hang_the_daemon() {
+    etcd_start
+    site_start admin alice:5001 -- --no-tasks
+    site_start n1 alice:5002 carl:5003
+    users_stall n1
+    use admin
+    mkdir web
+    chown 5001 web
+    submit web "$WHOAMI"
+    submit roots "$WHOAMI" task.user=carl
+    eventually mentions web/deployment/status 'the missing user alice rules out 1 node'
+    eventually mentions roots/deployment/status 'the missing user of task app rules out 1 node'
+    on n1 has_stand_in web
+
+    kill "$staller"
+    eventually noted 2 '^(alice 5002|carl 5003) n1$'
+    eventually on n1 owned web 5002:0
+}
+
 # play HOST: with that host's users, on its mount.
 play() {
     local folder=$WORK/machines/$1
