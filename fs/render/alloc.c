@@ -85,6 +85,8 @@ static const char *task_note(const struct view *view, const struct task_report *
 
     if (task->activity)
         return task->activity;
+    if (task->has_old_address)
+        return "its node's address has changed; it waits for its turn to restart";
     if (task->is_stale)
         return "its files have changed; it waits for its turn to restart";
     if (task->state == TASK_RESTARTING)
@@ -110,7 +112,7 @@ const char *alloc_note(const struct view *view, const struct alloc *alloc)
     for (size_t i = 0; i < alloc->seen->n_tasks; i++) {
         const struct task_report *task = &alloc->seen->tasks[i];
 
-        if (task->activity || task->is_stale)
+        if (task->activity || task->is_stale || task->has_old_address)
             return arena_printf(view->arena, "task %s: %s", task->name, task_note(view, task));
         if (task->state == TASK_RESTARTING)
             return arena_printf(view->arena, "task %s %s", task->name, task_note(view, task));
@@ -242,7 +244,7 @@ static json_t *json_of_task(struct arena *arena, const struct alloc *alloc, cons
     json_put(object, "sidecar", json_boolean(spec && spec->is_sidecar));
     json_put(object, "leader", json_boolean(spec && spec->is_leader));
     json_put(object, "activity", json_of_string(arena, task.activity));
-    json_put(object, "stale", json_boolean(task.is_stale));
+    json_put(object, "stale", json_boolean(task.is_stale || task.has_old_address));
     json_put(object, "pid", task.pid ? json_integer(task.pid) : json_null());
     json_put(object, "attempt", json_integer(task.attempt));
     json_put(object, "failures", json_integer(task.n_failures));

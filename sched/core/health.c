@@ -67,6 +67,7 @@ static void survey_slots(struct survey *survey)
                 continue;
             survey->n_in_repair += slot_is_in_repair(slot);
             survey->n_stale += slot->current && alloc_is_stale(slot->current);
+            survey->has_old_address |= slot->current && alloc_has_old_address(slot->current);
             survey->n_behind_secrets += slot->current && alloc_is_behind_secrets(slot->current);
             survey->n_down_for_refresh += slot_is_down_for_refresh(slot);
             survey->n_awaiting_restart +=

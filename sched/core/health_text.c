@@ -262,8 +262,9 @@ static void refresh_describe(struct writer *writer)
         remark_note(writer->remarks, "the changed secrets are on their way to %d alloc%s",
                     survey->n_behind_secrets, plural(survey->n_behind_secrets));
     if (survey->n_stale > 0)
-        remark_note(writer->remarks, "%d alloc%s will restart for changed templates or secrets%s",
-                    survey->n_stale, plural(survey->n_stale),
+        remark_note(writer->remarks, "%d alloc%s will restart for %s%s", survey->n_stale,
+                    plural(survey->n_stale),
+                    survey->has_old_address ? "a new address" : "changed templates or secrets",
                     survey->n_down_for_refresh > 0 ? ", as those before are healthy again" : "");
 }
 

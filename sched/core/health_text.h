@@ -15,6 +15,7 @@ struct survey {
     int n_in_repair;
     int n_awaiting_restart;
     int n_stale;
+    bool has_old_address; /* Some alloc does. */
     int n_behind_secrets;
     int n_down_for_refresh;
     int n_executing;

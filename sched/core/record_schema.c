@@ -196,7 +196,8 @@ static const struct shape task_report_shape = SHAPE(
     BOOL(failed), BOOL(completed), OPTIONAL_STRING(activity), BOOL(is_stale), INT(attempt),
     INT(pid), INT64(started_at_ms), INT64(frozen_ms), INT(n_failures), INT64(exited_at_ms),
     INT(exit_code), INT(exit_signal), OPTIONAL_STRING(exit_note), INT64(restart_at_ms),
-    INT64(window_started_at_ms), INT(window_attempts));
+    INT64(window_started_at_ms), INT(window_attempts), OPTIONAL_STRING(address),
+    BOOL(has_old_address));
 #undef RECORD
 
 #define RECORD struct check_report

@@ -29,7 +29,15 @@ bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc
 
 bool task_is_stale(const struct task_report *task)
 {
-    return task->is_stale && task->state == TASK_RUNNING;
+    return (task->is_stale || task->has_old_address) && task->state == TASK_RUNNING;
+}
+
+bool alloc_has_old_address(const struct alloc *alloc)
+{
+    for (size_t i = 0; i < alloc->seen->n_tasks; i++)
+        if (alloc->seen->tasks[i].has_old_address)
+            return true;
+    return false;
 }
 
 /* A report from before the last restart says nothing about the task that runs now. */

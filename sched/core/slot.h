@@ -55,9 +55,11 @@ bool alloc_needs_replacing(const struct roster *roster, const struct crew *crew,
 /* Whether it has not yet got through a rolling restart that was asked for. */
 bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc);
 
-/* Whether it, or the task, waits for a restart because its templates or secrets have changed. */
+/* Whether it, or the task, waits for a restart because its templates, its secrets or its node's
+ * address have changed. */
 bool alloc_is_stale(const struct alloc *alloc);
 bool task_is_stale(const struct task_report *task);
+bool alloc_has_old_address(const struct alloc *alloc);
 
 /* Whether such a restart took down a healthy alloc, and nothing in the slot has been healthy since.
  * That outlives the alloc, unless a scale or a pause has ended it. */

@@ -1,4 +1,4 @@
-/* Restarts the tasks whose templates or secrets have changed, within max_parallel.
+/* Restarts the tasks whose templates, secrets or address have changed, within max_parallel.
  *
  * Two things pull against each other. A bad file must not take down one alloc after another, so an
  * alloc that was healthy keeps its lane until it is healthy again. And an alloc that is not healthy
@@ -77,9 +77,10 @@ static void alloc_refresh(struct planner *planner, struct alloc *alloc)
 
         if (!task_is_stale(task))
             continue;
-        changes_event(planner->changes, planner->job,
-                      "restarting task %s of %s: its templates or secrets have changed", task->name,
-                      alloc_label(planner->arena, alloc));
+        changes_event(planner->changes, planner->job, "restarting task %s of %s: %s", task->name,
+                      alloc_label(planner->arena, alloc),
+                      task->has_old_address ? "its node's address has changed"
+                                            : "its templates or secrets have changed");
         plan_order(planner, alloc, (struct order){.kind = ORDER_RESTART, .task = task->name});
     }
 

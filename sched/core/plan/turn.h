@@ -39,7 +39,7 @@ void crew_update_in_place(struct turn *turn);
 void crew_roll(struct turn *turn);
 void crew_close_update(struct turn *turn);
 
-/* refresh.c: tasks whose templates or secrets have changed. */
+/* refresh.c: tasks whose templates, secrets or address have changed. */
 void crew_refresh(struct turn *turn);
 
 /* migrate.c: a service's allocs on draining nodes. */
