@@ -151,3 +151,37 @@ test_an_alloc_leaves_its_service_before_its_shutdown_delay() {
     throughout 300 curl -fsS --noproxy '*' "$address/notes"
     kill "$(job_pids web)"
 }
+
+test_tasks_with_ports_restart_in_turn_for_a_new_address() {
+    daemon_restart --address 127.0.0.7
+    deploy portless idle
+    submit work 'note work; idle' job.type=batch 'group+=network {' 'group+=port "http" {}' 'group+=}'
+    deploy web "$HTTPD" group.count=2 restart.attempts=0 "$(offering web 'type = "tcp"')"
+    eventually noted 1 work
+    local others address
+    others=$(job_pids portless && job_pids work)
+
+    daemon_restart --address 127.0.0.8
+    eventually prints 2 grep -c "its node's address has changed" web/events
+    await web healthy
+    prints 2 grep -c '^127\.0\.0\.8:' ../services/web
+    while read -r address; do
+        curl -fsS --noproxy '*' "$address/notes" >/dev/null
+    done <../services/web
+    mentions web/allocs/main.0/events 'has the address 127.0.0.7, and its node now 127.0.0.8'
+    prints "$others" eval 'job_pids portless && job_pids work'
+}
+
+test_an_alloc_that_waits_for_its_turn_at_a_new_address_says_so() {
+    daemon_restart --address 127.0.0.7
+    deploy web '[ "$NOMAD_IP_http" = 127.0.0.7 ] || exit 1; idle' group.count=2 restart.delay=1h \
+        restart.interval=24h "$(offering web)"
+    daemon_restart --address 127.0.0.8
+    eventually mentions web/allocs/main.0/events 'exited with code 1'
+    mentions web/allocs/main.1/status "its node's address has changed; it waits for its turn"
+    mentions web/deployment/status '1 alloc will restart for a new address'
+
+    daemon_restart --address 127.0.0.7
+    eventually not grep 'address has changed' web/allocs/main.1/status
+    runs web 1
+}

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sched/base/times.h"
+#include "sched/core/query.h"
 #include "sched/node/machine/alloc_step.h"
 #include "sched/node/machine/lifecycle.h"
 
@@ -305,6 +306,7 @@ static void tasks_step(struct step *step)
     struct alloc_machine *machine = step->machine;
     const struct assignment *want = step->alloc->want;
     const struct group_spec *group = step->alloc->group;
+    const struct node *node = step->alloc->node;
     bool is_out_of_time = machine->report.failure && !any_task(machine, task_has_failed);
     struct task_context context = {&machine->events, &machine->random, step->now_ms};
     struct task_goal goal = {
@@ -312,6 +314,7 @@ static void tasks_step(struct step *step)
         .frozen_at_ms = machine->report.frozen_at_ms,
         .group_delay_ms = group && !is_out_of_time ? group->shutdown_delay_ms : -1,
         .delays_restarts = group && group->n_services > 0,
+        .address = group && group->n_ports > 0 && node ? node_address(node) : NULL,
         .orders = want->orders,
         .n_orders = want->n_orders,
     };
@@ -463,6 +466,7 @@ struct report alloc_machine_report(const struct alloc_machine *machine, struct a
         report.tasks[i].name = arena_strdup(arena, report.tasks[i].name);
         report.tasks[i].exit_note = arena_strdup(arena, report.tasks[i].exit_note);
         report.tasks[i].activity = arena_strdup(arena, report.tasks[i].activity);
+        report.tasks[i].address = arena_strdup(arena, report.tasks[i].address);
     }
     report.n_services = machine->offer.n_services;
     report.services = offer_report(&machine->offer, arena);

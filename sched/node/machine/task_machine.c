@@ -16,6 +16,7 @@ void task_machine_init(struct task_machine *task, const struct task_report *seen
     task->report.name = heap_strdup(seen->name);
     task->report.exit_note = seen->exit_note ? heap_strdup(seen->exit_note) : NULL;
     task->report.activity = seen->activity ? heap_strdup(seen->activity) : NULL;
+    task->report.address = seen->address ? heap_strdup(seen->address) : NULL;
     task->order_done = task->order_noted = (edition + 1) * ORDERS_PER_EDITION - 1;
 }
 
@@ -38,6 +39,7 @@ void task_machine_release(struct task_machine *task)
 {
     free(task->occupation);
     free((char *)task->report.activity);
+    free((char *)task->report.address);
     free((char *)task->report.name);
     free((char *)task->report.exit_note);
 }
@@ -432,6 +434,25 @@ static void activity_follow(struct task_machine *task, const struct task_goal *g
         chronicle_add(context->events, context->now_ms, "task %s is %s", report->name, occupation);
 }
 
+/* An attempt keeps the address that it started with, in its variables and its published ports. One
+ * that runs to an end is left alone, or it would have to do its work again. */
+static void address_follow(struct task_machine *task, const char *address,
+                           const struct task_context *context)
+{
+    struct task_report *report = &task->report;
+
+    if (!task_has_shim(task) || !report->address)
+        string_replace((char **)&report->address, address);
+
+    bool is_old = address && !string_equal(report->address, address) && !task_runs_to_an_end(task);
+    if (is_old && !report->has_old_address)
+        chronicle_add(context->events, context->now_ms,
+                      "task %s has the address %s, and its node now %s; it is to restart",
+                      report->name, report->address, address);
+    task->has_news |= is_old != report->has_old_address;
+    report->has_old_address = is_old;
+}
+
 int64_t task_machine_step(struct task_machine *task, const struct task_goal *goal,
                           const struct task_context *context)
 {
@@ -444,6 +465,7 @@ int64_t task_machine_step(struct task_machine *task, const struct task_goal *goa
     }
     orders_advance(task, goal, context);
     wish_follow(task, goal);
+    address_follow(task, is_ending ? NULL : goal->address, context);
     task->is_waiting_to_stop = is_ending && goal->defers_stop;
 
     bool may_start =

@@ -54,6 +54,7 @@ struct task_goal {
     int64_t frozen_at_ms; /* When that became DESIRE_FREEZE. */
     int64_t group_delay_ms; /* The group's shutdown_delay; negative to skip the task's too. */
     bool delays_restarts; /* It has services, whose clients need the delay to move away. */
+    const char *address; /* The node's, if the group has ports; else NULL. */
     const struct order *orders;
     size_t n_orders;
 };
