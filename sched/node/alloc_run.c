@@ -26,9 +26,15 @@ static void task_hold(struct task_run *task, struct attempt *attempt)
     task->run->host->n_attempts += attempt != NULL;
 }
 
+/* A try that found no space and counts as no attempt leaves neither its folder nor its number. */
 static void task_observe(struct task_run *task, const struct attempt_status *status)
 {
+    SCOPED_ARENA arena = {0};
+
     alloc_machine_observe(&task->run->machine, task->index, task->number, status, host_wall_ms());
+    if (status->phase == PHASE_ENDED && status->outcome == OUTCOME_NO_SPACE &&
+        task->number > task_run_machine(task)->report.attempt)
+        attempt_delete(layout_attempt(&arena, task_run_records(&arena, task), task->number--));
 }
 
 static void on_status(void *context, const struct attempt_status *status)
@@ -116,6 +122,7 @@ struct alloc_run *alloc_run_open(struct run_host *host, const struct alloc *allo
     uv_timer_init(host->loop, &run->timer);
     run->timer.data = run;
     alloc_machine_init(&run->machine, alloc, random_next(&host->random));
+    run->machine.may_move = host->model && host->model->cluster;
     if (batch_is_gone(run))
         alloc_machine_found_gone(&run->machine);
     run->tasks = heap_alloc(run->machine.n_tasks, sizeof *run->tasks);

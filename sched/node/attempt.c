@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "sched/base/fault_point.h"
@@ -44,19 +43,6 @@ static void on_retry(uv_timer_t *handle);
 static int folder_open(const char *path)
 {
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
-
-/* Makes the folder, and up to `n_parents` above it. */
-static int folder_make(struct arena *arena, const char *path, int n_parents)
-{
-    int rc = mkdir(path, MODE_PRIVATE);
-
-    if (rc < 0 && errno == ENOENT && n_parents > 0) {
-        const char *parent = arena_strndup(arena, path, (size_t)(strrchr(path, '/') - path));
-
-        rc = folder_make(arena, parent, n_parents - 1) < 0 ? -1 : mkdir(path, MODE_PRIVATE);
-    }
-    return rc < 0 && errno != EEXIST ? -1 : 0;
 }
 
 static int socket_open(int folder, bool listens)
@@ -307,9 +293,8 @@ struct attempt *attempt_adopt(const struct attempt_config *config, struct attemp
 /* -EEXIST if somebody has, or had, the claim. */
 static int attempt_claim(struct attempt *attempt, const struct launch *launch)
 {
-    SCOPED_ARENA arena = {0};
     const char *path = attempt->config.folder;
-    SCOPED_FD folder = folder_make(&arena, path, 2) < 0 ? -1 : folder_open(path);
+    SCOPED_FD folder = folder_make_with_parents(path, MODE_PRIVATE, 2) < 0 ? -1 : folder_open(path);
     SCOPED_FD status_fd =
         folder < 0 ? -1 : openat(folder, LAYOUT_STATUS, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
@@ -350,7 +335,9 @@ struct attempt *attempt_start(const struct attempt_config *config, const struct 
         return attempt;
     /* The fault is this node's, not the task's, and may be mended: a shim being upgraded, say. */
     if (status->phase != PHASE_ENDED)
-        *status = status_unstarted(OUTCOME_UNSTARTED, start_fault_describe(&arena, -rc));
+        *status =
+            status_unstarted(error_is_lack_of_space(-rc) ? OUTCOME_NO_SPACE : OUTCOME_UNSTARTED,
+                             start_fault_describe(&arena, -rc));
     attempt_close(attempt);
     return NULL;
 }

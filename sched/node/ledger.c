@@ -1,12 +1,12 @@
 #include "sched/node/ledger.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "sched/node/common/descriptor.h"
 #include "sched/node/common/layout.h"
 
 static void line_take(struct ledger *ledger, char *line, size_t *n_read)
@@ -47,18 +47,18 @@ void ledger_release(struct ledger *ledger)
     text_release(&ledger->secrets);
 }
 
-void ledger_store(const struct ledger *ledger, const char *records)
+int ledger_store(const struct ledger *ledger, const char *records)
 {
     SCOPED_ARENA arena = {0};
     const char *path = arena_printf(&arena, "%s/" LAYOUT_SUPPLIED, records);
     const char *temporary = arena_printf(&arena, "%s.new", path);
 
-    mkdir(dirname(arena_strdup(&arena, records)), MODE_PRIVATE);
-    mkdir(records, MODE_PRIVATE);
+    if (folder_make_with_parents(records, MODE_PRIVATE, 1) < 0)
+        return -errno;
 
     FILE *file = fopen(temporary, "we");
     if (!file)
-        return;
+        return -errno;
     (void)fprintf(file, "fetched %d\nrendered_at_ms %" PRId64 "\n", ledger->is_fetched,
                   ledger->rendered_at_ms);
     for (size_t i = 0; i < ledger->n_told; i++)
@@ -67,8 +67,7 @@ void ledger_store(const struct ledger *ledger, const char *records)
         (void)fprintf(file, "secret %.*s\n", (int)strcspn(name, "\n"), name);
 
     bool is_whole = !ferror(file);
-    if (fclose(file) == 0 && is_whole)
-        (void)rename(temporary, path);
+    return fclose(file) == 0 && is_whole && rename(temporary, path) == 0 ? 0 : -errno;
 }
 
 bool ledger_has_secret(const struct ledger *ledger, const char *name)

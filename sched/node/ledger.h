@@ -27,8 +27,8 @@ struct ledger {
 struct ledger ledger_load(const char *records, size_t n_told);
 void ledger_release(struct ledger *ledger);
 
-/* A failure costs at worst another download, signal or restart, so it is not reported. */
-void ledger_store(const struct ledger *ledger, const char *records);
+/* Makes the folders that it needs. A failure costs at worst another download, signal or restart. */
+int ledger_store(const struct ledger *ledger, const char *records);
 
 /* Whether `secrets` has the name. */
 bool ledger_has_secret(const struct ledger *ledger, const char *name);

@@ -66,11 +66,11 @@ static bool supply_is_outdated(const struct supply *supply)
     return !supply->is_current || !editions_equal(supply->rendered, edition_now(supply));
 }
 
-static void ledger_save(const struct supply *supply)
+static int ledger_save(const struct supply *supply)
 {
     SCOPED_ARENA arena = {0};
 
-    ledger_store(&supply->ledger, task_run_records(&arena, supply->task));
+    return ledger_store(&supply->ledger, task_run_records(&arena, supply->task));
 }
 
 static void start_environment_set(struct supply *supply, struct pairs variables)
@@ -86,15 +86,20 @@ static void start_environment_set(struct supply *supply, struct pairs variables)
 
 /* ---- Answers ---- */
 
+/* The next attempt fails at once, with the answer's fault. */
+static void start_refuse(struct supply *supply, const struct answer *answer)
+{
+    rendering_take(&supply->rendering, answer, 0);
+    supply->is_prepared = true;
+}
+
 static void fetch_finish(struct supply *supply, const struct answer *answer)
 {
     supply->ledger.is_fetched = answer->fault.code == 0;
-    if (supply->ledger.is_fetched) {
+    if (supply->ledger.is_fetched)
         ledger_save(supply);
-        return;
-    }
-    rendering_take(&supply->rendering, answer, 0);
-    supply->is_prepared = true;
+    else
+        start_refuse(supply, answer);
 }
 
 /* A poststop task cannot wait, or it would hold its alloc's end up for ever. */
@@ -109,7 +114,7 @@ static void refresh_fault_note(struct supply *supply, const char *earlier_note)
     struct alloc_machine *machine = &supply->task->run->machine;
     const struct mishap *fault = &supply->rendering.fault;
 
-    if (outcome_of_start_error((int)fault->code) == OUTCOME_UNSTARTED || fault->code == ETIMEDOUT)
+    if (outcome_of_start_error((int)fault->code) != OUTCOME_UNSTARTABLE || fault->code == ETIMEDOUT)
         supply->retry_at_ms = host_wall_ms() + RETRY_MS;
     if (string_equal(fault->note, earlier_note))
         return;
@@ -189,8 +194,26 @@ static const char *render_begin(struct supply *supply, struct arena *arena)
                              &supply->ledger, supply->chore == CHORE_REFRESH);
 }
 
+/* The aide needs the alloc's folder, which no attempt may have made yet. */
+static bool folder_is_ready(struct supply *supply)
+{
+    SCOPED_ARENA arena = {0};
+    int code = supply->chore == CHORE_REFRESH ? 0 : -ledger_save(supply);
+
+    if (!error_is_lack_of_space(code))
+        return true;
+
+    const char *note = arena_printf(&arena, "cannot write to the state folder: %s", strerror(code));
+    start_refuse(supply, &(struct answer){.fault = {code, note, ""}});
+    supply->chore = CHORE_NONE;
+    return false;
+}
+
 void supply_start(struct supply *supply)
 {
+    if (!folder_is_ready(supply))
+        return;
+
     SCOPED_ARENA arena = {0};
     struct alloc_run *run = supply->task->run;
     struct launch launch = task_run_launch(&arena, supply->task);
@@ -203,8 +226,6 @@ void supply_start(struct supply *supply)
                                          .done = on_answer,
                                          .context = supply};
 
-    if (supply->task->number == 0)
-        ledger_save(supply); /* That makes the alloc's folder, as an attempt would have. */
     launch.job = run->alloc->spec->json;
     launch.group = run->alloc->group->name;
     launch.request = fetches ? NULL : render_begin(supply, &arena);
@@ -361,7 +382,8 @@ void supply_hand_over(struct supply *supply, struct launch *launch)
     }
     launch->refusal = rendering->fault;
     /* It may have failed on a service that is not there yet. */
-    if (supply_watches_services(supply) || rendering->fault.code == ETIMEDOUT)
+    if ((supply_watches_services(supply) && !error_is_lack_of_space((int)rendering->fault.code)) ||
+        rendering->fault.code == ETIMEDOUT)
         launch->refusal.code = EAGAIN;
 }
 

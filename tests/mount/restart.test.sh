@@ -119,3 +119,31 @@ test_ctl_lists_its_verbs_and_refuses_others() {
     mentions web/error SIGNOPE
     prints "$pid" job_pids web
 }
+
+# space_is_awaited NAME FILLER...: by two tasks, of which one has a template, until the ballast goes.
+space_is_awaited() {
+    local job once=(job.type=batch restart.attempts=0 reschedule.attempts=0)
+    refused ENOSPC "${@:2}"
+    submit "$1" "note $1" "${once[@]}"
+    submit "$1-rendered" "note $1" "${once[@]}" \
+        'task+=template {' 'task+=data = "text"' 'task+=destination = "local/file"' 'task+=}'
+    for job in "$1"{,-rendered}; do
+        eventually mentions "$job/deployment/status" 'waiting for space: .*No space left'
+        word_is "$job/allocs/main.0/status" pending
+    done
+
+    rm "$STATE"/allocs/ballast*
+    for job in "$1"{,-rendered}; do
+        settle "$job"
+        mentions "$job/allocs/main.0/events" 'started: pid [0-9]+, attempt 1$'
+    done
+    noted 2 "$1"
+}
+
+test_a_task_waits_for_space_on_the_disk_and_uses_no_restart() {
+    needs_namespace
+    mount -t tmpfs -o size=256k,nr_inodes=256,mode=711 none "$STATE/allocs"
+    space_is_awaited blocks cp /dev/zero "$STATE/allocs/ballast"
+    space_is_awaited inodes touch "$STATE"/allocs/ballast{1..256}
+    umount -l "$STATE/allocs"
+}

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -63,6 +64,19 @@ void descriptors_close_from(int first)
     for (size_t i = 0; i < n_open; i++)
         if (open_fds[i] >= first)
             close((int)open_fds[i]);
+}
+
+int folder_make_with_parents(const char *path, mode_t mode, int n_parents)
+{
+    int rc = mkdir(path, mode);
+
+    if (rc < 0 && errno == ENOENT && n_parents > 0) {
+        SCOPED_ARENA arena = {0};
+        const char *parent = arena_strndup(&arena, path, (size_t)(strrchr(path, '/') - path));
+
+        rc = folder_make_with_parents(parent, mode, n_parents - 1) < 0 ? -1 : mkdir(path, mode);
+    }
+    return rc < 0 && errno != EEXIST ? -1 : 0;
 }
 
 bool name_is_dots(const char *name)

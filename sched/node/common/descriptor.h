@@ -29,6 +29,9 @@ void descriptors_close_from(int first);
 
 int64_t descriptor_hard_limit(void); /* On how many this process may have. */
 
+/* Unless it is there; with up to `n_parents` above it. -1 with errno. */
+int folder_make_with_parents(const char *path, mode_t mode, int n_parents);
+
 bool name_is_dots(const char *name); /* "." or ".." */
 
 /* The names in a folder, without "." and "..". None if it cannot be read. */

@@ -31,9 +31,9 @@ struct format {
 static const char *const reasons[] = {"none",       "final",     "restart", "halt",
                                       "terminated", "unhealthy", NULL};
 static const char *const phases[] = {"starting", "running", "frozen", "stopping", "ended", NULL};
-static const char *const outcomes[] = {"none",        "exited",    "stopped", "killed",
-                                       "unstartable", "unstarted", "lost",    "interrupted",
-                                       "oom",         "vanished",  NULL};
+static const char *const outcomes[] = {"none",        "exited",    "stopped",  "killed",
+                                       "unstartable", "unstarted", "lost",     "interrupted",
+                                       "oom",         "vanished",  "no-space", NULL};
 
 #define MEMBER(type, member) offsetof(struct type, member), sizeof((struct type *)NULL)->member
 
@@ -269,10 +269,17 @@ struct attempt_status status_unstarted(enum attempt_outcome outcome, const char 
     return status;
 }
 
+bool error_is_lack_of_space(int code)
+{
+    return code == ENOSPC || code == EDQUOT;
+}
+
 enum attempt_outcome outcome_of_start_error(int code)
 {
-    static const int passing[] = {EAGAIN, EDQUOT, EIO, EMFILE, ENFILE, ENOMEM, ENOSPC, ETXTBSY};
+    static const int passing[] = {EAGAIN, EIO, EMFILE, ENFILE, ENOMEM, ETXTBSY};
 
+    if (error_is_lack_of_space(code))
+        return OUTCOME_NO_SPACE;
     for (size_t i = 0; i < COUNT_OF(passing); i++)
         if (code == passing[i])
             return OUTCOME_UNSTARTED;

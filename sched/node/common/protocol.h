@@ -69,6 +69,7 @@ enum attempt_outcome {
     OUTCOME_INTERRUPTED, /* Its host went down. */
     OUTCOME_OUT_OF_MEMORY, /* As EXITED, but it failed after a kill for exceeding its limit. */
     OUTCOME_VANISHED, /* Its engine no longer knows its container, nor how that ended. */
+    OUTCOME_NO_SPACE, /* As UNSTARTED, for want of space or quota on its node. */
 };
 
 struct attempt_status {
@@ -125,6 +126,8 @@ void status_end(struct attempt_status *status, enum attempt_outcome outcome);
 
 /* Of an attempt that has ended for want of a shim. */
 struct attempt_status status_unstarted(enum attempt_outcome outcome, const char *note);
+
+bool error_is_lack_of_space(int code);
 
 /* The outcome of a start that failed with this errno. */
 enum attempt_outcome outcome_of_start_error(int code);

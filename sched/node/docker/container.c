@@ -40,7 +40,9 @@ static int record_write(const struct setup *setup, const char *name, const char 
         channel_sync() < 0) {
         fault_from_errno(setup->fault, "cannot write to the state folder", "");
         unlink(LAYOUT_CONTAINER);
-        return -(setup->fault->code = EIO);
+        if (!error_is_lack_of_space(setup->fault->code))
+            setup->fault->code = EIO;
+        return -setup->fault->code;
     }
     return 0;
 }

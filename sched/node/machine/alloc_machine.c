@@ -109,7 +109,7 @@ void alloc_machine_checked(struct alloc_machine *machine, const struct offered *
 void alloc_machine_observe(struct alloc_machine *machine, size_t task, int attempt,
                            const struct attempt_status *status, int64_t now_ms)
 {
-    struct task_context context = {&machine->events, &machine->random, now_ms};
+    struct task_context context = {&machine->events, &machine->random, now_ms, machine->may_move};
     struct task_machine *observed = &machine->tasks[task];
     enum task_state state = observed->report.state;
     int64_t end = events_end(machine);
@@ -308,7 +308,8 @@ static void tasks_step(struct step *step)
     const struct group_spec *group = step->alloc->group;
     const struct node *node = step->alloc->node;
     bool is_out_of_time = machine->report.failure && !any_task(machine, task_has_failed);
-    struct task_context context = {&machine->events, &machine->random, step->now_ms};
+    struct task_context context = {&machine->events, &machine->random, step->now_ms,
+                                   machine->may_move};
     struct task_goal goal = {
         .desire = desire_of(step),
         .frozen_at_ms = machine->report.frozen_at_ms,

@@ -19,6 +19,7 @@ struct alloc_machine {
     bool is_batch;
     int64_t awake_since_ms; /* Its first step. */
     int64_t cut_off_at_ms; /* Since when its node has no quorum, or 0. For the caller to set. */
+    bool may_move; /* It is in a cluster, where another node could replace it. Likewise. */
     bool is_forsaken; /* That has lasted too long, so it stops as if it had been told to. */
     bool has_news; /* The report has changed. For the caller to clear. */
 };

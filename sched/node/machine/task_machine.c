@@ -10,6 +10,10 @@
 #define ORDERS_PER_EDITION (INT64_C(1) << 20)
 #define UNSTARTED_NOTE "could not start: "
 
+#define SHORTAGE_RETRY_MIN_MS 500
+#define SHORTAGE_RETRY_MAX_MS (15 * SECOND_MS)
+#define SHORTAGE_PATIENCE_MS (5 * MINUTE_MS) /* Where failing could get it to another node. */
+
 void task_machine_init(struct task_machine *task, const struct task_report *seen, int64_t edition)
 {
     *task = (struct task_machine){.report = *seen};
@@ -38,6 +42,7 @@ void task_machine_occupy(struct task_machine *task, const char *occupation)
 void task_machine_release(struct task_machine *task)
 {
     free(task->occupation);
+    free(task->shortage);
     free((char *)task->report.activity);
     free((char *)task->report.address);
     free((char *)task->report.name);
@@ -138,6 +143,7 @@ static const char *end_describe(struct arena *arena, const struct attempt_status
         return stop_describe(arena, status);
     case OUTCOME_UNSTARTABLE:
     case OUTCOME_UNSTARTED:
+    case OUTCOME_NO_SPACE:
         return arena_printf(arena, UNSTARTED_NOTE "%s", status->note);
     case OUTCOME_LOST:
         return "lost its shim, so its processes were killed";
@@ -264,6 +270,9 @@ static void attempt_begin(struct task_machine *task, int attempt,
     task->is_starting = false;
     task->is_proven = false;
     task->sentence = SENTENCE_NONE;
+    string_replace(&task->shortage, NULL);
+    if (status->outcome != OUTCOME_NO_SPACE)
+        task->short_since_ms = 0;
     task_machine_occupy(task, NULL);
     report->is_stale = false;
     report->state = TASK_RUNNING;
@@ -296,6 +305,28 @@ static void attempt_stop(struct task_machine *task, const struct attempt_status 
     task->is_proven = false;
 }
 
+/* Whether the task waits that out, which is then no attempt: it is not at fault. A poststop task
+ * does not, or it would hold up the very removal that may free the space. */
+static bool shortage_wait(struct task_machine *task, const struct attempt_status *status,
+                          const struct task_context *context)
+{
+    SCOPED_ARENA arena = {0};
+
+    if (status->phase != PHASE_ENDED || status->outcome != OUTCOME_NO_SPACE ||
+        task->hook == HOOK_POSTSTOP)
+        return false;
+    if (task->short_since_ms == 0)
+        task->short_since_ms = context->now_ms;
+
+    int64_t waited_ms = context->now_ms - task->short_since_ms;
+    if (context->may_move && waited_ms >= SHORTAGE_PATIENCE_MS)
+        return false;
+    task->retry_at_ms = context->now_ms + time_min(time_max(waited_ms / 2, SHORTAGE_RETRY_MIN_MS),
+                                                   SHORTAGE_RETRY_MAX_MS);
+    string_replace(&task->shortage, arena_printf(&arena, "waiting for space: %s", status->note));
+    return true;
+}
+
 void task_machine_observe(struct task_machine *task, int attempt,
                           const struct attempt_status *status, const struct task_context *context)
 {
@@ -303,7 +334,8 @@ void task_machine_observe(struct task_machine *task, int attempt,
 
     if (status->order > task->order_done)
         task->order_done = status->order;
-    if (attempt > report->attempt && status->is_abandoned) {
+    if (attempt > report->attempt &&
+        (status->is_abandoned || shortage_wait(task, status, context))) {
         task->is_starting = false;
         return;
     }
@@ -427,6 +459,8 @@ static void activity_follow(struct task_machine *task, const struct task_goal *g
         task->is_due || task->is_starting || task->is_held_up ? task->occupation : NULL;
     const char *obstacle = report->state == TASK_PENDING ? goal->obstacle : NULL;
 
+    if (!occupation && goal->desire == DESIRE_RUN)
+        occupation = task->shortage;
     if (!string_replace((char **)&report->activity, occupation ? occupation : obstacle))
         return;
     task->has_news = true;
@@ -470,10 +504,10 @@ int64_t task_machine_step(struct task_machine *task, const struct task_goal *goa
 
     bool may_start =
         goal->desire == DESIRE_RUN && !task_has_shim(task) && report->state != TASK_DEAD;
-    task->is_due =
-        may_start && (report->state == TASK_PENDING || report->restart_at_ms <= context->now_ms);
+    int64_t start_at_ms = time_max(report->restart_at_ms, task->retry_at_ms);
+    task->is_due = may_start && start_at_ms <= context->now_ms;
     activity_follow(task, goal, context);
-    return may_start && !task->is_due ? report->restart_at_ms : TIME_NEVER;
+    return may_start && !task->is_due ? start_at_ms : TIME_NEVER;
 }
 
 void task_machine_thaw(struct task_machine *task, int64_t frozen_at_ms, int64_t now_ms)

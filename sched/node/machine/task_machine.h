@@ -31,6 +31,9 @@ struct task_machine {
         SENTENCE_FAIL
     } sentence; /* Of this attempt. */
     char *occupation; /* What holds its next start up, as report.activity will say; or NULL. */
+    char *shortage; /* Likewise, while its starts find no space; */
+    int64_t short_since_ms; /* since when, or 0; */
+    int64_t retry_at_ms; /* and when it tries again. */
     int64_t frozen_at_ms; /* Which freeze its shim has confirmed. */
     int64_t order_done; /* The latest order that was carried out, */
     int64_t order_noted; /* and the latest of those that the events have told of. */
@@ -45,6 +48,7 @@ struct task_context {
     struct chronicle *events;
     struct random *random;
     int64_t now_ms;
+    bool may_move;
 };
 
 struct task_goal {

@@ -269,7 +269,8 @@ static int claim_record(struct shim *shim, struct error *err)
     if (rc == 0 && shim->is_durable)
         rc = channel_sync();
     if (rc < 0)
-        return error_set(err, EIO, "cannot write to the state folder: %s", strerror(-rc));
+        return error_set(err, error_is_lack_of_space(-rc) ? -rc : EIO,
+                         "cannot write to the state folder: %s", strerror(-rc));
     return 0;
 }
 

@@ -189,9 +189,14 @@ static void a_full_disk_costs_output_but_not_the_task(void **state)
 
     rig_sync(sample);
     UNTIL(file_exists("full"));
-    rig_finish(late);
-    assert_contains(late->seen.failure, "No space left on device");
+    rig_sync(late);
+    UNTIL(task_of(late)->activity);
+    assert_contains(task_of(late)->activity, "No space left on device");
     assert_false(file_exists("ran"));
+
+    rig_desire(late, DESIRE_STOP);
+    rig_finish(late);
+    assert_int_equal(late->seen.state, ALLOC_STOPPED);
 
     file_write("go", "", 0644);
     rig_finish(sample);

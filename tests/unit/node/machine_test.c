@@ -12,7 +12,7 @@
 
 /* A script is steps like "250 exit 0 1", at that many milliseconds, with these verbs:
  *
- *   up T, frozen T, exit T CODE, stopped T CODE, lost T, unstartable T, reboot T
+ *   up T, frozen T, exit T CODE, stopped T CODE, lost T, unstartable T, full T, reboot T
  *                              what the shim of task number T says
  *   ack T                      the shim has carried out the order in its wish
  *   run, finish, freeze, stop  a new desire
@@ -29,6 +29,7 @@ static const struct scenario {
     struct restart_policy restart;
     int64_t min_healthy_ms, deadline_ms, max_run_ms;
     enum job_type type;
+    bool may_move;
     bool has_sibling;
     enum hook hook; /* These three are the sibling's. */
     bool is_sidecar;
@@ -72,6 +73,24 @@ static const struct scenario {
      .result = "running e1: restarting due"},
     {"a reboot fails a batch task", "0 up 0, 5 reboot 0", .result = "failed e1: failed failures=1",
      .type = JOB_BATCH},
+
+    {"a full disk is waited out", "0 full 0", .result = "pending e1 wake=500: pending",
+     .type = JOB_BATCH},
+    {"for ever, with longer pauses", "0 full 0, 500 tick, 900000 full 0",
+     .result = "pending e1 wake=915000: pending"},
+    {"also for a restart", "0 up 0, 5 exit 0 1, 5 full 0, 505 tick, 505 up 0",
+     .result = "running e1 healthy: running used=1 failures=1",
+     .restart = {1, 100, 0, RESTART_FAIL}},
+    {"until a stop", "0 full 0, 1 stop", .result = "stopped e2: dead"},
+    {"in a cluster for five minutes", "0 full 0, 500 tick, 299999 full 0",
+     .result = "pending e1 wake=314999: pending", .may_move = true},
+    {"and no longer", "0 full 0, 500 tick, 300000 full 0", .result = "failed e1: failed failures=1",
+     .may_move = true},
+    {"but anew after a start", "0 full 0, 500 tick, 500 up 0, 300000 exit 0 1, 300000 full 0",
+     .result = "running e1 wake=300500: restarting used=1 failures=1",
+     .restart = {1, 100, 0, RESTART_FAIL}, .may_move = true},
+    {"a poststop task does not wait", "0 up 0, 1 exit 0 0, 2 full 1",
+     .result = "failed e1: complete, failed failures=1", .hook = HOOK_POSTSTOP, .type = JOB_BATCH},
 
     {"batch completes, and has no health", "0 up 0, 5 exit 0 0", .result = "complete e1: complete",
      .deadline_ms = 1, .type = JOB_SYSBATCH},
@@ -220,6 +239,7 @@ static void shim_end(struct attempt_status *shim, const char *verb, int code, in
     shim->outcome = is(verb, "exit")      ? OUTCOME_EXITED
                     : is(verb, "stopped") ? OUTCOME_STOPPED
                     : is(verb, "lost")    ? OUTCOME_LOST
+                    : is(verb, "full")    ? OUTCOME_NO_SPACE
                     : is(verb, "reboot")  ? OUTCOME_INTERRUPTED
                                           : OUTCOME_UNSTARTABLE;
 }
@@ -296,6 +316,7 @@ static void play(const struct scenario *scenario, uint64_t seed)
     sample->want.healthy_deadline_ms = scenario->deadline_ms;
     sample->group.max_run_duration_ms = scenario->max_run_ms;
     alloc_machine_init(&stage.machine, &sample->alloc, seed);
+    stage.machine.may_move = scenario->may_move;
     alloc_machine_step(&stage.machine, &sample->alloc, EPOCH_MS);
     for (char *rest = arena_strdup(&stage.arena, scenario->script); rest;) {
         char *at = strsep(&rest, ",");
