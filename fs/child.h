@@ -1,15 +1,18 @@
 /* fs/child.h: a running program that does for the daemon what might hang it.
  *
- * It has a socket to the daemon as its standard input, and does not outlive the daemon. Nothing
- * here waits for it. */
+ * It has a socket to the daemon as its standard input, works in /, and does not outlive the daemon.
+ * Nothing here waits for it. */
 #pragma once
 
+#include <stdbool.h>
 #include <uv.h>
 
 #include "sched/base/error.h"
 
 struct child {
-    uv_process_t process;
+    pid_t pid;
+    bool has_exited;
+    uv_signal_t sigchld;
     int socket; /* It does not block. */
     void (*on_exit)(void *context);
     void *context;

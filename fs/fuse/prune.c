@@ -88,5 +88,5 @@ bool prune_claims(fuse_req_t req, const struct place *place)
 {
     const struct child *pruner = mount_of(req)->pruner;
 
-    return pruner && fuse_req_ctx(req)->pid == pruner->process.pid && place->guard != GUARD_NONE;
+    return pruner && fuse_req_ctx(req)->pid == pruner->pid && place->guard != GUARD_NONE;
 }

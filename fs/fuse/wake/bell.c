@@ -76,7 +76,7 @@ bool bell_is_caller(fuse_req_t req)
 {
     const struct child *bell = mount_of(req)->bell;
 
-    return bell && fuse_req_ctx(req)->pid == bell->process.pid;
+    return bell && fuse_req_ctx(req)->pid == bell->pid;
 }
 
 /* Takes over a lookup of the inode. Only root and the owner may set an mtime, so a daemon that is
