@@ -1,7 +1,7 @@
 add_library(jobfs_fs STATIC
   buffer.c child.c hidden.c scratch.c slips.c snapshot.c table.c unsaved.c users.c
-  fuse/afar.c fuse/call.c fuse/handle.c fuse/inode.c fuse/interrupt.c fuse/linger.c fuse/parsing.c
-  fuse/prune.c fuse/session.c fuse/sharing.c fuse/waiters.c
+  fuse/afar.c fuse/call.c fuse/draft.c fuse/handle.c fuse/inode.c fuse/interrupt.c fuse/linger.c
+  fuse/parsing.c fuse/prune.c fuse/session.c fuse/sharing.c fuse/waiters.c
   fuse/grace/copiers.c fuse/grace/hold.c fuse/grace/leaving.c
   fuse/ops/control.c fuse/ops/create.c fuse/ops/locks.c fuse/ops/lookup.c fuse/ops/open.c
   fuse/ops/remove.c fuse/ops/rename.c fuse/ops/setattr.c fuse/ops/verbs.c fuse/ops/write.c

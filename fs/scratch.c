@@ -34,6 +34,7 @@ static void scratch_free(struct scratch_space *space, struct scratch *scratch)
     assert(space->files && (space->files == scratch) == !scratch->hh.prev);
     HASH_DEL(space->files, scratch);
     text_release(&scratch->text);
+    arena_release(&scratch->meaning_arena);
     free(scratch->path);
     free(scratch);
     if (--area->n_files == 0) {
@@ -154,6 +155,8 @@ int scratch_resize(struct scratch_space *space, struct scratch *scratch, size_t 
         scratch->text = shorter;
     }
     text_resize(&scratch->text, length);
+    scratch->meaning = NULL;
+    arena_release(&scratch->meaning_arena);
     scratch->area->bytes = others_in_area + length;
     space->bytes = others + length;
     space->stamp++;

@@ -9,6 +9,7 @@
 #include "sched/base/error.h"
 #include "sched/base/times.h"
 #include "sched/core/records.h"
+#include "sched/spec/spec.h"
 
 #define SCRATCH_AREA_MAX_BYTES ((size_t)8 * 1024 * 1024)
 #define SCRATCH_MAX_BYTES ((size_t)256 * 1024 * 1024)
@@ -29,6 +30,9 @@ struct scratch {
     bool has_other_authors; /* and whether there was a second. */
     bool is_backup; /* A control file was renamed to this, and nobody has written it since. */
     bool is_secret; /* It was made in secrets/, or from a secret. */
+    const struct spec_result *meaning; /* Of a draft that is evaluated; NULL after any change. */
+    struct arena meaning_arena;
+    bool is_being_evaluated;
     struct scratch_area *area;
     struct scratch *prev, *next; /* In its area, oldest first. */
     UT_hash_handle hh;
@@ -40,7 +44,7 @@ struct scratch_space {
     struct scratch_area *areas;
     size_t bytes;
     uint64_t last_serial;
-    uint64_t stamp; /* Changes with any name or text. */
+    uint64_t stamp; /* Changes with any name, text or meaning. */
 };
 
 void scratch_space_release(struct scratch_space *space);

@@ -26,6 +26,7 @@ static void inode_locate(struct inode *inode, const struct place *place)
     inode->path = heap_strdup(place->path);
     inode->job_id = place->view.job ? heap_strdup(place->view.job->id) : NULL;
     inode->scratch_serial = place->scratch ? place->scratch->serial : 0;
+    inode->is_plan = place_is_plan(place);
 }
 
 void inodes_open(struct mount *mount)

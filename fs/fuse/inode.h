@@ -16,6 +16,7 @@ struct inode {
     /* Of a stream: where its offset 0 is. fstat() names no handle, so a stream whose beginning has
      * moved gets a new inode, while those who follow the old one see it go on growing. */
     int64_t base;
+    bool is_plan;
     bool is_new; /* A control file that is created but not committed, */
     struct file_attrs new_attrs; /* and what it is to have. */
     unsigned new_attrs_mask;

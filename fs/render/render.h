@@ -48,6 +48,9 @@ void render_version_number(const struct view *view, struct text *out);
 void render_version_spec(const struct view *view, struct text *out);
 void render_version_diff(const struct view *view, struct text *out);
 void render_version_outcome(const struct view *view, struct text *out);
+
+/* The job's `draft`, or NULL. `plan` goes by its `meaning`, and evaluates nothing. */
+struct scratch *view_draft(const struct view *view);
 void render_plan(const struct view *view, struct text *out);
 
 void render_deployment_status(const struct view *view, struct text *out);

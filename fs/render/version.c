@@ -1,6 +1,5 @@
 /* The files of one version, and the `plan` of the version that the draft would be. */
 #include "fs/render/parts.h"
-#include "sched/calendar/tzdata.h"
 #include "sched/core/verdict.h"
 
 /* Of the view's version, else what the job's `spec` holds. */
@@ -39,22 +38,22 @@ void render_version_diff(const struct view *view, struct text *out)
     spec_diff(out, before ? before->spec : NULL, version->spec);
 }
 
+struct scratch *view_draft(const struct view *view)
+{
+    return scratch_find(view->scratch, view->job->id,
+                        arena_printf(view->arena, "jobs/%s/draft", view->job->intent->name));
+}
+
 void render_plan(const struct view *view, struct text *out)
 {
-    const struct scratch *draft =
-        scratch_find(view->scratch, view->job->id,
-                     arena_printf(view->arena, "jobs/%s/draft", view->job->intent->name));
+    const struct scratch *draft = view_draft(view);
 
-    if (!draft) {
+    if (!draft)
         text_puts(out, "no draft: copy a job file to `draft`, then read `plan` again\n");
-        return;
-    }
-
-    struct spec_result result = spec_parse_zoned(view->arena, text_bytes(&draft->text),
-                                                 view->job->intent->name, &tzdata_finder);
-
-    if (result.verdict == SPEC_VALID)
-        engine_preview(view->engine, view->job, result.spec, out);
+    else if (!draft->meaning)
+        text_puts(out, "`draft` is being written; read `plan` again\n");
+    else if (draft->meaning->verdict == SPEC_VALID)
+        engine_preview(view->engine, view->job, draft->meaning->spec, out);
     else
-        spec_faults_print(out, "draft", &result);
+        spec_faults_print(out, "draft", draft->meaning);
 }

@@ -36,9 +36,7 @@ static struct file_attrs private_attrs(const struct intent *intent)
 /* `plan` quotes the draft too. */
 static struct file_attrs plan_attrs(const struct place *place, struct file_attrs attrs)
 {
-    const struct scratch *draft =
-        scratch_find(&place->tree->scratch, place_area(place),
-                     arena_printf(place->view.arena, "%s/draft", place->job_path));
+    const struct scratch *draft = view_draft(&place->view);
     struct file_attrs owners = {S_IRUSR, place->view.job->intent->directory.uid, 0, 0};
 
     return draft ? readers_of_both(attrs, draft->is_secret ? owners : draft->attrs) : attrs;
@@ -51,7 +49,7 @@ static struct file_attrs generated_attrs(const struct place *place, struct file_
 
     if (place->view.job && (place->row->flags & ROW_PRIVATE))
         attrs = private_attrs(place->view.job->intent);
-    if (place->view.job && place->row->render == render_plan)
+    if (place->view.job && place_is_plan(place))
         attrs = plan_attrs(place, attrs);
     /* Otherwise `rm -r` on a terminal would ask the owner about each; it never asks root. */
     if (place->job_path && attrs.uid != 0)

@@ -126,6 +126,11 @@ bool place_is_directory(const struct place *place)
     return place->scratch ? place->scratch->is_directory : place->row->kind == ROW_DIRECTORY;
 }
 
+bool place_is_plan(const struct place *place)
+{
+    return place->row->render == render_plan;
+}
+
 const char *place_key(const struct place *place)
 {
     if (place->scratch)

@@ -155,6 +155,7 @@ void place_become_scratch(struct place *place, struct scratch *scratch);
 /* As far as the model and the scratch files go. */
 bool place_exists(const struct place *place);
 bool place_is_directory(const struct place *place);
+bool place_is_plan(const struct place *place);
 struct listed *place_list(const struct place *directory, size_t *n_listed);
 
 /* Tells it from every other place, also from one at the same path in an earlier job. */

@@ -65,3 +65,49 @@ test_the_daemon_ends_while_its_threads_work() {
     test -e job0/versions/"$(cat job0/version)"
     (($(cat job0/version) >= 3))
 }
+
+# cpu_ticks PATH_IN_PROC
+cpu_ticks() {
+    awk '{ print $14 + $15 }' "/proc/$1/stat"
+}
+
+# costly_spec WORD: short, but slow to evaluate.
+costly_spec() {
+    spec web idle "meta.word=$1" \
+        "env.A=\${length([for a in range(200) : length([for b in range(200) : sha256(\"\${a}\${b}\")])])}"
+}
+
+test_a_draft_is_evaluated_beside_the_loop() {
+    local pid loop all
+    pid=$(daemon_pid)
+    mkdir web
+    costly_spec first >web/draft
+    loop=$(cpu_ticks "$pid/task/$pid") all=$(cpu_ticks "$pid")
+    mentions web/plan first
+    loop=$(($(cpu_ticks "$pid/task/$pid") - loop)) all=$(($(cpu_ticks "$pid") - all))
+    ((2 * loop < all)) || fail "the loop's thread took $loop of $all ticks"
+
+    # Opening it again through /proc takes no look-up of its name.
+    exec 3<web/plan
+    costly_spec second >web/draft
+    mentions /dev/fd/3 second
+    exec 3<&-
+
+    # Those who wait for a change get the new plan, and nothing before it.
+    costly_spec third >"$WORK/third"
+    timeout "$PATIENCE_S" python3 - "$WORK/third" >"$WORK/polled" <<'END'
+import os, select, sys
+plan = os.open("web/plan", os.O_RDONLY)
+poll = select.poll()
+poll.register(plan, select.POLLPRI)
+assert not poll.poll(0)
+os.system(f"cp {sys.argv[1]} web/.new && mv web/.new web/draft")
+poll.poll()
+print(os.pread(plan, 1 << 20, 0).decode())
+END
+    mentions "$WORK/polled" third
+    timeout "$PATIENCE_S" inotifywait -e modify web/plan >/dev/null 2>"$WORK/listener" &
+    eventually mentions "$WORK/listener" established
+    spec web idle >web/draft
+    wait $!
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fs/fuse/afar.h"
+#include "fs/fuse/draft.h"
 #include "fs/fuse/handle.h"
 #include "fs/fuse/ops/operations.h"
 #include "fs/fuse/prune.h"
@@ -11,6 +12,33 @@
 #include "fs/fuse/wake/listeners.h"
 
 static void lookup_resume(const struct afar_request *request);
+static void getattr_answer(const struct afar_request *request);
+
+static void on_draft_evaluated(struct call *call, int code)
+{
+    struct afar_request request = {call->req, call->inode->id, call->other_path, NULL};
+
+    (void)code;
+    if (request.name)
+        lookup_resume(&request);
+    else
+        getattr_answer(&request);
+    call_free(call);
+}
+
+/* Whether the size of a `plan` takes an evaluation first. An open one has its snapshot's. */
+static bool draft_defer_stat(const struct afar_request *request, const struct place *place)
+{
+    struct mount *mount = mount_of(request->req);
+    struct call *call =
+        request->info ? NULL : draft_evaluate(mount, request->req, place, on_draft_evaluated);
+
+    if (call) {
+        call->inode = inode_by_id(mount, request->id);
+        call->other_path = arena_strdup(&call->arena, request->name);
+    }
+    return call != NULL;
+}
 
 static void look_up(const struct afar_request *request, bool may_defer)
 {
@@ -24,7 +52,8 @@ static void look_up(const struct afar_request *request, bool may_defer)
         !place_is_visible(mount, &place, pid) || prune_claims(req, &place)) {
         sharing_forget(mount, pid);
         fuse_reply_err(req, ENOENT);
-    } else if (!may_defer || !afar_defer_stat(request, &place, lookup_resume)) {
+    } else if (!may_defer || !(draft_defer_stat(request, &place) ||
+                               afar_defer_stat(request, &place, lookup_resume))) {
         reply_entry(req, sharing_look_up(mount, &place, pid), &place);
     }
 }
@@ -67,11 +96,15 @@ static bool getattr_is_deferred(const struct afar_request *request)
 {
     SCOPED_ARENA arena = {0};
     struct mount *mount = mount_of(request->req);
+    const struct inode *inode = inode_by_id(mount, request->id);
     struct place place;
 
-    return mount->tree.remote && !bell_is_caller(request->req) &&
-           inode_place(mount, inode_by_id(mount, request->id), &arena, &place) &&
-           place.row->kind == ROW_STREAM && afar_defer_stat(request, &place, getattr_answer);
+    /* Most requests are these, so on one host only a `plan` is worth finding twice. */
+    if ((!mount->tree.remote && !inode->is_plan) || bell_is_caller(request->req) ||
+        !inode_place(mount, inode, &arena, &place))
+        return false;
+    return place.row->kind == ROW_STREAM ? afar_defer_stat(request, &place, getattr_answer)
+                                         : draft_defer_stat(request, &place);
 }
 
 void on_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)

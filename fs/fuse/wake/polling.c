@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "fs/fuse/draft.h"
 #include "fs/fuse/wake/notify.h"
 
 #define READABLE (POLLIN | POLLRDNORM)
@@ -47,7 +48,7 @@ static bool poller_is_outdated(struct mount *mount, struct poller *poller)
     if (poller->is_outdated)
         return true;
     if (handle_place(mount, poller->handle, &arena, &place)) {
-        if (poller->judged_stamp == place_stamp(&place))
+        if (poller->judged_stamp == place_stamp(&place) || draft_is_awaited(mount, &place))
             return false;
         poller->judged_stamp = place_stamp(&place);
         place_render_as_of(&place, snapshot->changed_at_ms, &text);
@@ -67,6 +68,7 @@ static void poller_renew(struct mount *mount, struct poller *poller)
     if (handle_place(mount, poller->handle, &arena, &place)) {
         place_render_as_of(&place, now_ms, &text);
         poller->judged_stamp = place_stamp(&place);
+        draft_is_awaited(mount, &place); /* If so, a newer text must follow this one. */
     }
     if (poller->renewed)
         snapshot_drop(poller->renewed);

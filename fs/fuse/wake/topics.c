@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fs/fuse/draft.h"
 #include "fs/fuse/wake/bell.h"
 #include "fs/fuse/wake/notify.h"
 
@@ -130,7 +131,8 @@ void topics_begin(struct topics *topics, struct mount *mount, const struct inode
          member++) {
         struct topic *topic = topic_of(topics, inode, member);
 
-        topic->mark = place_mark(mount, member, topic->marked_at_ms);
+        topic->mark =
+            draft_is_awaited(mount, member) ? 0 : place_mark(mount, member, topic->marked_at_ms);
         topic->is_owed = has_changed_since(mount, inode, member, visit);
     }
 }
@@ -165,7 +167,8 @@ static void topics_judge(struct topics *topics, struct mount *mount, const struc
     for (size_t i = 0; i < members.count; i++) {
         struct topic *topic = topic_of(topics, inode, &members.places[i]);
 
-        if (is_stale || place_is_log(&members.places[i]))
+        if ((is_stale || place_is_log(&members.places[i])) &&
+            !draft_is_awaited(mount, &members.places[i]))
             topic_judge(topic, mount, &members.places[i]);
     }
 }
