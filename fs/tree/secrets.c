@@ -44,5 +44,5 @@ bool place_is_secret(const struct place *place)
 {
     if (place->scratch && place->scratch->is_secret)
         return true;
-    return place->job_path && name_after(place_file_name(place), "secrets/");
+    return place->job_path && name_after(place->path + strlen(place->job_path), "/secrets/");
 }

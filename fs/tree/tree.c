@@ -139,11 +139,34 @@ const char *place_key(const struct place *place)
                       place->path);
 }
 
+/* The path with each unlisted `.name` as the link `name`, through which users reach it. */
+static const char *path_through_links(const struct place *place)
+{
+    struct arena *arena = place->view.arena;
+    const char *path = "";
+    struct place step;
+
+    if (!strstr(place->path, "/."))
+        return place->path;
+    tree_find(place->tree, arena, "", place->pinned_job, &step);
+    for (char *rest = arena_strdup(arena, place->path); rest;) {
+        const char *name = strsep(&rest, "/");
+
+        if (step.row)
+            step = place_child(&step, name);
+        if (*path && step.row && step.row->name && step.row->name[0] == '.')
+            name++;
+        path = arena_join(arena, path, *path ? "/" : "", name);
+    }
+    return path;
+}
+
 const char *place_file_name(const struct place *place)
 {
-    if (!place->job_path)
-        return place->path;
-    return place->path == place->job_path ? "." : place->path + strlen(place->job_path) + 1;
+    const char *path = path_through_links(place);
+
+    return place->job_path && place->path != place->job_path ? path + strlen(place->job_path) + 1
+                                                             : path;
 }
 
 const struct job *place_live_job(const struct place *place)

@@ -161,7 +161,8 @@ struct listed *place_list(const struct place *directory, size_t *n_listed);
 /* Tells it from every other place, also from one at the same path in an earlier job. */
 const char *place_key(const struct place *place);
 
-/* The path that its job's `error`, else the top one, knows it by. */
+/* The path that `error` knows it by: from its job's directory if it is inside one, else from the
+ * top. */
 const char *place_file_name(const struct place *place);
 
 /* Its job, unless that is removed. */

@@ -161,3 +161,17 @@ test_other_names_are_scratch() {
     rm web/notes.txt
     refused EFBIG dd if=/dev/zero of=web/large.tmp bs=1M count=9
 }
+
+test_a_refusal_names_a_file_as_users_know_it() {
+    deploy web idle
+    local file
+    for file in plan deployment/wait versions/0/spec versions/0/wait; do
+        refused EPERM chmod 777 "web/$file"
+        mentions web/error "^$file: "
+        mentions web/events "\(EPERM\): $file: "
+    done
+    refused EPERM mv web other
+    mentions web/error '^jobs/web: a job cannot be renamed'
+    refused EFBIG truncate -s 9M web/.large
+    mentions web/error '^\.large: '
+}
