@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <utlist.h>
 
 #include "fs/fuse/call.h"
@@ -46,7 +45,7 @@ static enum verdict waiter_verdict(struct waiter *waiter, struct text *out)
     if (!inode_place(waiter->mount, waiter->inode, &arena, &place))
         return VERDICT_CANCELED;
     /* Without a quorum the model may be behind, so the only thing that it proves is that. */
-    if (place.view.model->outage.lag == LAG_CLUSTER && strcmp(place.name, "wait.unknown") != 0)
+    if (place.view.model->outage.lag == LAG_CLUSTER && !(place.row->flags & ROW_AWAITS_OUTAGE))
         return VERDICT_PENDING;
     if (waiter->is_judged && waiter->judged_stamp == place_stamp(&place))
         return VERDICT_PENDING;

@@ -105,60 +105,6 @@ static const struct row groups_rows[] = {
     {0},
 };
 
-/* ---- deployment/ ---- */
-
-static enum verdict deployment_judge(const struct view *view, struct wait_memory *memory,
-                                     struct text *out)
-{
-    const struct version *newest = intent_newest(view->job->intent);
-    struct health health = job_health(view->arena, view->model, view->job, view->now_ms);
-    enum health_word word;
-    bool has_word = view->word && health_word_parse(view->word, &word);
-
-    if (memory->version == VERSION_NONE && newest)
-        memory->version = newest->number;
-
-    enum verdict verdict =
-        job_wait_verdict(view->job, &health, memory->version, has_word ? &word : NULL);
-
-    if (verdict == VERDICT_REACHED)
-        render_deployment_status(view, out);
-    return verdict;
-}
-
-static bool wait_word_match(struct place *place, const char *name)
-{
-    const char *word = name_after(name, "wait.");
-    enum health_word parsed;
-
-    if (!word || !health_word_parse(word, &parsed))
-        return false;
-    place->view.word = word;
-    return true;
-}
-
-static const struct row deployment_rows[] = {
-    STATUS_ROWS(render_deployment_status, render_deployment_json,
-                "How the job is doing now, why, and what to do next."),
-    {.name = "cause",
-     .kind = ROW_TEXT,
-     .flags = ROW_PRIVATE,
-     .render = render_cause,
-     .help = "The last stderr lines of what failed."},
-    LINK_TO_UNLISTED("wait"),
-    {.name = ".wait",
-     .kind = ROW_WAIT,
-     .flags = ROW_UNLISTED,
-     .judge = deployment_judge,
-     .help = "Opens once it is healthy or complete; fails if it will not be."},
-    {.name = "wait.WORD",
-     .kind = ROW_WAIT,
-     .match = wait_word_match,
-     .judge = deployment_judge,
-     .help = "Waits for that word, as in wait.paused."},
-    {0},
-};
-
 /* ---- versions/ ---- */
 
 static enum verdict version_judge(const struct view *view, struct wait_memory *memory,

@@ -19,6 +19,7 @@
 extern const struct row top_row;
 extern const struct row jobs_rows[];
 extern const struct row removed_rows[];
+extern const struct row deployment_rows[];
 extern const struct row runs_rows[];
 extern const struct row slot_rows[]; /* The allocs/ of a job or of a run. */
 extern const struct row allocs_rows[];

@@ -75,6 +75,7 @@ enum row_flag {
     ROW_SHARED = 8, /* The mount's group may add to it. */
     ROW_FOLLOWS_MODEL = 16, /* Its text depends on more than its own job. */
     ROW_JOB = 32, /* A job's directory. */
+    ROW_AWAITS_OUTAGE = 64, /* A wait that is judged without a quorum too. */
 };
 
 /* A list of rows ends with a zeroed one, and is listed in order. */

@@ -32,11 +32,6 @@ run_ends() {
     ((status == $1)) || mismatch "run exited with $status, not $1:" "$(cat "$WORK/said")"
 }
 
-# The setting for a group that is not healthy before that gate is open.
-gated() {
-    echo "group+=$(task_block gate "gate $1" 'task+=lifecycle { hook = "prestart" }')"
-}
-
 test_every_type_of_job_is_followed_to_its_outcome() {
     write web idle group.count=2 "job+=$(group_block db idle)"
     echo '# as written' >>"$WORK/web.hcl"

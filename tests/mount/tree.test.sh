@@ -175,3 +175,33 @@ test_a_refusal_names_a_file_as_users_know_it() {
     refused EFBIG truncate -s 9M web/.large
     mentions web/error '^\.large: '
 }
+
+test_a_script_can_wait_until_a_revert_is_done() {
+    open_gate init
+    deploy web idle group.count=2 "$(gated init)"
+    word_is web/deployment/wait.restored healthy
+    rm "$OUT/gate.init"
+    submit web 'note new; idle' update.auto_revert=true update.min_healthy_time=1m
+    eventually noted 1 new
+    echo fail >web/ctl
+    word_is web/deployment/wait.reverted reverted
+    park web/deployment/wait.restored
+    open_gate init
+    unparked >"$WORK/reached"
+    mentions "$WORK/reached" '^reverted$' '^version 0: 2 of 2 healthy$'
+
+    submit web 'note newer; idle' update.min_healthy_time=1m
+    echo fail >web/ctl
+    refused ECANCELED cat web/deployment/wait.restored
+    echo revert 0 >web/ctl
+    mentions web/deployment/wait.restored '^version 0: 2 of 2 healthy$'
+
+    deploy work 'test ! -e "$OUT/gate.broken"' job.type=batch restart.attempts=0 reschedule.attempts=0
+    deploy work true job.type=batch
+    open_gate broken
+    echo revert 0 >work/ctl
+    refused ECANCELED cat work/deployment/wait.restored
+    rm "$OUT/gate.broken"
+    echo retry >work/ctl
+    mentions work/deployment/wait.restored '^reverted$' '^version 0: 1 of 1 complete$'
+}

@@ -104,6 +104,11 @@ settle() {
     timeout "$PATIENCE_S" cat "$MOUNT/jobs/$1/deployment/wait" >/dev/null
 }
 
+# gated NAME: the setting for a group that is not healthy before that gate is open.
+gated() {
+    echo "group+=$(task_block gate "gate $1" 'task+=lifecycle { hook = "prestart" }')"
+}
+
 # notes [PATTERN]: the lines that tasks have written with `note`, in order.
 notes() {
     grep -E -- "${1:-}" "$OUT/notes" || true
