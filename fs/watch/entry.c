@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sched/calendar/tzdata.h"
 #include "sched/spec/spec.h"
 
 #define BLANKS " \t\r\n"
@@ -62,7 +63,7 @@ void entry_evaluate(struct arena *arena, struct entry *entry)
     if (entry->file->facts.is_busy)
         return;
 
-    struct spec_result result = spec_parse(&scratch, text, NULL);
+    struct spec_result result = spec_parse_zoned(&scratch, text, NULL, &tzdata_finder);
 
     if (result.verdict != SPEC_VALID) {
         entry_take_faults(arena, entry, &result);

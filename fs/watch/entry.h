@@ -1,4 +1,4 @@
-/* fs/watch/entry.h: one file of a listing, and what it means. Pure. */
+/* fs/watch/entry.h: one file of a listing, and what it means. Reads nothing but tzdata. */
 #pragma once
 
 #include "fs/watch/listing.h"

@@ -1,4 +1,4 @@
-/* fs/watch/round.h: the commands that one listing of the watched folder calls for. No I/O or clock.
+/* fs/watch/round.h: the commands that one listing of the watched folder calls for. Reads no clock.
  *
  * A job's note says which file fed it which bytes, and changes in the same commit as the job. Only
  * a file that differs from its note is a write; so whatever was done through the mount since then

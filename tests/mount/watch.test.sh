@@ -85,10 +85,14 @@ test_a_bad_file_is_reported_and_stops_nothing_else() {
     ln -s loop.hcl "$FOLDER/loop.hcl"
     text odd one >"$FOLDER/odd"$'\n.hcl'
     truncate -s 1T "$FOLDER/huge.hcl"
+    spec zone true job.type=batch $'job+=periodic {\ncron = "@daily"\ntime_zone = "Europe/Berln"\n}' \
+        >"$FOLDER/zone.hcl"
     caught_up
+    test ! -e zone
     eventually mentions ../error "^$FOLDER/web.hcl:2:3: " 'a-twin.hcl: the job web comes from web.hcl' \
         'fifo.hcl: .*not a regular' 'device.hcl: ' 'inward.hcl: .*into the mount' \
-        'loop.hcl: Too many' 'huge.hcl: .*1 MiB' 'odd\\n.hcl .*not printable'
+        'loop.hcl: Too many' 'huge.hcl: .*1 MiB' 'odd\\n.hcl .*not printable' \
+        'zone.hcl:.*did you mean "Europe/Berlin"'
     mentions web/error "^$FOLDER/web.hcl:2:3: "
     prints spec jq -r .refused web/status.json
     mentions web/status 'watched file was refused'
@@ -97,7 +101,7 @@ test_a_bad_file_is_reported_and_stops_nothing_else() {
     caught_up
     prints_lines 1 grep 'was refused (EINVAL): .*web.hcl:1:1: ' web/events
 
-    rm "$FOLDER"/{a-twin,fifo,device,inward,loop,huge,odd?}.hcl
+    rm "$FOLDER"/{a-twin,fifo,device,inward,loop,huge,odd?,zone}.hcl
     text web one >"$FOLDER/web.hcl"
     eventually holds ../error ''
     holds web/error ''
