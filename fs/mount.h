@@ -4,8 +4,6 @@
 #include "http/tls.h"
 #include "sched/engine/engine.h"
 
-#define MOUNT_TYPE "fuse.jobfs" /* As the system's table of mounts has it. */
-
 struct mount;
 
 struct mount_config {

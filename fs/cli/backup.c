@@ -24,13 +24,8 @@ static int descriptor_fill(int fd, struct bytes bytes)
 
     if (is_file && (status.st_mode & 07777) != 0600)
         (void)fchmod(fd, 0600); /* Not every filesystem has modes. */
-    for (size_t at = 0; at < bytes.length;) {
-        ssize_t length = write(fd, bytes.data + at, bytes.length - at);
-
-        if (length < 0 && errno != EINTR)
-            return -1;
-        at += length > 0 ? (size_t)length : 0;
-    }
+    if (file_write_all(fd, bytes.data, bytes.length) < 0)
+        return -1;
     return is_file ? fsync(fd) : 0;
 }
 

@@ -1,6 +1,5 @@
 #include "fs/cli/bare_folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,20 +12,16 @@
 #include <unistd.h>
 
 #include "fs/cli/path.h"
+#include "sched/node/common/descriptor.h"
 
 #define WRITE_BITS ((mode_t)(S_IWUSR | S_IWGRP | S_IWOTH))
 
 static void count_strays(struct arena *arena, struct bare_folder *folder)
 {
-    DIR *directory = opendir(folder->path);
+    const char **names = folder_names(arena, AT_FDCWD, folder->path, &folder->n_strays);
 
-    if (!directory)
-        return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-            folder->n_strays++ == 0)
-            folder->stray = printable(arena, bytes_of(entry->d_name), NAME_MAX);
-    closedir(directory);
+    if (folder->n_strays > 0)
+        folder->stray = printable(arena, bytes_of(names[0]), NAME_MAX);
 }
 
 static bool is_temporary(struct arena *arena, const char *path)
@@ -136,9 +131,7 @@ void bare_folder_settle(struct bare_folder *folder, bool is_mounted)
         fchmod(folder->fd, folder->mode);
     else if (folder->protection == PROTECTION_IMMUTABLE && !folder->was_immutable)
         set_immutable(folder->fd, false);
-    if (folder->fd >= 0)
-        close(folder->fd);
-    folder->fd = -1;
+    descriptor_close(&folder->fd);
 }
 
 void bare_folder_leave(const struct bare_folder *folder)

@@ -1,6 +1,5 @@
 #include "fs/cli/job_file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 #include "fs/cli/cli.h"
 #include "fs/cli/options.h"
 #include "sched/calendar/tzdata.h"
+#include "sched/node/common/descriptor.h"
 
 #define ENVIRONMENT_PREFIX "NOMAD_VAR_"
 
@@ -48,17 +48,7 @@ static enum path_kind path_examine(const char *path)
 
 static const char **path_list(struct arena *arena, const char *path, size_t *n_names)
 {
-    DIR *dir = opendir(path);
-    const char **names = NULL;
-
-    *n_names = 0;
-    if (!dir)
-        return NULL;
-    for (const struct dirent *entry = readdir(dir); entry; entry = readdir(dir))
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            *ARENA_PUSH(arena, names, *n_names) = arena_strdup(arena, entry->d_name);
-    closedir(dir);
-    return names;
+    return folder_names(arena, AT_FDCWD, path, n_names);
 }
 
 static void randomize(unsigned char *bytes, size_t n_bytes)

@@ -13,8 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "fs/mount.h"
-
 #define FUSE_DEVICE "/dev/fuse"
 
 int fuse_device_check(struct error *err)

@@ -5,6 +5,8 @@
 #include "sched/base/error.h"
 #include "sched/base/text.h"
 
+#define MOUNT_TYPE "fuse.jobfs" /* As the system's table of mounts has it. */
+
 int fuse_device_check(struct error *err);
 
 /* Whether the system lets this user open a mount to others. */

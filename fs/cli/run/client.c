@@ -12,7 +12,7 @@
 
 #include "fs/cli/mount_point.h"
 #include "fs/cli/path.h"
-#include "fs/mount.h"
+#include "sched/node/common/descriptor.h"
 
 #define READ_BYTES 65536
 
@@ -111,9 +111,7 @@ void client_reopen(struct client *client)
 
 void client_close(struct client *client)
 {
-    if (client->fd >= 0)
-        close(client->fd);
-    client->fd = -1;
+    descriptor_close(&client->fd);
 }
 
 /* EBADF is from a reopening that found no daemon. */
@@ -163,16 +161,8 @@ int client_read_number(const struct client *client, const char *path, int64_t *n
 int client_write(const struct client *client, const char *path, struct bytes bytes)
 {
     int fd = openat(client->fd, path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    int rc = fd < 0 ? -errno : 0;
+    int rc = fd < 0 || file_write_all(fd, bytes.data, bytes.length) < 0 ? -errno : 0;
 
-    for (size_t done = 0; rc == 0 && done < bytes.length;) {
-        ssize_t length = write(fd, bytes.data + done, bytes.length - done);
-
-        if (length < 0)
-            rc = -errno;
-        else
-            done += (size_t)length;
-    }
     if (fd >= 0 && close(fd) < 0 && rc == 0)
         rc = -errno;
     return rc;

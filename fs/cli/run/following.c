@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "fs/cli/run/run.h"
 #include "sched/core/verdict.h"
+#include "sched/node/common/descriptor.h"
 
 #define COUNTDOWN_MS 1000
 #define GOES_ON (-1)
@@ -38,11 +38,8 @@ struct sight {
 
 static void files_close(struct following *following)
 {
-    for (struct pollfd *file = following->files; file < following->files + N_FOLLOWED; file++) {
-        if (file->fd >= 0)
-            close(file->fd);
-        file->fd = -1;
-    }
+    for (struct pollfd *file = following->files; file < following->files + N_FOLLOWED; file++)
+        descriptor_close(&file->fd);
 }
 
 static int version_recognize(struct following *following, struct arena *arena)

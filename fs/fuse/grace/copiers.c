@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "sched/base/times.h"
 #include "sched/node/common/descriptor.h"
@@ -14,11 +13,9 @@ enum copier { COPIER_NONE, COPIER_CP, COPIER_TAR };
 static enum copier copier_of(const struct call *call)
 {
     SCOPED_ARENA arena = {0};
-    SCOPED_FD fd = open(arena_printf(&arena, "/proc/%d/comm", call->pid), O_RDONLY | O_CLOEXEC);
-    char name[32] = "";
+    char name[32];
 
-    if (fd < 0 || read(fd, name, sizeof name - 1) < 0)
-        return COPIER_NONE;
+    file_read_start(AT_FDCWD, arena_printf(&arena, "/proc/%d/comm", call->pid), name, sizeof name);
     if (strcmp(name, "cp\n") == 0 || strcmp(name, "mv\n") == 0)
         return COPIER_CP;
     return strcmp(name, "tar\n") == 0 ? COPIER_TAR : COPIER_NONE;

@@ -4,12 +4,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "fs/watch/helper/helper.h"
 #include "fs/watch/helper/scan.h"
 #include "sched/base/times.h"
+#include "sched/node/common/descriptor.h"
+#include "sched/node/common/host.h"
 
 #define SETTLE_MS 25 /* A scan waits for this much quiet, */
 #define SETTLE_MAX_MS 250 /* and no longer than this. */
@@ -28,32 +29,19 @@ struct pace {
     int64_t recheck_ms;
 };
 
-static int64_t now_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND_MS + now.tv_nsec / NS_PER_MS;
-}
-
 static void listing_send(const struct listing *listing)
 {
     SCOPED_TEXT encoded = {0};
 
     listing_encode(listing, &encoded);
-    for (size_t done = 0; done < encoded.length;) {
-        ssize_t length = write(STDIN_FILENO, encoded.data + done, encoded.length - done);
-
-        if (length < 0)
-            _exit(EXIT_FAILURE);
-        done += (size_t)length;
-    }
+    if (file_write_all(STDIN_FILENO, encoded.data, encoded.length) < 0)
+        _exit(EXIT_FAILURE);
 }
 
 static void scan_and_send(struct scanner *scanner, struct pace *pace)
 {
     SCOPED_ARENA arena = {0};
-    int64_t begun_at_ms = now_ms();
+    int64_t begun_at_ms = host_monotonic_ms();
     struct listing listing = scanner_scan(scanner, &arena);
     bool is_busy = false;
 
@@ -63,23 +51,24 @@ static void scan_and_send(struct scanner *scanner, struct pace *pace)
     pace->due_at_ms = pace->overdue_at_ms = TIME_NEVER;
     if (scanner->lookout.fault) {
         pace->due_at_ms =
-            now_ms() + MAX(FALLBACK_MS, (now_ms() - begun_at_ms) * FALLBACK_REST_FACTOR);
+            host_monotonic_ms() +
+            MAX(FALLBACK_MS, (host_monotonic_ms() - begun_at_ms) * FALLBACK_REST_FACTOR);
     } else if (is_busy && pace->recheck_ms <= RECHECK_LAST_MS) {
-        pace->due_at_ms = now_ms() + pace->recheck_ms;
+        pace->due_at_ms = host_monotonic_ms() + pace->recheck_ms;
         pace->recheck_ms *= 2;
     }
 }
 
 static void pace_note_event(struct pace *pace)
 {
-    pace->overdue_at_ms = MIN(pace->overdue_at_ms, now_ms() + SETTLE_MAX_MS);
-    pace->due_at_ms = MIN(pace->overdue_at_ms, now_ms() + SETTLE_MS);
+    pace->overdue_at_ms = MIN(pace->overdue_at_ms, host_monotonic_ms() + SETTLE_MAX_MS);
+    pace->due_at_ms = MIN(pace->overdue_at_ms, host_monotonic_ms() + SETTLE_MS);
     pace->recheck_ms = RECHECK_FIRST_MS;
 }
 
 static int pace_timeout_ms(const struct pace *pace)
 {
-    int64_t left_ms = pace->due_at_ms - now_ms();
+    int64_t left_ms = pace->due_at_ms - host_monotonic_ms();
 
     return pace->due_at_ms == TIME_NEVER ? -1 : (int)MAX(left_ms, 0);
 }
@@ -98,7 +87,7 @@ static void serve(struct scanner *scanner)
             return;
         if (lookout_read(&scanner->lookout) || sources[0].revents)
             pace_note_event(&pace);
-        if (pace.due_at_ms <= now_ms())
+        if (pace.due_at_ms <= host_monotonic_ms())
             scan_and_send(scanner, &pace);
     }
 }
