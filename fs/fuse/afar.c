@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "fs/fuse/complaints.h"
 #include "fs/fuse/interrupt.h"
 #include "fs/fuse/wake/notify.h"
 #include "fs/fuse/wake/polling.h"
@@ -35,72 +36,13 @@ struct deferred {
     struct deferred *prev, *next;
 };
 
-/* A line in one `error`. */
-struct complaint {
-    struct arena arena;
-    const char *key; /* In `unsaved`. */
-    const char *alloc_id;
-    const char *node;
-    struct complaint *prev, *next;
-};
-
-/* ---- `error` ---- */
-
-static void complaint_free(struct mount *mount, struct complaint *complaint)
-{
-    DL_DELETE(mount->complaints, complaint);
-    arena_release(&complaint->arena);
-    free(complaint);
-}
-
-static void complaint_put(struct mount *mount, const struct place *place, const char *owner,
-                          const char *message)
-{
-    struct complaint *fresh = heap_alloc(1, sizeof *fresh);
-    struct complaint *complaint, *next;
-
-    fresh->key = arena_printf(&fresh->arena, UNSAVED_LOGS "%s", owner);
-    fresh->alloc_id = arena_strdup(&fresh->arena, place->view.alloc->want->id);
-    fresh->node = arena_strdup(&fresh->arena, place->view.alloc->want->node);
-    DL_FOREACH_SAFE (mount->complaints, complaint, next)
-        if (string_equal(complaint->key, fresh->key))
-            complaint_free(mount, complaint);
-    DL_APPEND(mount->complaints, fresh);
-    if (!string_equal(unsaved_get(&mount->tree.unsaved, fresh->key), message))
-        unsaved_set(&mount->tree.unsaved, fresh->key, message);
-}
+/* ---- Answering ---- */
 
 static void reply_failure(fuse_req_t req, const struct place *place, const struct error *err)
 {
-    struct arena *arena = place->view.arena;
-    const char *message = arena_printf(
-        arena, "%s: %s\n", printable(arena, bytes_of(place->path), PATH_MAX), err->message);
-
-    complaint_put(mount_of(req), place, place->view.job->id, message);
-    complaint_put(mount_of(req), place, TOP_KEY, message);
+    complaints_add(mount_of(req), place, err);
     fuse_reply_err(req, err->code);
 }
-
-/* `node`, unless it is NULL, has just served a read. */
-static void complaints_review(struct mount *mount, const char *node)
-{
-    struct complaint *complaint, *next;
-
-    DL_FOREACH_SAFE (mount->complaints, complaint, next) {
-        if (string_equal(complaint->node, node) ||
-            !model_alloc(engine_model(mount->engine), complaint->alloc_id)) {
-            unsaved_clear(&mount->tree.unsaved, complaint->key);
-            complaint_free(mount, complaint);
-        }
-    }
-}
-
-void afar_review(struct mount *mount)
-{
-    complaints_review(mount, NULL);
-}
-
-/* ---- Answering ---- */
 
 static void reply_ahead(fuse_req_t req, struct handle *handle, int64_t position, size_t size,
                         off_t offset)
@@ -336,15 +278,13 @@ void afar_open(struct mount *mount)
 
 void afar_close(struct mount *mount)
 {
-    struct deferred *deferred, *next_deferred;
-    struct complaint *complaint, *next_complaint;
+    struct deferred *deferred, *next;
 
-    DL_FOREACH_SAFE (mount->deferred, deferred, next_deferred) {
+    DL_FOREACH_SAFE (mount->deferred, deferred, next) {
         fuse_reply_err(deferred->request.req, ENOTCONN);
         deferred_free(deferred);
     }
-    DL_FOREACH_SAFE (mount->complaints, complaint, next_complaint)
-        complaint_free(mount, complaint);
+    complaints_release(mount);
     if (mount->tree.remote)
         remote_close(mount->tree.remote);
     mount->tree.remote = NULL;

@@ -36,6 +36,3 @@ bool afar_defer_open(const struct afar_request *request, const struct place *pla
 /* Whether it is a remote log. */
 bool afar_read(fuse_req_t req, struct handle *handle, const struct place *place, size_t size,
                off_t offset);
-
-/* Takes out of `error` what was said of allocs that have gone. */
-void afar_review(struct mount *mount);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "fs/fuse/afar.h"
+#include "fs/fuse/complaints.h"
 #include "fs/fuse/grace/hold.h"
 #include "fs/fuse/grace/leaving.h"
 #include "fs/fuse/handle.h"
@@ -147,7 +148,7 @@ static void on_committed(void *context, const char *job_id)
         hold_forget(mount, job_id);
         leaving_forget(mount, job_id);
     }
-    afar_review(mount);
+    complaints_review(mount, NULL);
     waiters_judge(mount);
 }
 
