@@ -42,6 +42,13 @@ seen_by() {
     find "$STATE" -type f -print0 | by "$1" 'xargs -0 cat' 2>/dev/null || true
 }
 
+# is_kept_from UID WORD: it is nowhere in that text, though the user did get to read the mount.
+is_kept_from() {
+    seen_by "$1" >"$WORK/seen"
+    grep -aq '^This is jobfs ' "$WORK/seen" || mismatch "user $1 could not read the mount" || return
+    not grep -a "$2" "$WORK/seen"
+}
+
 test_an_operator_scales_one_group_and_does_nothing_else() {
     share
     deploy web idle "job+=$(group_block db idle group.count=0)"
@@ -102,7 +109,7 @@ test_a_job_has_its_owners_rights_and_no_more() {
     eventually mentions uid/events 'only a job that root owns can give a file away'
     eventually mentions source/events "source is outside the alloc's folders"
     eventually mentions var/events 'template 1, line 1: '
-    not grep -a hunter2 <(seen_by $ANN)
+    is_kept_from $ANN hunter2
 
     settle web
     by $ANN 'echo two >web/secrets/key'
@@ -130,7 +137,7 @@ test_what_root_was_allowed_does_not_pass_to_another_owner() {
     rmdir db
     submits $BOB db 'note "bob has $(ls secrets | wc -l)"; idle'
     await db waiting
-    not grep -a hunter2 <(seen_by $BOB)
+    is_kept_from $BOB hunter2
     open_gate end
     eventually noted 1 'bob has 0'
 
@@ -181,7 +188,7 @@ test_a_shared_directory_discloses_no_file_and_no_secret() {
     mentions web/events "$ANN dispatched the run fair"
     mv web/private.tmp web/draft
     mentions web/plan hunter2
-    not grep -a hunter2 <(seen_by $ANN)
+    is_kept_from $ANN hunter2
     chmod 644 web/draft
     by $ANN 'grep -q hunter2 web/plan'
 
@@ -234,7 +241,8 @@ END
     open_gate read
     not wait $!
     mentions "$WORK/reader" 'Permission denied'
-    not grep -a hunter2 "$WORK/reader" <(seen_by $ANN)
+    not grep -a hunter2 "$WORK/reader"
+    is_kept_from $ANN hunter2
     mentions web/events 'root was refused \(EINVAL\): spec'
 
     # Those who can read spec, and only those, whoever owns it and the directory.
@@ -281,11 +289,10 @@ test_nothing_public_quotes_a_private_job() {
     eventually mentions check/deployment/cause "script said: $word"
     rmdir command
 
-    seen_by $ANN >"$WORK/seen"
+    is_kept_from $ANN $word
     mentions check/status '^warning: '
     not grep $word check/status{,.json} queue/runs/one/status
     mentions "$WORK/seen" 'artifact 1' 'template 1' 'command not found' 'nothing listens'
-    not grep -a $word "$WORK/seen"
 }
 
 test_links_in_a_tasks_folder_lead_the_daemon_nowhere() {
@@ -397,20 +404,14 @@ test_an_ordinary_users_daemon_does_all_but_exec_and_limits() {
     needs_namespace
     needs_mtab
     daemon_stop
-    mkdir "$WORK"/{dev,bin,www}
-    mount -t tmpfs none "$WORK/dev"
-    mknod -m 666 "$WORK/dev/fuse" c 10 229
-    mount --bind "$WORK/dev/fuse" /dev/fuse
-    umount -l "$WORK/dev"
-    cp "$JOBFS" "$JOBFS"-* "$WORK/bin"
-    printf '#!/bin/sh\nexec setpriv --reuid nobody --regid nogroup --clear-groups %s "$@"\n' \
-        "$WORK/bin/jobfs" >"$WORK/bin/as-nobody"
-    chmod +x "$WORK/bin/as-nobody"
+    let_users_mount
+    mkdir "$WORK/www"
     install -d -o nobody "$WORK/home"{,/folder}
     echo fetched >"$WORK/www/file"
     busybox httpd -f -p 127.0.0.1:8080 -h "$WORK/www" &
     cd "$WORK/home" || return
-    "$WORK/bin/as-nobody" mount mount --state-dir state --watch folder 2>>"$WORK/daemon.log" &
+    setpriv --reuid nobody --regid nogroup --clear-groups "$WORK/bin/jobfs" mount mount \
+        --state-dir state --watch folder 2>>"$WORK/daemon.log" &
     local daemon=$!
     eventually as nobody test -e mount/summary
     refused EACCES ls mount/jobs

@@ -93,7 +93,9 @@ test_a_refusal_says_why_and_leaves_nothing() {
     run_exits 1 web
     mentions "$WORK/said" 'web.hcl:[0-9]+:[0-9]+: .*did you mean "type"'
     write web idle
-    "$JOBFS" plan "$WORK/web.hcl" 2>"$WORK/said" || (($? == 2))
+    local status=0
+    "$JOBFS" plan "$WORK/web.hcl" 2>"$WORK/said" || status=$?
+    test $status -eq 2
     mentions "$WORK/said" 'jobs/JOB/draft'
     run_exits 1 web --timeout soon
     run_exits 1 web --detach=yes

@@ -52,6 +52,7 @@ test_every_writer_hears_of_a_misspelt_attribute() {
     local line writer
     line=$(grep -n kill_timout "$new")
     for writer in "${SHELL_WRITERS[@]}" "${CAREFUL_WRITERS[@]}"; do
+        cp "$WORK/web.hcl" web/spec # Empties `error`, which the writer before has filled.
         not eval "$writer"
         mentions web/error "spec:${line%%:*}:1:" kill_timout kill_timeout
         is_untouched

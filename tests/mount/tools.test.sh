@@ -32,7 +32,9 @@ test_rsync_keeps_the_jobs_as_a_checkout_has_them() {
     prints $'api\ntwo\nweb' ls -A
     prints '' push
     prints "$(stat -c '%a %U' "$repo/api/secrets")" stat -c '%a %U' api/secrets
-    settle web && settle api && settle two
+    settle web
+    settle api
+    settle two
     local before flag
     before=$(fingerprint)
 

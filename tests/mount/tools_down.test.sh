@@ -55,7 +55,7 @@ test_root_can_delete_a_temporary_one() {
     rm -r "$MOUNT"
 }
 
-# An ordinary user's daemon, with a copy of the programs that it can reach.
+# An ordinary user's daemon.
 user_mounts() {
     setpriv --reuid nobody --regid nogroup --clear-groups "$WORK/bin/jobfs" mount "$home/mount" \
         --state-dir "$home/state" 2>>"$WORK/daemon.log" &
@@ -67,13 +67,8 @@ test_another_user_takes_the_write_permission_away() {
     needs_namespace
     needs_mtab
     local home=$WORK/home daemon
-    mkdir "$WORK"/{bin,dev}
-    cp "$JOBFS" "$JOBFS"-* "$WORK/bin"
+    let_users_mount
     install -d -o nobody "$home"
-    mount -t tmpfs none "$WORK/dev"
-    mknod -m 666 "$WORK/dev/fuse" c 10 229
-    mount --bind "$WORK/dev/fuse" /dev/fuse
-    umount -l "$WORK/dev"
 
     user_mounts
     kill -KILL "$daemon"

@@ -57,16 +57,21 @@ daemon_restart() {
     daemon_start "$@"
 }
 
-# jobfs_as USER: makes $WORK/bin/as-USER, a jobfs that runs as that user and may mount for others.
-jobfs_as() {
+# Lets ordinary users mount, with a copy of the programs in $WORK/bin, which they can reach.
+let_users_mount() {
     mkdir "$WORK"/{dev,bin}
     mount -t tmpfs none "$WORK/dev"
     mknod -m 666 "$WORK/dev/fuse" c 10 229
     mount --bind "$WORK/dev/fuse" /dev/fuse
     umount -l "$WORK/dev"
+    cp "$JOBFS" "$JOBFS"-* "$WORK/bin"
+}
+
+# jobfs_as USER: makes $WORK/bin/as-USER, a jobfs that runs as that user and may mount for others.
+jobfs_as() {
+    let_users_mount
     echo user_allow_other >"$WORK/fuse.conf"
     mount --bind "$WORK/fuse.conf" /etc/fuse.conf
-    cp "$JOBFS" "$JOBFS"-{shim,watch} "$WORK/bin"
     printf '#!/bin/sh\nexec setpriv --reuid %s --regid %s --clear-groups %s "$@"\n' \
         "$1" "$1" "$WORK/bin/jobfs" >"$WORK/bin/as-$1"
     chmod +x "$WORK/bin/as-$1"
