@@ -38,7 +38,8 @@ void changes_guard(struct changes *changes, enum record_kind kind, const char *k
 /* Of the records, only a batch of events is altered once it has been put. */
 struct changes changes_fork(const struct changes *changes)
 {
-    struct changes fork = {changes->arena, changes->random, .now_ms = changes->now_ms};
+    struct changes fork = {changes->arena, changes->random, .now_ms = changes->now_ms,
+                           .outreaches_guards = changes->outreaches_guards};
 
     for (size_t i = 0; i < changes->n_items; i++) {
         struct change change = changes->items[i];

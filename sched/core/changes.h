@@ -29,6 +29,9 @@ struct changes {
     size_t n_items;
     struct guard *guards;
     size_t n_guards;
+    /* The decision rests on something that no guard can name, such as that no job has some service.
+     * A model that may lag must catch up first. */
+    bool outreaches_guards;
 };
 
 /* Both keep one entry a key: a later put replaces an earlier one. */

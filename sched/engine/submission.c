@@ -74,14 +74,14 @@ static void command_add_plan(struct engine *engine, struct flight *flight)
 }
 
 /* A model may lag behind what other mounts have been told. Guards find that out for a change; for a
- * refusal, or a write that seems to change nothing, an empty commit has to. */
+ * refusal, a write that seems to change nothing, or what guards miss, an empty commit has to. */
 static bool decision_may_be_stale(const struct flight *flight)
 {
     const struct submission *submission = flight->submission;
 
     return engine_is_clustered(flight->engine) && !submission->has_caught_up &&
            (submission->refusal.code || flight->changes.n_items == 0 ||
-            flight->changes.n_guards == 0) &&
+            flight->changes.n_guards == 0 || flight->changes.outreaches_guards) &&
            submission->command->kind != COMMAND_REFUSE;
 }
 

@@ -47,6 +47,29 @@ test_an_answer_takes_in_what_a_nearer_mount_was_told() {
     far_stop
 }
 
+# No guard can say that no job has a service's name.
+test_a_write_is_refused_for_what_a_nearer_mount_has_just_been_told() {
+    etcd_start_plain
+    host_start near
+    far_start
+    use near
+    local there round job
+    there=$(host_mount far)/jobs
+    mkdir first second
+    chown nobody second
+    eventually prints nobody stat -c %U "$there/second"
+
+    for round in 1 2 3; do
+        for job in first second; do
+            spec $job idle group.count=0 "group+=service { name = \"s$round\" }" >"$WORK/$job.hcl"
+        done
+        cp "$WORK/first.hcl" first/spec
+        not cp "$WORK/second.hcl" "$there/second/spec"
+        mentions "$there/second/error" "the service name s$round belongs to root"
+    done
+    far_stop
+}
+
 test_a_stream_of_writes_starves_neither_a_far_write_nor_a_far_leader() {
     etcd_start_plain
     far_start

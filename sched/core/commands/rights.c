@@ -28,6 +28,7 @@ static int group_check_privileges(struct edit *edit, const struct group_spec *gr
 
 static int group_check_services(struct edit *edit, const struct group_spec *group)
 {
+    edit->changes->outreaches_guards |= group->n_services > 0;
     for (size_t i = 0; i < group->n_services; i++) {
         const char *name = group->services[i].name;
         const struct job *holder = service_holder(edit->model, name, edit->job);
