@@ -1,5 +1,8 @@
-# shellcheck shell=bash disable=SC2016 # The inner shell expands its own command.
+# shellcheck shell=bash disable=SC2016,SC2119 # The inner shell expands its command; flags are optional.
 # A host that is not as the daemon needs it.
+
+# shellcheck source=tests/mount/lib/full_disk.sh
+. "$SOURCE/tests/mount/lib/full_disk.sh"
 
 database() {
     find "$STATE" -maxdepth 1 -name '*.db'
@@ -35,17 +38,23 @@ test_a_newer_database_is_refused() {
     database_is_refused newer sqlite3 -cmd 'PRAGMA user_version = 999'
 }
 
+# second_mount_is_refused STATE_FOLDER: one that was let in would be ended by the timeout, with 124.
+second_mount_is_refused() {
+    timeout 20 "$JOBFS" mount "$MOUNT" --state-dir "$1" 2>"$WORK/complaint" && fail "it has mounted"
+    test $? -eq 1
+    mentions "$WORK/complaint" 'is in use'
+    prints 1 grep -cF " $MOUNT " /proc/self/mountinfo
+}
+
 test_a_state_folder_in_use_is_refused() {
     deploy web idle
     start_is_refused "$STATE"
-    not timeout 20 "$JOBFS" mount "$MOUNT" --state-dir "$STATE"
-    prints 1 grep -cF " $MOUNT " /proc/self/mountinfo
+    second_mount_is_refused "$STATE"
     health_is web healthy
 }
 
 test_a_mount_point_in_use_is_refused() {
-    not timeout 20 "$JOBFS" mount "$MOUNT" --state-dir "$WORK/other-state"
-    prints 1 grep -cF " $MOUNT " /proc/self/mountinfo
+    second_mount_is_refused "$WORK/other-state"
 }
 
 test_a_missing_fuse_device_is_named() {
@@ -58,28 +67,15 @@ test_a_missing_fuse_device_is_named() {
 }
 
 test_a_full_disk_refuses_writes_until_there_is_room() {
-    needs_namespace
-    daemon_stop
-    mount -t tmpfs -o size=1500k,mode=755 none "$STATE"
-    daemon_start
-    deploy web idle
-    local pid
-    pid=$(job_pids web)
-    not dd if=/dev/zero of="$STATE/ballast" bs=4k
-
-    { cat "$WORK/web.hcl" && seq -f '# %0100.0f' 2000; } >"$WORK/large.hcl"
-    refused ENOSPC cp "$WORK/large.hcl" web/spec
+    fill_the_disk
     cmp web/spec "$WORK/web.hcl"
-    prints "$pid" job_pids web
+    prints "$pid_before" job_pids web
 
     rm "$STATE/ballast"
     eventually cp "$WORK/large.hcl" web/spec
     echo 2 >web/count
     settle web
-    rmdir web
-    eventually prints '' state_pids
-    daemon_stop
-    umount "$STATE"
+    leave_the_disk
 }
 
 query() {

@@ -7,7 +7,7 @@
 readonly LISTENING='trap "note HUP $NOMAD_TASK_NAME.$NOMAD_ALLOC_INDEX" HUP
 note "start $NOMAD_TASK_NAME.$NOMAD_ALLOC_INDEX"; while true; do sleep 600 & wait $!; done'
 
-node_is() {
+the_node_is() {
     word_is "$(node)/status" "$1"
 }
 
@@ -21,15 +21,15 @@ test_a_cordoned_node_keeps_its_allocs_and_takes_no_more() {
     deploy web idle
     local pid
     pid=$(job_pids web)
-    node_is ready
+    the_node_is ready
     touch "$(node)/cordoned"
     echo 2 >web/count
     daemon_restart
-    node_is cordoned
+    the_node_is cordoned
     eventually mentions web/deployment/status '^blocked$' cordoned
     prints "$pid" job_pids web
     rm "$(node)/cordoned"
-    node_is ready
+    the_node_is ready
     settle web
     runs web 2
 }
@@ -45,7 +45,7 @@ test_a_drain_empties_the_node_and_unlinking_undoes_it() {
     runs agent 0
     await web blocked
     daemon_restart
-    node_is drained
+    the_node_is drained
     park "$(node)/wait.ready"
     rm "$(node)/drain"
     unparked >/dev/null
@@ -62,7 +62,7 @@ test_with_nowhere_to_go_allocs_leave_one_after_the_other() {
     touch "$(node)/drain"
     eventually noted 1 stopping
     throughout 500 noted 1 stopping
-    node_is draining
+    the_node_is draining
     mentions web/deployment/status '^blocked$' migrate
     open_gate leave
     reach "$(node)/wait.drained"
@@ -76,7 +76,7 @@ test_a_batch_run_may_finish_and_system_jobs_leave_last() {
     touch "$(node)/drain"
     daemon_kill
     daemon_start
-    throughout 500 node_is draining
+    throughout 500 the_node_is draining
     open_gate v0
     reach "$(node)/wait.drained"
     noted_in_order 'begin v0' 'end v0' agent
@@ -107,7 +107,7 @@ test_a_drain_that_is_refused_drains_nothing() {
     pid=$(job_pids web)
     refused EINVAL put "$(node)/drain" soon
     mentions ../error deadline
-    throughout 300 node_is ready
+    throughout 300 the_node_is ready
     prints "$pid" job_pids web
 }
 
@@ -115,7 +115,7 @@ test_a_node_refuses_what_makes_no_sense() {
     refused ENOENT cat "$(node)/wait.finished"
     refused EPERM touch "$(node)/cordon"
     refused EPERM rmdir "$(node)"
-    node_is ready
+    the_node_is ready
 }
 
 test_an_alloc_restarts_where_it_is() {

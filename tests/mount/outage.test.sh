@@ -1,24 +1,8 @@
 # shellcheck shell=bash
 # What the mount says while its store cannot be written.
 
-# fill_the_disk [FLAG...]: deploys web on a small disk, fills that, and makes a commit fail.
-fill_the_disk() {
-    needs_namespace
-    daemon_stop
-    mount -t tmpfs -o size=1500k,mode=755 none "$STATE"
-    daemon_start "$@"
-    deploy web idle restart.delay=1m
-    not dd if=/dev/zero of="$STATE/ballast" bs=4k
-    { cat "$WORK/web.hcl" && seq -f '# %0100.0f' 2000; } >"$WORK/large.hcl"
-    refused ENOSPC cp "$WORK/large.hcl" web/spec
-}
-
-leave_the_disk() {
-    rmdir web
-    eventually prints '' state_pids
-    daemon_stop
-    umount "$STATE"
-}
+# shellcheck source=tests/mount/lib/full_disk.sh
+. "$SOURCE/tests/mount/lib/full_disk.sh"
 
 test_a_full_disk_stays_known_and_every_status_says_so() {
     fill_the_disk --watch "$WORK/missing" # So that the top `error` has more to say.

@@ -24,7 +24,7 @@ test_a_member_of_the_group_runs_jobs_as_itself() {
     as nobody cp "$WORK/web.hcl" web/spec
     settle web
     eventually prints "nobody $(id -Gn nobody)" notes
-    not as nobody chown root web
+    refused EPERM as nobody chown root web
     as nobody rm -r web
 }
 
@@ -57,7 +57,7 @@ test_no_mode_lets_another_user_change_the_spec_or_remove_the_job() {
     as nobody cp "$WORK/other.hcl" web/other.tmp
     not as nobody mv web/other.tmp web/spec
     not mv web/other.tmp web/spec
-    not as nobody rmdir web
+    refused EPERM as nobody rmdir web
     cmp web/spec "$WORK/web.hcl"
 }
 
@@ -69,8 +69,8 @@ test_chown_of_count_delegates_only_scaling() {
     as nobody bash -c 'echo 2 >web/count'
     holds web/count 2
     mentions web/events nobody
-    not as nobody touch web/paused
-    not as nobody bash -c 'echo restart >web/ctl'
+    refused EACCES as nobody touch web/paused
+    refused EACCES as nobody bash -c 'echo restart >web/ctl'
 }
 
 test_what_quotes_the_spec_is_as_private_as_the_spec() {
