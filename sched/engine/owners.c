@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "sched/base/times.h"
-#include "sched/core/feasible.h"
 #include "sched/core/record.h"
 #include "sched/engine/id_table.h"
 #include "sched/engine/internal.h"
+#include "sched/engine/user_answers.h"
 
 #define WAITED_FOR_LIFETIME_MS (2 * SECOND_MS)
 #define ABSENT_LIFETIME_MS (5 * SECOND_MS)
@@ -68,60 +68,6 @@ static bool node_answers(const struct engine *engine)
     return engine->node.users.is_told && engine->node.users.sole_uid == 0;
 }
 
-/* These two say whether the node lacks one of those users. */
-static bool spec_answer(struct owners *owners, struct arena *arena, struct node_users *users,
-                        const struct intent *intent, const struct job_spec *spec)
-{
-    bool lacks_one = false;
-
-    for (size_t i = 0; i < spec->n_groups; i++) {
-        for (size_t j = 0; j < spec->groups[i].n_tasks; j++) {
-            const char *user = task_other_user(intent, &spec->groups[i].tasks[j]);
-            bool exists = !user || id_table_has_task_user(&owners->table, user);
-
-            if (user && !node_users_task_user(users, user))
-                *ARENA_PUSH(arena, users->task_users, users->n_task_users) =
-                    (struct task_user_answer){arena_strdup(arena, user), exists};
-            lacks_one |= !exists;
-        }
-    }
-    return lacks_one;
-}
-
-static bool job_answer(struct owners *owners, struct arena *arena, struct node_users *users,
-                       const struct intent *intent)
-{
-    uint32_t uid = intent->directory.uid;
-    bool lacks_one = !id_table_has(&owners->table, ID_USER, uid);
-
-    if (uid != 0 && !node_users_owner(users, uid))
-        *ARENA_PUSH(arena, users->owners, users->n_owners) = (struct owner_answer){uid, !lacks_one};
-    for (size_t i = 0; uid == 0 && i < intent->n_versions; i++)
-        lacks_one |= spec_answer(owners, arena, users, intent, intent->versions[i].spec);
-    return lacks_one;
-}
-
-static bool deployment_is_blocked(const struct deployment *deployment)
-{
-    for (size_t i = 0; i < deployment->n_groups; i++)
-        if (deployment->groups[i].blocked_reason)
-            return true;
-    return false;
-}
-
-/* Whether one more node would get something of the job. */
-static bool job_wants_nodes(const struct job *job)
-{
-    const struct job_spec *spec = job_spec(job);
-
-    if (!spec || job->intent->removed_at_ms || job->intent->paused.exists)
-        return false;
-    for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next)
-        if (deployment_is_blocked(run->work->deployment))
-            return true;
-    return job_type_is_system(spec->type) || deployment_is_blocked(job->deployment);
-}
-
 static void on_poll(uv_timer_t *timer)
 {
     owners_wake(timer->data, WANT_ABSENT);
@@ -131,13 +77,10 @@ static void answers_renew(struct owners *owners)
 {
     struct engine *engine = owners->engine;
     struct node_facts before = engine->node;
-    struct node_users users = {.is_told = true};
     struct arena arena = {0};
-    bool is_waited_for = false;
+    struct user_answers answers = user_answers_make(&arena, &owners->table, engine->model);
 
-    for (const struct job *job = engine->model->jobs; job; job = job->hh.next)
-        is_waited_for |= job_answer(owners, &arena, &users, job->intent) && job_wants_nodes(job);
-    engine->node.users = users;
+    engine->node.users = answers.users;
     if (!record_equal(RECORD_NODE_FACTS, &before, &engine->node)) {
         engine->has_node_news = true;
         engine_wake(engine);
@@ -145,21 +88,10 @@ static void answers_renew(struct owners *owners)
     arena_release(&owners->facts_arena);
     owners->facts_arena = arena;
 
-    if (!is_waited_for)
+    if (!answers.is_waited_for)
         uv_timer_stop(&owners->poll);
     else if (!uv_is_active((uv_handle_t *)&owners->poll))
         uv_timer_start(&owners->poll, on_poll, WAITED_FOR_LIFETIME_MS, WAITED_FOR_LIFETIME_MS);
-}
-
-static bool answers_lack_one(const struct node_users *users)
-{
-    for (size_t i = 0; i < users->n_owners; i++)
-        if (!users->owners[i].exists)
-            return true;
-    for (size_t i = 0; i < users->n_task_users; i++)
-        if (!users->task_users[i].exists)
-            return true;
-    return false;
 }
 
 void owners_notice(struct owners *owners, const struct change *change)
@@ -167,7 +99,7 @@ void owners_notice(struct owners *owners, const struct change *change)
     if (!owners || !node_answers(owners->engine))
         return;
     if (change->kind == RECORD_INTENT ||
-        (change->kind == RECORD_DEPLOYMENT && answers_lack_one(&owners->engine->node.users)))
+        (change->kind == RECORD_DEPLOYMENT && user_answers_lack_one(&owners->engine->node.users)))
         owners_wake(owners, WANT_NOTHING);
 }
 
