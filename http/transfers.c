@@ -155,6 +155,9 @@ void transfer_start(struct transfers *transfers, struct transfer *transfer)
 {
     curl.easy_setopt(transfer->handle, CURLOPT_PRIVATE, transfer);
     curl.easy_setopt(transfer->handle, CURLOPT_SOCKOPTFUNCTION, socket_keep_from_children);
+    curl.easy_setopt(transfer->handle, CURLOPT_NOSIGNAL, 1L);
+    /* Or giving up on a transfer would wait for its name lookup. */
+    curl.easy_setopt(transfer->handle, CURLOPT_QUICK_EXIT, 1L);
     curl.multi_add_handle(transfers->multi, transfer->handle);
 }
 

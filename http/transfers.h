@@ -1,5 +1,4 @@
-/* http/transfers.h: runs libcurl's transfers on the loop. Costs nothing while there is none.
- */
+/* http/transfers.h: runs libcurl's transfers on the loop. Costs nothing while there is none. */
 #pragma once
 
 #include <uv.h>
@@ -10,7 +9,9 @@ struct transfers;
 
 /* The caller's own, for as long as it runs. */
 struct transfer {
-    CURL *handle; /* Set up by the caller, but for CURLOPT_PRIVATE and CURLOPT_SOCKOPTFUNCTION. */
+    /* Set up by the caller, but for CURLOPT_PRIVATE, _SOCKOPTFUNCTION, _NOSIGNAL and _QUICK_EXIT.
+     */
+    CURL *handle;
     /* Called from the loop alone, once the transfer has been taken out again. */
     void (*done)(struct transfer *transfer, CURLcode result);
 };

@@ -96,7 +96,7 @@ typedef void store_touch_fn(void *context, enum store_touch touch, const struct 
 
 struct store_owner {
     store_feed_fn *feed;
-    store_touch_fn *on_touch;
+    store_touch_fn *on_touch; /* May be NULL. */
     void *context;
 };
 

@@ -39,16 +39,9 @@ static const char *reading_feed(void *context, int64_t revision, const struct st
     return NULL;
 }
 
-static void touch_ignore(void *context, enum store_touch touch, const struct error *fault)
-{
-    (void)touch;
-    (void)context;
-    (void)fault;
-}
-
 static int etcd_read(struct etcd_config etcd, struct reading *reading, struct error *err)
 {
-    const struct store_owner owner = {reading_feed, touch_ignore, reading};
+    const struct store_owner owner = {reading_feed, NULL, reading};
     struct store *store = NULL;
     uv_loop_t *loop = uv_default_loop();
 

@@ -29,16 +29,6 @@ static struct image_entry *entry_of(struct image *image, enum record_kind kind, 
     return entry;
 }
 
-static int record_fault(const char *kind, const char *key, struct error *err)
-{
-    SCOPED_ARENA arena = {0};
-
-    return error_set(err, EINVAL, "its record %s/%s cannot be read: %s",
-                     printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
-                     printable(&arena, bytes_of(key), NAME_MAX_BYTES),
-                     arena_strdup(&arena, err->message));
-}
-
 /* The entry keeps the body as it came, with any fields that only a later release knows. */
 static int record_take(struct image *image, struct arena *arena, const struct store_record *record,
                        struct committed_change *committed, struct error *err)
@@ -80,13 +70,13 @@ int image_load(struct image *image, const struct store_record *records, size_t n
     image->model->translator = &image->ids.translator;
     for (size_t i = 0; i < n_records; i++)
         if (record_take(image, &arena, &records[i], &changes[i], err) < 0)
-            return record_fault(records[i].kind, records[i].key, err);
+            return record_blame(records[i].kind, records[i].key, err);
     committed_changes_sort(changes, n_records);
     for (size_t i = 0; i < n_records; i++) {
         const struct change *change = &changes[i].change;
 
         if (model_apply(image->model, &changes[i], err) < 0)
-            return record_fault(record_kind_name(change->kind), change->key, err);
+            return record_blame(record_kind_name(change->kind), change->key, err);
         entry_move_last(image, entry_of(image, change->kind, change->key));
     }
     return 0;

@@ -70,18 +70,10 @@ static const char *refill_feed(void *context, int64_t revision, const struct sto
     return NULL;
 }
 
-/* The next commit tells of it. */
-static void refill_touch(void *context, enum store_touch touch, const struct error *fault)
-{
-    (void)touch;
-    (void)context;
-    (void)fault;
-}
-
 static int refill_open(struct refill *refill, const struct engine_config *config, int *lock_fd,
                        struct error *err)
 {
-    const struct store_owner owner = {refill_feed, refill_touch, refill};
+    const struct store_owner owner = {refill_feed, NULL, refill}; /* A commit tells of a fault. */
     const char *absolute = NULL;
     struct store *store = NULL;
     int rc = refill->is_shared

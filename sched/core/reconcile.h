@@ -9,7 +9,7 @@
 #include "sched/core/agenda.h"
 #include "sched/core/changes.h"
 
-/* Leaves room in a transaction of 128 for a command, events and the victims of a preemption. */
+/* In a cluster each new alloc adds a guard, and a transaction takes only so many of those. */
 #define PLAN_CHANGES_DEFAULT 96
 
 struct reconcile_options {

@@ -29,5 +29,9 @@ const char *record_encode_named(struct arena *arena, enum record_kind kind, cons
 int record_decode_named(struct arena *arena, enum record_kind kind, const char *body,
                         struct translator *translator, void **record, struct error *err);
 
+/* Turns `err`, from decoding or applying a record, into "its record KIND/KEY cannot be read: ...".
+ */
+int record_blame(const char *kind, const char *key, struct error *err);
+
 /* Whether record_encode_named() has put a name into it. */
 bool record_body_has_names(const char *body);

@@ -208,6 +208,16 @@ int record_decode(struct arena *arena, enum record_kind kind, const char *body, 
     return record_decode_named(arena, kind, body, NULL, record, err);
 }
 
+int record_blame(const char *kind, const char *key, struct error *err)
+{
+    SCOPED_ARENA arena = {0};
+
+    return error_set(err, EINVAL, "its record %s/%s cannot be read: %s",
+                     printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
+                     printable(&arena, bytes_of(key), NAME_MAX_BYTES),
+                     arena_strdup(&arena, err->message));
+}
+
 /* Inside a string the quote would be escaped, so this can only be the end of a member's name. */
 bool record_body_has_names(const char *body)
 {

@@ -31,23 +31,19 @@ static const char *feed_refuse(struct engine *engine, const struct error *fault)
  * and going on from a model that differs from the store would make it worse. In a cluster it may
  * also be the work of a newer release. */
 static const char *feed_fail(struct engine *engine, const char *kind, const char *key,
-                             const struct error *err)
+                             struct error *err)
 {
-    SCOPED_ARENA arena = {0};
-    const char *cause =
-        arena_printf(&arena, "its record %s/%s cannot be read: %s",
-                     printable(&arena, bytes_of(kind), NAME_MAX_BYTES),
-                     printable(&arena, bytes_of(key), NAME_MAX_BYTES), err->message);
     bool is_loading = engine->phase == PHASE_LOADING;
     struct error fault;
 
+    record_blame(kind, key, err);
     if (!is_loading && !engine_is_clustered(engine)) {
-        (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", cause);
+        (void)fprintf(stderr, "jobfs: the store is damaged: %s\n", err->message);
         abort();
     }
-    error_set(
-        &fault, EINVAL, "%s%s",
-        is_loading ? "" : "the cluster's store is damaged, or a newer jobfs writes to it: ", cause);
+    error_set(&fault, EINVAL, "%s%s",
+              is_loading ? "" : "the cluster's store is damaged, or a newer jobfs writes to it: ",
+              err->message);
     return feed_refuse(engine, &fault);
 }
 

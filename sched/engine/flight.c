@@ -13,6 +13,8 @@
 /* Fewer are chance, and not worth holding up the cluster for. */
 #define LOSSES_BEFORE_TURN 2
 
+_Static_assert(PLAN_CHANGES_DEFAULT < STORE_GUARDS_MAX, "a plan must fit, with its fence");
+
 struct flight *flight_new(struct engine *engine, unsigned cargo)
 {
     struct flight *flight = heap_alloc(1, sizeof *flight);

@@ -149,9 +149,6 @@ static void handle_set_up(struct call *call, const char *url, uint64_t timeout_m
     curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, call->detail);
     curl.easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
     curl.easy_setopt(handle, CURLOPT_MAXAGE_CONN, CONNECTION_IDLE_S);
-    curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    /* Or giving up on a call would wait for its name lookup. */
-    curl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
     /* A firewall forgets a quiet watch, and tells nobody. */
     curl.easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl.easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, STREAM_PROBE_S);

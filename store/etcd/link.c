@@ -20,7 +20,7 @@ static void fault_set(struct etcd *etcd, const struct error *fault)
     if (link->fault.code == fault->code && strcmp(link->fault.message, fault->message) == 0)
         return;
     link->fault = *fault;
-    if (!etcd->has_fed)
+    if (!etcd->has_fed || !etcd->owner.on_touch)
         return;
     if (fault->code)
         etcd->owner.on_touch(etcd->owner.context,

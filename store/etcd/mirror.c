@@ -177,7 +177,7 @@ int mirror_check_format(const struct mirror *mirror, const char *value, struct e
 
 /* Passes over a key that is not ours: the daemons that run are no worse for it. */
 static int kv_note(struct mirror *mirror, struct arena *arena, const struct kv *kv,
-                   struct changes *changes, struct error *err)
+                   struct delta *delta, struct error *err)
 {
     const char *record = record_path(kv->key);
     const char *writer = path_within(kv->key, FOLDER_WRITERS);
@@ -185,7 +185,7 @@ static int kv_note(struct mirror *mirror, struct arena *arena, const struct kv *
 
     if (record)
         return record_note(mirror, arena, record, kv,
-                           ARENA_PUSH(arena, changes->records, changes->n_records), err);
+                           ARENA_PUSH(arena, delta->records, delta->n_records), err);
     if (writer) {
         writer_note(mirror, writer, kv);
     } else if (piece) {
@@ -207,13 +207,13 @@ static size_t kv_weight(const struct kv *kv)
 }
 
 int mirror_apply(struct mirror *mirror, struct arena *arena, const struct kv *kvs, size_t n_kvs,
-                 struct changes *changes, struct error *err)
+                 struct delta *delta, struct error *err)
 {
-    *changes = (struct changes){0};
+    *delta = (struct delta){0};
     for (const struct kv *kv = kvs; kv < kvs + n_kvs; kv++) {
         mirror->revision = kv->revision;
         mirror->history_bytes += kv_weight(kv);
-        if (kv_note(mirror, arena, kv, changes, err) < 0)
+        if (kv_note(mirror, arena, kv, delta, err) < 0)
             return -err->code;
     }
     return 0;
@@ -249,26 +249,26 @@ static int record_order(const void *left, const void *right)
     return by_kind ? by_kind : strcmp(a->key, b->key);
 }
 
-void changes_sort(struct changes changes)
+void delta_sort(struct delta delta)
 {
-    if (changes.n_records > 0)
-        qsort(changes.records, changes.n_records, sizeof *changes.records, record_order);
+    if (delta.n_records > 0)
+        qsort(delta.records, delta.n_records, sizeof *delta.records, record_order);
 }
 
-/* Cuts `changes`, which holds all that `fresh` does, down to what differs from `old`. */
-static int changes_narrow(const struct mirror *old, const struct mirror *fresh, struct arena *arena,
-                          struct changes *changes, struct error *err)
+/* Cuts `delta`, which holds all that `fresh` does, down to what differs from `old`. */
+static int delta_narrow(const struct mirror *old, const struct mirror *fresh, struct arena *arena,
+                        struct delta *delta, struct error *err)
 {
-    struct changes all = *changes;
+    struct delta all = *delta;
 
-    *changes = (struct changes){0};
+    *delta = (struct delta){0};
     for (size_t i = 0; i < all.n_records; i++) {
         const struct store_record *record = &all.records[i];
         const struct known_record *known =
             known_find(old, arena_printf(arena, "%s/%s", record->kind, record->key));
 
         if (record->revision > old->revision)
-            *ARENA_PUSH(arena, changes->records, changes->n_records) = *record;
+            *ARENA_PUSH(arena, delta->records, delta->n_records) = *record;
         else if (!known || known->revision != record->revision) /* The past is not as it was. */
             return mirror_refuse_past(err);
     }
@@ -278,26 +278,26 @@ static int changes_narrow(const struct mirror *old, const struct mirror *fresh, 
 
         struct store_record gone = record_named(arena, known->path, fresh->revision);
         gone.is_leased = known->is_leased;
-        *ARENA_PUSH(arena, changes->records, changes->n_records) = gone;
+        *ARENA_PUSH(arena, delta->records, delta->n_records) = gone;
     }
-    changes_sort(*changes);
+    delta_sort(*delta);
     return 0;
 }
 
 int mirror_replace(struct mirror *mirror, struct arena *arena, int64_t revision,
-                   const struct kv *kvs, size_t n_kvs, struct changes *changes, struct error *err)
+                   const struct kv *kvs, size_t n_kvs, struct delta *delta, struct error *err)
 {
     struct mirror fresh = {.revision = revision};
     int rc = keys_check(mirror, arena, kvs, n_kvs, err);
 
-    *changes = (struct changes){0};
+    *delta = (struct delta){0};
     for (size_t i = 0; i < n_kvs && rc == 0; i++)
-        rc = kv_note(&fresh, arena, &kvs[i], changes, err);
+        rc = kv_note(&fresh, arena, &kvs[i], delta, err);
     for (size_t i = 0; i < n_kvs; i++)
         if (kvs[i].revision > fresh.history_revision)
             fresh.history_bytes += kv_weight(&kvs[i]);
     if (rc == 0)
-        rc = changes_narrow(mirror, &fresh, arena, changes, err);
+        rc = delta_narrow(mirror, &fresh, arena, delta, err);
     fresh.claim_revision = 0;
     mirror_release(mirror);
     *mirror = fresh;

@@ -29,20 +29,20 @@ struct mirror {
 };
 
 /* What to feed. */
-struct changes {
+struct delta {
     struct store_record *records;
     size_t n_records;
 };
 
-void changes_sort(struct changes changes); /* By rising revision. */
+void delta_sort(struct delta delta); /* By rising revision. */
 
-/* Takes in the events of one revision. The changes live in `arena`, and borrow from `kvs`. */
+/* Takes in the events of one revision. The delta lives in `arena`, and borrows from `kvs`. */
 int mirror_apply(struct mirror *mirror, struct arena *arena, const struct kv *kvs, size_t n_kvs,
-                 struct changes *changes, struct error *err);
+                 struct delta *delta, struct error *err);
 
-/* Takes in all keys, in their order, as of `revision`. The changes are what differs from before. */
+/* Takes in all keys, in their order, as of `revision`. The delta is what differs from before. */
 int mirror_replace(struct mirror *mirror, struct arena *arena, int64_t revision,
-                   const struct kv *kvs, size_t n_kvs, struct changes *changes, struct error *err);
+                   const struct kv *kvs, size_t n_kvs, struct delta *delta, struct error *err);
 
 /* Notes a record that was fed from elsewhere. mirror_replace() must come before mirror_apply(). */
 void mirror_remember(struct mirror *mirror, const struct store_record *record);

@@ -59,17 +59,17 @@ static bool replica_feed(struct etcd *etcd)
 {
     SCOPED_ARENA arena = {0};
     struct replica_origin origin = {.prefix = etcd->config->prefix};
-    struct changes changes;
+    struct delta delta;
 
     /* An endpoint that is being tried has not been held against the replica's origin. */
     if (etcd->link.current)
         link_fail(etcd, FAILURE_OTHER, arena_strdup(&arena, etcd->link.current->cause));
-    etcd->replica = replica_open(etcd->config->replica_path, &arena, &origin, &changes);
+    etcd->replica = replica_open(etcd->config->replica_path, &arena, &origin, &delta);
     if (!etcd->replica ||
-        etcd->owner.feed(etcd->owner.context, origin.revision, changes.records, changes.n_records))
+        etcd->owner.feed(etcd->owner.context, origin.revision, delta.records, delta.n_records))
         return false;
-    for (size_t i = 0; i < changes.n_records; i++)
-        mirror_remember(&etcd->mirror, &changes.records[i]);
+    for (size_t i = 0; i < delta.n_records; i++)
+        mirror_remember(&etcd->mirror, &delta.records[i]);
     etcd->mirror.revision = origin.revision;
     snprintf(etcd->mirror.identity, sizeof etcd->mirror.identity, "%s", origin.identity);
     snprintf(etcd->link.cluster, sizeof etcd->link.cluster, "%s", origin.cluster);
@@ -116,7 +116,7 @@ int store_open_etcd(uv_loop_t *loop, const struct etcd_config *config,
         return -err->code;
     }
     *store = &etcd->store;
-    if (etcd->link.fault.code && !config->only_reads)
+    if (etcd->link.fault.code && owner->on_touch)
         owner->on_touch(owner->context, STORE_OUT_OF_REACH, &etcd->link.fault);
     return 0;
 }

@@ -44,24 +44,24 @@ void reader_expect_nothing(struct etcd *etcd)
     uv_timer_stop(&etcd->reader.overdue);
 }
 
-static const char *feed(struct etcd *etcd, struct changes changes)
+static const char *feed(struct etcd *etcd, struct delta delta)
 {
     struct replica_origin origin = {etcd->config->prefix, etcd->link.cluster, etcd->mirror.identity,
                                     etcd->mirror.revision};
 
-    replica_write(&etcd->replica, origin, changes);
-    return etcd->owner.feed(etcd->owner.context, etcd->mirror.revision, changes.records,
-                            changes.n_records);
+    replica_write(&etcd->replica, origin, delta);
+    return etcd->owner.feed(etcd->owner.context, etcd->mirror.revision, delta.records,
+                            delta.n_records);
 }
 
 /* etcd has no event for deleting what is absent, but an owner gets back all that it committed. */
-static void changes_complete(struct changes *changes, struct arena *arena, int64_t revision,
-                             const struct store_transaction *own)
+static void delta_complete(struct delta *delta, struct arena *arena, int64_t revision,
+                           const struct store_transaction *own)
 {
-    struct changes seen = *changes;
+    struct delta seen = *delta;
     size_t next = 0;
 
-    *changes = (struct changes){0};
+    *delta = (struct delta){0};
     for (size_t i = 0; i < own->n_records; i++) {
         struct store_record record = own->records[i];
 
@@ -69,7 +69,7 @@ static void changes_complete(struct changes *changes, struct arena *arena, int64
         if (next < seen.n_records && strcmp(seen.records[next].kind, record.kind) == 0 &&
             strcmp(seen.records[next].key, record.key) == 0)
             record = seen.records[next++];
-        *ARENA_PUSH(arena, changes->records, changes->n_records) = record;
+        *ARENA_PUSH(arena, delta->records, delta->n_records) = record;
     }
 }
 
@@ -78,9 +78,9 @@ static bool revision_feed(struct etcd *etcd)
 {
     struct reader *reader = &etcd->reader;
     SCOPED_ARENA arena = reader->arena;
-    struct changes changes;
+    struct delta delta;
     struct error err;
-    int rc = mirror_apply(&etcd->mirror, &arena, reader->kvs, reader->n_kvs, &changes, &err);
+    int rc = mirror_apply(&etcd->mirror, &arena, reader->kvs, reader->n_kvs, &delta, &err);
 
     reader->arena = (struct arena){0};
     kvs_drop(reader);
@@ -91,9 +91,9 @@ static bool revision_feed(struct etcd *etcd)
 
     const struct store_transaction *own = commits_applied(etcd);
     if (own)
-        changes_complete(&changes, &arena, etcd->mirror.revision, own);
-    if (own || changes.n_records > 0)
-        feed(etcd, changes);
+        delta_complete(&delta, &arena, etcd->mirror.revision, own);
+    if (own || delta.n_records > 0)
+        feed(etcd, delta);
     turn_note_feed(etcd);
     session_note_feed(etcd);
     commits_advance(etcd);
@@ -167,20 +167,20 @@ static int load_feed(struct etcd *etcd, struct error *err)
 {
     struct reader *reader = &etcd->reader;
     SCOPED_ARENA arena = reader->arena;
-    struct changes changes;
+    struct delta delta;
     int rc = mirror_replace(&etcd->mirror, &arena, reader->load_revision, reader->kvs,
-                            reader->n_kvs, &changes, err);
+                            reader->n_kvs, &delta, err);
 
     reader->arena = (struct arena){0};
     reader_stop(etcd);
     reader->needs_load = false;
     reader->n_loads++;
-    if (rc < 0 || (etcd->has_fed && changes.n_records == 0))
+    if (rc < 0 || (etcd->has_fed && delta.n_records == 0))
         return rc;
     if (!etcd->has_fed && !etcd->config->only_reads)
         etcd->replica = replica_create(etcd->config->replica_path);
 
-    const char *complaint = feed(etcd, changes);
+    const char *complaint = feed(etcd, delta);
     if (complaint && !etcd->has_fed) {
         replica_discard(&etcd->replica);
         return error_set(err, EINVAL, "cannot be used: %s", complaint);

@@ -164,14 +164,14 @@ static bool record_write(const struct replica *replica, const struct store_recor
     return statement_run(statement);
 }
 
-void replica_write(struct replica **replica, struct replica_origin origin, struct changes changes)
+void replica_write(struct replica **replica, struct replica_origin origin, struct delta delta)
 {
     if (!*replica)
         return;
 
     bool is_good = script_run(*replica, "BEGIN") && origin_write(*replica, origin);
-    for (size_t i = 0; i < changes.n_records && is_good; i++)
-        is_good = record_write(*replica, &changes.records[i]);
+    for (size_t i = 0; i < delta.n_records && is_good; i++)
+        is_good = record_write(*replica, &delta.records[i]);
     if (!is_good || !script_run(*replica, "COMMIT"))
         replica_discard(replica);
 }
@@ -198,15 +198,14 @@ static bool origin_read(const struct replica *replica, struct arena *arena,
     return is_found;
 }
 
-static bool records_read(const struct replica *replica, struct arena *arena,
-                         struct changes *changes)
+static bool records_read(const struct replica *replica, struct arena *arena, struct delta *delta)
 {
     sqlite3_stmt *statement = replica->statements[GET_RECORDS];
     int rc = 0;
 
-    *changes = (struct changes){0};
+    *delta = (struct delta){0};
     while ((rc = sqlite3_step(statement)) == SQLITE_ROW)
-        *ARENA_PUSH(arena, changes->records, changes->n_records) = (struct store_record){
+        *ARENA_PUSH(arena, delta->records, delta->n_records) = (struct store_record){
             .kind = column_copy(arena, statement, 0),
             .key = column_copy(arena, statement, 1),
             .body = column_copy(arena, statement, 2),
@@ -214,16 +213,16 @@ static bool records_read(const struct replica *replica, struct arena *arena,
             .is_leased = sqlite3_column_int(statement, 4) != 0,
         };
     sqlite3_reset(statement);
-    changes_sort(*changes);
+    delta_sort(*delta);
     return rc == SQLITE_DONE;
 }
 
 struct replica *replica_open(const char *path, struct arena *arena, struct replica_origin *origin,
-                             struct changes *changes)
+                             struct delta *delta)
 {
     struct replica *replica = path ? replica_connect(path, "") : NULL;
 
-    if (replica && !(origin_read(replica, arena, origin) && records_read(replica, arena, changes)))
+    if (replica && !(origin_read(replica, arena, origin) && records_read(replica, arena, delta)))
         replica_close(&replica);
     return replica;
 }

@@ -22,10 +22,10 @@ struct replica *replica_create(const char *path);
 /* Reads all records, by rising revision, into `arena`. NULL unless the file is whole, and is of
  * this boot and of `origin->prefix`; then the rest of `origin` is filled in. */
 struct replica *replica_open(const char *path, struct arena *arena, struct replica_origin *origin,
-                             struct changes *changes);
+                             struct delta *delta);
 
 /* All or nothing. A copy that is behind is worse than none, so a failure discards it. */
-void replica_write(struct replica **replica, struct replica_origin origin, struct changes changes);
+void replica_write(struct replica **replica, struct replica_origin origin, struct delta delta);
 
 void replica_close(struct replica **replica);
 void replica_discard(struct replica **replica); /* Deletes its files too. */

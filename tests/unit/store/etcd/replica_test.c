@@ -16,9 +16,9 @@ static const char *replica_give(struct owner *owner, const char *name)
 static bool replica_is_trusted(const char *name, const char *prefix)
 {
     struct replica_origin origin = {.prefix = prefix};
-    struct changes changes;
+    struct delta delta;
     struct replica *replica = replica_open(arena_printf(&scratch, "%s/%s", members.folder, name),
-                                           &scratch, &origin, &changes);
+                                           &scratch, &origin, &delta);
     bool is_trusted = replica != NULL;
 
     replica_close(&replica);
