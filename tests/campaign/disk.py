@@ -9,6 +9,8 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+from verdict import require
+
 IN_DAEMON, IN_SHIMS = 1, 2
 DT_DIR, DT_REG = 4, 8
 BLOCK_BYTES = 4096
@@ -64,7 +66,7 @@ class Disk:
 
     def mend(self) -> None:
         self.switches.write_errno = self.switches.sync_errno = self.switches.is_stalled = 0
-        assert self._resize(ROOM)
+        require(self._resize(ROOM), "the disk cannot be made larger again")
 
     def lose_power(self, chance: random.Random, share: float) -> None:
         """Undoes this share of the unsynced changes, each block and each name by itself."""

@@ -1,14 +1,11 @@
 /* Any text as a template and as a file of variables. */
-#include <assert.h>
-
+#include "tests/fuzz/fuzz.h"
 #include "tests/unit/template/world.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void fault_check(const struct template_fault *fault)
 {
-    assert(fault->line >= 1 && fault->column >= 1);
-    assert(fault->message[0] != '\0' && !strchr(fault->message, '\n'));
+    REQUIRE(fault->line >= 1 && fault->column >= 1);
+    REQUIRE(fault->message[0] != '\0' && !strchr(fault->message, '\n'));
 }
 
 static void env_check(struct arena *arena, struct bytes text)
@@ -20,7 +17,7 @@ static void env_check(struct arena *arena, struct bytes text)
     if (template_parse_env(arena, text, &pairs, &n_pairs, &fault) < 0)
         fault_check(&fault);
     for (size_t i = 1; i < n_pairs; i++)
-        assert(strcmp(pairs[i - 1].key, pairs[i].key) < 0);
+        REQUIRE(strcmp(pairs[i - 1].key, pairs[i].key) < 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -40,8 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     enum template_outcome outcome =
         template_render(&arena, text, &options, &small_world, &out, &fault);
 
-    assert(rc == 0 || outcome == TEMPLATE_FAILED);
-    assert(out.length <= TEMPLATE_OUTPUT_MAX_BYTES && out.data[out.length] == '\0');
+    REQUIRE(rc == 0 || outcome == TEMPLATE_FAILED);
+    REQUIRE(out.length <= TEMPLATE_OUTPUT_MAX_BYTES && out.data[out.length] == '\0');
     if (outcome != TEMPLATE_RENDERED)
         fault_check(&fault);
     env_check(&arena, outcome == TEMPLATE_RENDERED ? out : text);
