@@ -3,7 +3,6 @@
 import os
 import re
 import unittest
-from fnmatch import fnmatchcase
 
 import manual
 import nomad
@@ -38,14 +37,10 @@ class Pages(unittest.TestCase):
     def test_every_transcript_is_either_run_or_exempt(self) -> None:
         run = set(re.findall(r"(?m)^ +transcript (\S+)$", CASES))
         names = {name for page in manual.pages() for name in manual.blocks(page, "console")}
-        exempt: set[str] = set()
-        for line in (HERE / "exempt").read_text().splitlines():
-            if line and not line.startswith("#"):
-                pattern, _, reason = line.partition(" ")
-                fitting = {name for name in names if fnmatchcase(name, pattern)}
-                self.assertTrue(reason.strip(), f"{pattern} is exempt without a reason")
-                self.assertTrue(fitting or "*" in pattern, f"there is no block {pattern}")
-                exempt |= fitting
+        lines = [line for line in (HERE / "exempt").read_text().splitlines() if line[:1] != "#"]
+        self.assertEqual([line for line in lines if len(line.split()) == 1], [], "give a reason")
+        exempt = {line.split()[0] for line in lines if line}
+        self.assertEqual(exempt - names, set(), "there is no such block")
         self.assertEqual(names - run - exempt, set(), "see tests/docs/lib.sh")
         self.assertEqual(run & exempt, set())
 

@@ -36,3 +36,39 @@ test_puppet() {
     transcript docs/config-management.md#puppet
     health_is web healthy
 }
+
+# benchmark NAME FLAG...: for a transcript that only shows that it works.
+benchmark() {
+    cd "$SOURCE" || return
+    abridged
+    export PYTHONDONTWRITEBYTECODE=1
+    stands_for "tests/bench/$1" "tests/bench/$* $WORK"
+}
+
+test_bench_run() {
+    needs_namespace
+    needs_cgroups
+    benchmark run --results "$WORK/bench.json"
+    transcript docs/performance.md#beside-other-supervisors:2
+    noted 2 '^\| (One status read|Rolling update of 20) +\| [0-9.,]+ m?s'
+    mentions "$WORK/bench.svg" '<circle'
+}
+
+test_bench_specs() {
+    benchmark specs --quick
+    transcript docs/performance.md#large-specs
+    noted 4 '^[a-z]+( +[0-9]+){7}$'
+}
+
+test_bench_events() {
+    benchmark events --quick
+    transcript docs/performance.md#events
+    noted 3 '^from .* [0-9.]+ ms'
+    noted 1 '^wake-ups'
+}
+
+test_bench_queue() {
+    benchmark queue --quick
+    transcript docs/performance.md#long-queues
+    noted 11 '^\| .*( \| [0-9.]+){3} \|$'
+}

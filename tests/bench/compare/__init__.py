@@ -1,6 +1,5 @@
 """The parts of tests/bench/run.
 
 rows.py says what is measured and aimed at, and trials.py and growth.py how. contender.py is what
-each system must offer for that. sandbox.py keeps them all away from the host. table.py and chart.py
-need only results.py.
+each system must offer for that. table.py and chart.py need only results.py.
 """

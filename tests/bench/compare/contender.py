@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from common import get, until
-from compare.sandbox import Sandbox
 from compare.stamps import Stamps
+from sandbox import Sandbox
 
 # What is timed. Whatever can be made ready beforehand is done by the method that returns it.
 Action = Callable[[], object]

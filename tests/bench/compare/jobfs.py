@@ -49,10 +49,8 @@ class Jobfs(Contender):
         self.jobs = f"{self.folder}/mount/jobs"
 
     def start(self) -> None:
-        flags = ["--cpu", "10000000", "--memory", "10000000"]
-        if top := self.site.box.cgroups.unified:  # Its own group has the benchmark in it too.
-            (top / self.folder.name).mkdir(exist_ok=True)
-            flags += ["--cgroup-parent", f"/{self.folder.name}"]
+        flags = ["--cpu", "10000000", "--memory", "10000000",
+                 *self.site.box.cgroups.jobfs_flags(self.folder.name)]
         self.launch([self.site.build / "jobfs", "mount", self.folder / "mount",
                      "--state-dir", self.folder / "state", *flags], lambda: os.stat(self.jobs))
 

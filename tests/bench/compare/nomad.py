@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from common import until
-from compare.connection import Connection, request
 from compare.contender import Action, Contender, Job
 from compare.rows import ROWS
+from connection import Connection, request
 
 PORT = 4646
 

@@ -4,9 +4,9 @@ import subprocess
 import xmlrpc.client
 
 from common import put, until
-from compare.connection import Connection, request
 from compare.contender import Action, Contender, Job
 from compare.rows import SUPERVISOR_ROWS
+from connection import Connection, request
 
 PORT = 9001
 

@@ -6,8 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Collection, Iterator
 
-from common import get, timed_ms, until
-from compare import sandbox
+from common import fork, get, timed_ms, until
 from compare.contender import Action, Contender, Job, Site
 from compare.results import Results
 
@@ -112,7 +111,7 @@ def rate(contender: Contender, clients: list[list[Action]]) -> float:
         for action in actions:
             action()
 
-    pids = [sandbox.fork(lambda: client(actions)) for actions in clients]
+    pids = [fork(lambda: client(actions)) for actions in clients]
     os.close(ready[1])
     os.read(ready[0], 1)  # Returns when the last client has closed its end.
     began = time.monotonic()

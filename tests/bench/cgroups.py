@@ -93,6 +93,17 @@ class Cgroups:
                 put(top / "cgroup.subtree_control", " ".join(f"+{name}" for name in names))
                 self.unified = top
 
+    def jobfs_flags(self, name: str) -> list[str]:
+        """From inside. Under version 2 a daemon's own group will not do: the benchmark is in it."""
+        if not self.unified:
+            return []
+        (self.unified / name).mkdir(exist_ok=True)
+        return ["--cgroup-parent", f"/{name}"]
+
+    def count(self) -> int:
+        """From inside: the groups beneath the tops."""
+        return sum(len(names) for top in self.made for _, names, _ in os.walk(top))
+
     def try_to_empty(self) -> bool:
         """From inside: removes the groups that contenders have made."""
         return all([try_to_remove(group) for top in self.made for group in top.iterdir()

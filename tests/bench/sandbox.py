@@ -15,13 +15,12 @@ import struct
 import subprocess
 import sys
 import tempfile
-import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import get, release_mount_point, until
-from compare.cgroups import Cgroups
+from cgroups import Cgroups
+from common import fork, get, release_mount_point, until
 
 CLONE_NEWNS, CLONE_NEWCGROUP, CLONE_NEWPID, CLONE_NEWNET = 1 << 17, 1 << 25, 1 << 29, 1 << 30
 PR_SET_PDEATHSIG = 1
@@ -62,18 +61,6 @@ class Sandbox:
 def call(function: str, *arguments: int | bytes) -> None:
     if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments) < 0:
         raise OSError(f"{function}: {os.strerror(ctypes.get_errno())}")
-
-
-def fork(function: Callable[[], int | None]) -> int:
-    """The child exits with what the function returns, and never unwinds into its parent's code."""
-    sys.stdout.flush()
-    if pid := os.fork():
-        return pid
-    try:
-        os._exit(function() or 0)
-    except BaseException:
-        traceback.print_exc()
-        os._exit(1)
 
 
 def isolate(box: Sandbox) -> None:
@@ -129,6 +116,11 @@ def remove_folder(folder: Path) -> None:
     for mount_point in folder.glob("*/mount"):
         release_mount_point(mount_point)
     shutil.rmtree(folder)
+
+
+def require_root() -> None:
+    if os.geteuid() != 0:
+        sys.exit(f'this needs root: sudo env PATH="$PATH" {sys.argv[0]}')
 
 
 def run(parent: Path, function: Callable[[Sandbox], None]) -> int:
