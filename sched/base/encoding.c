@@ -61,3 +61,12 @@ void url_query_append(struct text *out, struct bytes bytes)
             text_append(out, (char[]){'%', hex[byte >> 4], hex[byte & 15]}, 3);
     }
 }
+
+uint32_t fnv1a_32(struct bytes bytes)
+{
+    uint32_t hash = 2166136261U;
+
+    for (size_t i = 0; i < bytes.length; i++)
+        hash = (hash ^ (uint8_t)bytes.data[i]) * 16777619U;
+    return hash;
+}

@@ -1,4 +1,4 @@
-/* sched/base/encoding.h: Base64 and the escapes of URLs, as Go writes and reads them. */
+/* sched/base/encoding.h: Base64, the escapes of URLs, and FNV, as Go has them. */
 #pragma once
 
 #include "sched/base/text.h"
@@ -12,3 +12,5 @@ bool base64_decode(struct text *out, struct bytes encoded, enum base64_alphabet 
 
 /* For a query: a space becomes +, and all but letters, digits and -_.~ become %XX. */
 void url_query_append(struct text *out, struct bytes bytes);
+
+uint32_t fnv1a_32(struct bytes bytes);

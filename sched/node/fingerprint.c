@@ -223,7 +223,7 @@ void node_fingerprint(struct arena *arena, struct node_setting setting, struct n
         {"os.signals", signal_list(arena)},
         {"os.version", os_version(arena, os_name)},
         {"unique.hostname", host->nodename},
-        {"unique.network.ip-address", setting.address ? setting.address : ip_address(arena)},
+        {NODE_ADDRESS_ATTRIBUTE, setting.address ? setting.address : ip_address(arena)},
     };
     struct pairs attributes = {0};
 

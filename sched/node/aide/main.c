@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "sched/node/aide/aide.h"
-#include "sched/node/shim/account.h"
-#include "sched/node/shim/folders.h"
+#include "sched/node/common/account.h"
+#include "sched/node/common/folders.h"
 #include "sched/spec/spec.h"
 
 #define EXIT_USAGE 2

@@ -11,7 +11,7 @@
 #include "sched/node/aide/place.h"
 #include "sched/node/aide/render_world.h"
 #include "sched/node/common/descriptor.h"
-#include "sched/node/rendering.h"
+#include "sched/node/common/render_protocol.h"
 
 #define TEMPORARY_NAME ".jobfs-new"
 #define START_ENV_NAME ".jobfs-env" /* In secrets/, so that it goes when they do. */

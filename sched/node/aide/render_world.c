@@ -4,7 +4,7 @@
 
 #include "sched/base/encoding.h"
 #include "sched/node/common/path.h"
-#include "sched/node/rendering.h"
+#include "sched/node/common/render_protocol.h"
 
 struct world world_of(struct aide *aide, const json_t *request)
 {

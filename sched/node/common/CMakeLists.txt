@@ -1,7 +1,7 @@
-# What the daemon shares with the programs that it starts. It needs libc alone.
+# What the daemon and the programs that it starts share. It needs libc alone.
 set(sources
-  cgroup.c cgroup_parent.c descriptor.c environment.c errand_side.c handover.c host.c launch.c
-  layout.c logs.c path.c process.c protocol.c readiness.c)
+  account.c cgroup.c cgroup_parent.c descriptor.c environment.c errand_side.c folders.c handover.c
+  host.c launch.c layout.c logs.c path.c process.c protocol.c readiness.c)
 add_library(jobfs_common STATIC ${sources})
 target_link_libraries(jobfs_common PUBLIC jobfs_base)
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "sched/base/arena.h"
+#include "sched/base/encoding.h"
 #include "sched/node/common/process.h"
 
 #define SUM_KEY "\nsum "
@@ -75,14 +76,10 @@ static const struct format wish_format = {"jobfs-wish ", wish_fields, COUNT_OF(w
 static const struct format status_format = {"jobfs-status ", status_fields,
                                             COUNT_OF(status_fields)};
 
-/* FNV-1a. It exposes a record that was read while being replaced, or damaged by a power loss. */
+/* It exposes a record that was read while being replaced, or damaged by a power loss. */
 static uint32_t checksum(const char *bytes, size_t length)
 {
-    uint32_t sum = 2166136261U;
-
-    for (size_t i = 0; i < length; i++)
-        sum = (sum ^ (unsigned char)bytes[i]) * 16777619U;
-    return sum;
+    return fnv1a_32((struct bytes){bytes, length});
 }
 
 __attribute__((format(printf, 3, 4))) static void

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "sched/node/common/descriptor.h"
+#include "sched/node/common/folders.h"
 #include "sched/node/docker/image.h"
-#include "sched/node/shim/folders.h"
 
 #define ENGINE_TIMEOUT_MS 30000
 

@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "sched/base/encoding.h"
 #include "sched/base/times.h"
 #include "sched/node/common/descriptor.h"
 #include "sched/node/common/layout.h"
@@ -17,8 +18,6 @@
 #define ALLOC_FOLDER "../.."
 #define PAUSE_MIN_MS 50
 #define PAUSE_MAX_MS 2000
-#define FNV_BASIS 2166136261U
-#define FNV_PRIME 16777619U
 
 /* ---- The record ---- */
 
@@ -139,16 +138,13 @@ void container_discard(void (*announce)(const char *note))
 static const char *name_choose(struct arena *arena, const char *task, const char *alloc_id)
 {
     char *mended = arena_strdup(arena, task);
-    uint32_t hash = FNV_BASIS;
 
-    for (char *at = mended; *at; at++) {
-        hash = (hash ^ (unsigned char)*at) * FNV_PRIME;
+    for (char *at = mended; *at; at++)
         if (!isalnum((unsigned char)*at) && (at == mended || !strchr("_.-", *at)))
             *at = at == mended ? 'x' : '_';
-    }
     if (strcmp(mended, task) == 0)
         return arena_printf(arena, "%s-%s", task, alloc_id);
-    return arena_printf(arena, "%s.%08" PRIx32 "-%s", mended, hash, alloc_id);
+    return arena_printf(arena, "%s.%08" PRIx32 "-%s", mended, fnv1a_32(bytes_of(task)), alloc_id);
 }
 
 /* The name has the alloc's id in it, so whatever has taken it is a leftover of ours. */

@@ -3,23 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sched/base/unicode.h"
+
 #define REAL_DIGITS 15
 
 json_t *string_new(const char *text)
 {
     SCOPED_TEXT valid = {0};
     struct bytes bytes = bytes_of(text);
-    uint32_t code = 0;
 
-    for (size_t at = 0; at < bytes.length;) {
-        size_t length = utf8_decode(bytes, at, &code);
-
-        if (length > 0)
-            text_append(&valid, text + at, length);
-        else
-            text_puts(&valid, "\xEF\xBF\xBD");
-        at += length > 0 ? length : 1;
-    }
+    for (size_t at = 0; at < bytes.length;)
+        utf8_append(&valid, code_read(bytes, &at));
     return json_string(text_string(&valid));
 }
 

@@ -13,12 +13,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sched/node/common/account.h"
 #include "sched/node/common/descriptor.h"
 #include "sched/node/common/environment.h"
+#include "sched/node/common/folders.h"
 #include "sched/node/common/layout.h"
 #include "sched/node/common/process.h"
-#include "sched/node/shim/account.h"
-#include "sched/node/shim/folders.h"
 #include "sched/node/shim/sandbox.h"
 
 #define TASK_UMASK 022

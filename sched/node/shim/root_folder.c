@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "sched/node/common/descriptor.h"
+#include "sched/node/common/folders.h"
 #include "sched/node/common/layout.h"
 #include "sched/node/common/path.h"
-#include "sched/node/shim/folders.h"
 #include "sched/node/shim/mounts.h"
 
 #define WRITABLE MOUNT_ATTR_NODEV

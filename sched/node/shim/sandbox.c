@@ -13,9 +13,9 @@
 
 #include <linux/capability.h>
 
+#include "sched/node/common/account.h"
 #include "sched/node/common/descriptor.h"
 #include "sched/node/common/process.h"
-#include "sched/node/shim/account.h"
 #include "sched/node/shim/root_folder.h"
 
 /* Every signal is blocked, as in the shim. Had that died already, the leash would be closed. */

@@ -1,4 +1,4 @@
-#include "sched/node/shim/account.h"
+#include "sched/node/common/account.h"
 
 #include <errno.h>
 #include <grp.h>

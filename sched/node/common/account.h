@@ -1,4 +1,5 @@
-/* sched/node/shim/account.h: the user that a task runs as. Lookups may block. */
+/* sched/node/common/account.h: the user that a task runs as. Lookups may block, so this is not for
+ * the daemon. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,4 @@
-#include "sched/node/shim/folders.h"
+#include "sched/node/common/folders.h"
 
 #include <endian.h>
 #include <errno.h>

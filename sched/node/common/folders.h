@@ -1,11 +1,11 @@
-/* sched/node/shim/folders.h: makes the folders that a task works in.
+/* sched/node/common/folders.h: makes the folders that a task works in.
  *
  * Safe for root although an earlier attempt has had its way with them: owners and rights are set
  * only on entries of work/, which no task can replace, and nothing below is ever followed. */
 #pragma once
 
 #include "sched/base/error.h"
-#include "sched/node/shim/account.h"
+#include "sched/node/common/account.h"
 
 /* Before the process becomes the user. Changes into TASK/. Both expect a umask of 0. */
 int folders_grant(const struct launch *launch, const struct account *account, struct error *err);
