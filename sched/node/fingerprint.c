@@ -133,7 +133,7 @@ static const char *ip_address(struct arena *arena)
     struct ifaddrs *all = NULL;
 
     if (getifaddrs(&all) < 0)
-        return NULL;
+        return arena_strdup(arena, text);
     for (const struct ifaddrs *at = all; at; at = at->ifa_next)
         if (at->ifa_addr && at->ifa_addr->sa_family == AF_INET &&
             (at->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) == IFF_RUNNING) {

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "sched/node/common/launch.h"
@@ -162,6 +163,22 @@ static void what_was_configured_stands(void **state)
     assert_string_equal(attribute(&facts, "memory.totalbytes"), "2097152");
 }
 
+/* As in a sandbox that allows no netlink socket. */
+static void a_host_whose_interfaces_cannot_be_listed_has_the_loopback(void **state)
+{
+    (void)state;
+    SCOPED_ARENA arena = {0};
+    struct node_facts facts = {.log_address = "0.0.0.0:4650"};
+    struct rlimit limit;
+
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}), 0);
+    node_fingerprint(&arena, (struct node_setting){0}, &facts);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+    assert_string_equal(attribute(&facts, "unique.network.ip-address"), "127.0.0.1");
+    assert_string_equal(facts.log_address, "127.0.0.1:4650");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +189,7 @@ int main(void)
         cmocka_unit_test(a_launch_is_read_whole_or_not_at_all),
         cmocka_unit_test(the_host_is_measured),
         cmocka_unit_test(what_was_configured_stands),
+        cmocka_unit_test(a_host_whose_interfaces_cannot_be_listed_has_the_loopback),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
