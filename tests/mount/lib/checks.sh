@@ -79,8 +79,24 @@ throughout() {
     done
 }
 
+# not COMMAND...: a command that does not exist, or a search of a file that does not, proves nothing.
 not() {
-    ! "$@" >/dev/null 2>&1 || mismatch "should have failed: $*"
+    local _complaint
+    case $1 in
+    grep | mentions)
+        # Without -q, trouble with one file makes grep fail even though another has a match.
+        [[ $1 == mentions ]] || set -- grep -q "${@:2}"
+        if _complaint=$("$@" 2>&1); then
+            mismatch "should have failed: $*"
+        elif [[ $_complaint =~ ^(grep|cat):.*"${ERRNO_TEXT[ENOENT]}" ]]; then
+            mismatch "$_complaint"
+        fi
+        ;;
+    *)
+        type "$1" >/dev/null || return
+        ! "$@" >/dev/null 2>&1 || mismatch "should have failed: $*"
+        ;;
+    esac
 }
 
 # prints TEXT COMMAND...: it succeeds, and its output is TEXT, but for final newlines.
