@@ -18,7 +18,7 @@ test_a_killed_task_restarts_in_its_alloc_after_the_delay() {
     eventually noted 1 "start $id"
     gap_is_at_least 1000 start
     await web healthy
-    mentions web/allocs/main.0/events 'SIGKILL|signal 9'
+    mentions web/allocs/main.0/events 'was killed by SIGKILL'
 }
 
 test_a_service_that_exits_with_zero_uses_up_its_attempts() {
@@ -64,7 +64,8 @@ test_a_failing_task_takes_its_siblings_with_it() {
 test_a_missing_program_is_named() {
     submit web idle config.command=/no/such/program restart.attempts=0
     eventually word_is web/allocs/main.0/status failed
-    mentions web/allocs/main.0/events 'No such file|not found'
+    mentions web/allocs/main.0/events 'command not found'
+    mentions web/allocs/main.0/stderr /no/such/program
 }
 
 test_ctl_restart_replaces_every_process_and_uses_no_attempt() {

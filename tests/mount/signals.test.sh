@@ -7,10 +7,12 @@ still_waits() {
 
 test_a_child_that_ends_does_not_end_a_wait() {
     deploy web idle
-    bash -c 'sleep 0.2 & echo $! >"$1/child"; x=$(<web/deployment/wait.paused); echo "$x"' \
+    bash -c 'sleep 600 & echo $! >"$1/child"; x=$(<web/deployment/wait.paused); echo "$x"' \
         - "$WORK" >"$WORK/outcome" 2>&1 &
     local shell=$!
     eventually test -s "$WORK/child"
+    throughout 200 is_alive $shell
+    kill "$(cat "$WORK/child")"
     eventually not is_alive "$(cat "$WORK/child")"
     throughout 300 is_alive $shell
     touch web/paused

@@ -10,6 +10,18 @@ template() {
     printf '%s\n' "${@:3}" '}'
 }
 
+# served CHECK_LINE...: a setting that gives the group the service "web", with that check.
+served() {
+    printf '%s\n' 'group+=network {' 'port "http" {}' '}' 'service {' 'name = "web"' 'port = "http"' \
+        'check {' 'interval = "1s"' "$@" '}' '}'
+}
+
+# checked_by SCRIPT: the same, with a script.
+checked_by() {
+    served 'type = "script"' 'task = "app"' 'timeout = "60s"' 'command = "/bin/sh"' \
+        "args = [\"$(script_file "$1")\"]"
+}
+
 own_file() {
     echo "$MOUNT/jobs/web/allocs/main.0/tasks/app/dir/$1"
 }
@@ -61,18 +73,7 @@ test_restarts_for_a_change_keep_within_max_parallel() {
     deploy web 'note "up $PASSWORD"; gate "$PASSWORD"; exec busybox httpd -f -p "$NOMAD_ADDR_http"' \
         group.count=4 update.max_parallel=2 \
         "$(template secrets/env "PASSWORD=$PASSWORD" 'env = true')" \
-        'group+=network {
-            port "http" {}
-        }
-        service {
-            name = "web"
-            port = "http"
-            check {
-                type = "tcp"
-                interval = "1s"
-                timeout = "1s"
-            }
-        }'
+        "$(served 'type = "tcp"' 'timeout = "1s"')"
     echo two >web/secrets/password
     eventually noted 2 'up two'
     throughout 500 noted 2 'up two'
@@ -87,13 +88,6 @@ test_restarts_for_a_change_keep_within_max_parallel() {
     settle web
     throughout 300 noted 8 up
     holds web/version 0
-}
-
-# checked_by SCRIPT: a setting that gives the group the service "web", with that check.
-checked_by() {
-    printf '%s\n' 'group+=network {' 'port "http" {}' '}' 'service {' 'name = "web"' 'port = "http"' \
-        'check {' 'type = "script"' 'task = "app"' 'interval = "1s"' 'timeout = "60s"' \
-        'command = "/bin/sh"' "args = [\"$(script_file "$1")\"]" '}' '}'
 }
 
 test_tasks_that_list_each_other_come_to_rest() {
@@ -200,17 +194,8 @@ test_a_wait_after_a_new_secret_covers_the_restarts() {
     local script='note "up $(cat local/a)"; exec busybox httpd -f -p "$NOMAD_ADDR_http"' version
     mkdir web
     echo 0 >web/secrets/password
-    deploy web "$script" group.count=2 'group+=network {
-            port "http" {}
-        }
-        service {
-            port = "http"
-            check {
-                type = "tcp"
-                interval = "1s"
-                timeout = "1s"
-            }
-        }' "$(template local/a "$PASSWORD" | sed 's/"0s"/"500ms"/')"
+    deploy web "$script" group.count=2 "$(served 'type = "tcp"' 'timeout = "1s"')" \
+        "$(template local/a "$PASSWORD" | sed 's/"0s"/"500ms"/')"
     for version in 1 2; do
         echo $version >web/secrets/password
         settle web

@@ -15,8 +15,6 @@
 #include "sched/node/common/layout.h"
 #include "tests/unit/node/rig.h"
 
-#define SLEEPER "echo up; exec sleep 1000"
-#define AWAIT_GO "echo up; until [ -e $T/go ]; do sleep 0.01; done; "
 /* One in a session of its own, with an empty environment and none of the task's descriptors. */
 #define WITH_STRAY "(env -i setsid sleep 1000 >/dev/null 2>&1 & echo $!); exec sleep 1000"
 

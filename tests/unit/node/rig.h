@@ -12,6 +12,10 @@
 
 #define RIG_MAX_ALLOCS 100
 
+/* Scripts. The second goes on once the test has written the file `go`. */
+#define SLEEPER "echo up; exec sleep 1000"
+#define AWAIT_GO "echo up; until [ -e $T/go ]; do sleep 0.01; done; "
+
 extern struct rig {
     struct arena arena;
     const char *root; /* Everyone may write here. Scripts know it as $T. */

@@ -7,8 +7,6 @@
 
 #include "tests/unit/node/rig.h"
 
-#define SLEEPER "echo up; exec sleep 1000"
-
 static int64_t file_size(const char *path)
 {
     struct stat found = {0};
@@ -120,8 +118,7 @@ static void a_failed_task_stops_its_siblings(void **state)
     (void)state;
     struct sample *sample = rig_add(JOB_SERVICE, SLEEPER);
 
-    rig_script(sample_add_task(sample, "helper"),
-               "until [ -e $T/go ]; do sleep 0.01; done; exit 9");
+    rig_script(sample_add_task(sample, "helper"), AWAIT_GO "exit 9");
     rig_start(sample);
     file_write("go", "", 0644);
     rig_finish(sample);
@@ -241,7 +238,7 @@ static void shutdown_delay_passes_before_the_signal(void **state)
 static void shutdown_delay_ends_with_the_task(void **state)
 {
     (void)state;
-    struct sample *sample = rig_add(JOB_BATCH, "echo up; until [ -e $T/go ]; do sleep 0.01; done");
+    struct sample *sample = rig_add(JOB_BATCH, AWAIT_GO);
 
     sample->group.shutdown_delay_ms = HOUR_MS;
     rig_start(sample);
