@@ -286,6 +286,14 @@ static bool job_match(struct place *place, const char *name)
     return place->view.job != NULL;
 }
 
+static bool job_guard_match(struct place *place, const char *name)
+{
+    const char *at = strchr(name, '@');
+
+    return at && guard_match(place, at + 1) &&
+           job_match(place, arena_strndup(place->view.arena, name, (size_t)(at - name)));
+}
+
 static void job_list(const struct place *parent, struct names *names)
 {
     for (const struct job *job = parent->view.model->jobs; job; job = job->hh.next)
@@ -307,5 +315,9 @@ const struct row jobs_rows[] = {
      .slips = job_slips,
      .rmdir = job_rmdir,
      .help = "Made by mkdir. Its tasks run as the directory's owner."},
+    {.name = "JOB@REV",
+     .match = job_guard_match,
+     .rmdir = job_rmdir,
+     .help = "Its rmdir removes the job, only if nothing has changed since REV."},
     {0},
 };

@@ -132,7 +132,7 @@ struct place {
     const struct row *parent_row;
     const char *job_path; /* Of the job's directory that it is or is in; else NULL. */
     const char *pinned_job; /* If not NULL, the id of the only job that the path may lead to. */
-    int64_t guard; /* The REV of spec@REV and count@REV, else GUARD_NONE. */
+    int64_t guard; /* The REV of spec@REV, count@REV and JOB@REV, else GUARD_NONE. */
     struct scratch *scratch; /* For ROW_SCRATCH, if it exists. */
 };
 

@@ -22,7 +22,7 @@ struct caller {
 enum command_kind {
     /* On the job called `job`. */
     COMMAND_CREATE, /* mkdir. EEXIST; EPERM for a name that a job cannot have. */
-    COMMAND_REMOVE, /* rmdir. */
+    COMMAND_REMOVE, /* rmdir. May be guarded. */
     COMMAND_REGISTER, /* `text` is the spec and `spec` what it means. May be guarded. */
     COMMAND_SCALE, /* `text` into the count of `group`, or `count` if NULL. May be guarded. */
     COMMAND_ADD_GROUP, /* mkdir groups/GROUP, which only a job without a spec allows. */
@@ -87,7 +87,7 @@ struct command {
     const struct job_spec *spec;
     bool has_payload; /* The front end has found the file that command_payload_file() names, */
     struct bytes payload; /* and it holds this. */
-    bool is_guarded; /* spec@REV or count@REV */
+    bool is_guarded; /* spec@REV, count@REV or JOB@REV */
     int64_t guard_revision;
     int64_t hold_ms;
 

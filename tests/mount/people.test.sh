@@ -64,7 +64,8 @@ test_an_operator_scales_one_group_and_does_nothing_else() {
         'touch groups/main/.tmp' 'touch draft' 'mkdir groups/new' 'echo a >secrets/key' \
         'chmod 777 .' 'chmod 777 groups/main' 'chmod 666 ctl' "chmod 666 spec@$revision" \
         "chown $BOB groups/main/count" 'echo restart >ctl' 'echo stop >allocs/main.0/ctl' \
-        'rmdir ../web' 'mv ../web ../other' 'cd ../../nodes/* && touch cordoned' \
+        'rmdir ../web' "rmdir ../web@$revision" 'mv ../web ../other' \
+        'cd ../../nodes/* && touch cordoned' \
         'cd ../../nodes/* && touch drain' 'cd ../../nodes/* && echo 1 >meta/artifact.proxy'; do
         not by $ANN "cd web; $attempt"
     done
@@ -124,6 +125,7 @@ test_what_root_was_allowed_does_not_pass_to_another_owner() {
     submit web idle task.user=daemon group.count=0
     settle web
     refused EACCES chown $ANN web
+    mentions web/error '^jobs/web: '
     deploy web idle group.count=0
     chown -R $ANN web
     refused EACCES by $ANN 'echo revert 0 >web/ctl'

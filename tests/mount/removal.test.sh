@@ -59,3 +59,19 @@ test_a_new_job_of_the_same_name_starts_afresh() {
     holds web/version 0
     runs web 1
 }
+
+test_a_guarded_removal_spares_a_job_that_has_changed() {
+    mkdir web
+    local revision
+    revision=$(cat web/revision)
+    deploy web idle
+    refused ESTALE rmdir "web@$revision"
+    mentions web/error "^jobs/web@$revision: revision is $(cat web/revision) now"
+    health_is web healthy
+    prints web ls
+    refused EPERM touch "web@$revision/spec"
+    rmdir "web@$(cat web/revision)"
+    prints '' ls
+    eventually runs web 0
+    refused ENOENT rmdir web@1
+}

@@ -161,15 +161,21 @@ static void refusal_print(const struct registration *registration, int rc)
     reason_print(reason.data);
 }
 
-/* Unless someone else has given it a spec meanwhile. */
+/* Unless someone else has given it a spec, which the guard also sees to from `revision` on. */
 static void directory_take_back(const struct registration *registration)
 {
-    const struct client *client = &registration->run->client;
+    const struct run_client *run = registration->run;
+    int64_t revision = 0;
     int64_t newest = 0;
 
-    if (client_read_number(client, job_path(registration, "version"), &newest) < 0 || newest >= 0)
+    if (client_read_number(&run->client, job_path(registration, "revision"), &revision) < 0 ||
+        client_read_number(&run->client, job_path(registration, "version"), &newest) < 0 ||
+        newest >= 0)
         return;
-    if (unlinkat(client->fd, job_path(registration, ""), AT_REMOVEDIR) < 0)
+
+    const char *guard = arena_printf(run->arena, "jobs/%s@%" PRId64, run->job, revision);
+
+    if (unlinkat(run->client.fd, guard, AT_REMOVEDIR) < 0 && errno != ESTALE)
         (void)fprintf(stderr, "jobfs: the job's empty directory is left: %s\n", strerror(errno));
 }
 

@@ -80,7 +80,7 @@ static void on_directory_removed(struct call *call, int code)
 
 static void remove_directory(struct call *call, const struct place *place)
 {
-    if (call->job_id)
+    if (place->job_path)
         hold_forget(call->mount, call->job_id);
     call->inode = inode_at(call->mount, place);
     place->row->rmdir(&call->command);

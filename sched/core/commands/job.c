@@ -1,5 +1,6 @@
 /* A job's life apart from its spec: its directory, and `paused`. */
 #include <errno.h>
+#include <inttypes.h>
 
 #include "sched/base/times.h"
 #include "sched/core/commands/edit.h"
@@ -59,6 +60,9 @@ int job_remove(struct edit *edit)
 
     if (rc < 0)
         return rc;
+    if (edit->command->is_guarded && edit->command->guard_revision != edit->intent->revision)
+        return error_set(edit->err, ESTALE, "revision is %" PRId64 " now, so the job stays",
+                         edit->intent->revision);
     edit->intent->removed_at_ms = edit->changes->now_ms;
     edit_advance(edit);
     changes_put(edit->changes, RECORD_NAME_CLAIM, edit->intent->name, NULL);

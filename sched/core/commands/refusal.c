@@ -50,7 +50,13 @@ static const char *command_file_name(const struct edit *edit)
     case COMMAND_NOTE:
         break;
     }
-    return ".";
+    return command->job ? arena_printf(edit->arena, "jobs/%s", command->job) : ".";
+}
+
+static bool command_writes_no_file(const struct command *command)
+{
+    return command->kind == COMMAND_REMOVE || command->kind == COMMAND_HOLD ||
+           command->kind == COMMAND_SET_ATTRS;
 }
 
 /* A removed job has no `error`, so its refusals go to the top. */
@@ -119,7 +125,7 @@ static bool refusal_is_settled(const struct edit *edit, const struct refusal *re
 
     if (strcmp(accepted, refusal->file) == 0)
         return true;
-    if (strcmp(accepted, ".") == 0 || strcmp(refusal->file, "spec") == 0 ||
+    if (command_writes_no_file(edit->command) || strcmp(refusal->file, "spec") == 0 ||
         strncmp(refusal->file, "nodes/", strlen("nodes/")) == 0)
         return false;
     if (is_secret_file(refusal->file))
