@@ -12,3 +12,7 @@ add_dependencies(node_rig node_restless)
 foreach(name check formats launch logs machine recovery runner)
   unit_test(node_${name} SOURCES ${name}_test.c LIBRARIES node_rig)
 endforeach()
+
+set(docker ${PROJECT_SOURCE_DIR}/sched/node/docker)
+unit_test(node_docker_fault SOURCES docker_fault_test.c ${docker}/api.c ${docker}/fault.c
+          LIBRARIES jobfs_common PkgConfig::CURL PkgConfig::JANSSON)
