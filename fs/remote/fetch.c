@@ -72,16 +72,11 @@ void fetch_prepare(struct fetch *fetch, const struct tls_files *tls, const char 
     tls_apply(tls, handle);
     curl.easy_setopt(handle, CURLOPT_URL, text_string(&url));
     curl.easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, ANSWER_TIMEOUT_MS);
     curl.easy_setopt(handle, CURLOPT_TIMEOUT_MS, timeout_of(query));
     curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, fetch->complaint);
     curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
     curl.easy_setopt(handle, CURLOPT_WRITEDATA, &fetch->body);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* Or a timeout would wait, on the loop, for the thread that resolves a name. */
-    curl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
-#endif
 }
 
 void fetch_release(struct fetch *fetch)

@@ -196,13 +196,8 @@ struct probe *probe_start(struct transfers *transfers, const struct check_machin
         curl.easy_setopt(handle, CURLOPT_OPENSOCKETDATA, probe);
     }
     curl.easy_setopt(handle, CURLOPT_PROXY, "");
-    curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl.easy_setopt(handle, CURLOPT_FORBID_REUSE, 1L);
     curl.easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)check->spec.timeout_ms);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    curl.easy_setopt(handle, CURLOPT_QUICK_EXIT,
-                     1L); /* The loop must not wait for a name lookup. */
-#endif
     if (probe->is_http)
         request_set(&arena, probe, &check->spec);
     else
