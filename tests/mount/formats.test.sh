@@ -23,17 +23,9 @@ state_lay_out() {
     sqlite3 "$STATE/jobfs.db" <"$fixture/jobfs.sql" >/dev/null
 }
 
-# clock_at SECONDS: makes $WORK/then, a jobfs for which it is now that instant.
+# clock_at SECONDS: makes $WORK/skewed, a jobfs for which it is now that instant.
 clock_at() {
-    local library
-    library=$(compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1') || skip "this needs libfaketime"
-    cat >"$WORK/then" <<END
-#!/bin/sh
-export LD_PRELOAD=$library ASAN_OPTIONS=\$ASAN_OPTIONS:verify_asan_link_order=0
-export FAKETIME=$(printf %+d $(($1 - EPOCHSECONDS))) DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
-exec "$JOBFS" "\$@"
-END
-    chmod +x "$WORK/then"
+    clock_skew "$(printf %+d $(($1 - EPOCHSECONDS)))"
 }
 
 records_are_there() {
@@ -79,7 +71,7 @@ state_open() {
     prints 'alloc deployment events job name node node-intent refusal report run spec text watched' \
         kinds_in_store
     clock_at $(($(cat "$fixture/made-at") + 3600))
-    JOBFS=$WORK/then daemon_start
+    JOBFS=$WORK/skewed daemon_start
     records_are_there
     holds once/allocs/main.0/stdout out
     holds once/allocs/main.0/stderr err
@@ -93,8 +85,8 @@ kinds_in_store() {
 
 backup_open() {
     clock_at $(($(cat "$fixture/made-at") + 3600))
-    "$WORK/then" restore "$fixture/backup.jsonl" --state-dir "$STATE" >/dev/null
-    JOBFS=$WORK/then daemon_start
+    "$WORK/skewed" restore "$fixture/backup.jsonl" --state-dir "$STATE" >/dev/null
+    JOBFS=$WORK/skewed daemon_start
     records_are_there
     removed_job_is_there
 }
@@ -104,7 +96,7 @@ state_go_on() {
     local later=$(($(cat "$fixture/made-at") + 8 * 24 * 3600))
     state_lay_out
     clock_at $((later > EPOCHSECONDS ? later : EPOCHSECONDS))
-    JOBFS=$WORK/then daemon_start
+    JOBFS=$WORK/skewed daemon_start
     eventually test ! -e ../removed/gone
     eventually holds web/allocs/main.1/stdout $'two\ntwo'
     rm ../nodes/old/cordoned queue/paused

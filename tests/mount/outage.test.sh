@@ -23,21 +23,11 @@ test_a_full_disk_stays_known_and_every_status_says_so() {
 }
 
 test_a_clock_that_is_set_back_does_not_prolong_an_outage() {
-    local library
-    library=$(compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1') || skip "this needs libfaketime"
-    echo +0 >"$WORK/clock"
-    cat >"$WORK/skewed" <<END
-#!/bin/sh
-export LD_PRELOAD=$library ASAN_OPTIONS=\$ASAN_OPTIONS:verify_asan_link_order=0
-export FAKETIME_TIMESTAMP_FILE=$WORK/clock FAKETIME_NO_CACHE=1 DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
-exec "$JOBFS" "\$@"
-END
-    chmod +x "$WORK/skewed"
+    clock_skew +0
     JOBFS=$WORK/skewed fill_the_disk
     mentions web/deployment/status 'writes fail'
 
-    echo -1h >"$WORK/clock.new"
-    mv "$WORK/clock.new" "$WORK/clock"
+    clock_skew -1h
     rm "$STATE/ballast"
     eventually not grep -q 'writes fail' web/deployment/status
     leave_the_disk

@@ -355,26 +355,6 @@ test_the_hard_limit_on_descriptors_is_named_and_leaves_the_mount_working() {
 
 # ---- The wall clock ----
 
-# clock_set OFFSET: for the daemon of `daemon_start_with_own_clock`.
-clock_set() {
-    echo "$1" >"$WORK/clock.new"
-    mv "$WORK/clock.new" "$WORK/clock"
-}
-
-daemon_start_with_own_clock() {
-    local library
-    library=$(compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1') || skip "this needs libfaketime"
-    clock_set +0
-    cat >"$WORK/skewed" <<END
-#!/bin/sh
-export LD_PRELOAD=$library ASAN_OPTIONS=\$ASAN_OPTIONS:verify_asan_link_order=0
-export FAKETIME_TIMESTAMP_FILE=$WORK/clock FAKETIME_NO_CACHE=1 DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
-exec "$JOBFS" "\$@"
-END
-    chmod +x "$WORK/skewed"
-    JOBFS=$WORK/skewed daemon_restart
-}
-
 # is_dated OFFSET: what the daemon does now bears that date.
 is_dated() {
     acknowledge
@@ -382,27 +362,28 @@ is_dated() {
 }
 
 test_the_wall_clock_steps_either_way() {
-    daemon_start_with_own_clock
+    clock_skew +0
+    JOBFS=$WORK/skewed daemon_restart
     bystander_deploy
     deploy once "$CLAIM" job.type=batch
     submit tick 'note "tick $JOBFS_RUN"' job.type=batch 'job+=periodic { cron = "* * * * * * *" }'
     eventually not noted 0 tick
 
-    clock_set -2d
+    clock_skew -2d
     eventually is_dated '-2 days'
     local n_ticks
     eventually prints 0 jq '[.runs[] | select(.status != "complete")] | length' tick/status.json
     n_ticks=$(notes tick | wc -l)
     throughout 1200 noted "$n_ticks" tick
 
-    clock_set +2d
+    clock_skew +2d
     eventually is_dated '+2 days'
     echo 1 >tick/count # A timer would hear of a real step.
     eventually not noted "$n_ticks" tick
     deploy web "$CLAIM; idle"
 
     # All that was recorded now lies ahead.
-    clock_set +0
+    clock_skew +0
     eventually is_dated now
     deploy web "$CLAIM; idle # 2" group.count=2
     kill -KILL "$(task_pid web main.0)"

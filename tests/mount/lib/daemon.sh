@@ -57,6 +57,22 @@ daemon_restart() {
     daemon_start "$@"
 }
 
+# clock_skew OFFSET: $WORK/skewed is then a jobfs whose wall clock is off by that much, such as -2d or
+# +90 (seconds). One that is running takes the step too.
+clock_skew() {
+    local library
+    library=$(compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1') || skip "this needs libfaketime"
+    echo "$1" >"$WORK/clock.new"
+    mv "$WORK/clock.new" "$WORK/clock"
+    cat >"$WORK/skewed" <<END
+#!/bin/sh
+export LD_PRELOAD=$library ASAN_OPTIONS=\$ASAN_OPTIONS:verify_asan_link_order=0
+export FAKETIME_TIMESTAMP_FILE=$WORK/clock FAKETIME_NO_CACHE=1 DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
+exec "$JOBFS" "\$@"
+END
+    chmod +x "$WORK/skewed"
+}
+
 # Lets ordinary users mount, with a copy of the programs in $WORK/bin, which they can reach.
 let_users_mount() {
     mkdir "$WORK"/{dev,bin}

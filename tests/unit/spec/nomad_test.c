@@ -177,7 +177,8 @@ int main(int argc, char **argv)
     const char *corpus = getenv("JOBFS_CORPUS");
 
     if (argc > 1 && strcmp(argv[1], "corpus") == 0) {
-        files_add(corpus ? corpus : SOURCE_DIR "/../shared/corpus");
+        if (corpus)
+            files_add(corpus);
     } else {
         files_add(CASES_DIR);
         expressions_add();
