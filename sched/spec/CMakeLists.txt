@@ -3,7 +3,7 @@ add_library(jobfs_spec STATIC
   decode_json.c diff.c fingerprint.c job.c json_values.c load.c reading.c scanner.c schema.c
   schema_docker.c schema_drivers.c schema_mesh.c schema_services.c schema_tasks.c settings.c
   source.c spec.c validate.c validate_docker.c validate_files.c validate_network.c
-  validate_placement.c validate_policy.c validate_runs.c validate_services.c version.c view.c
+  validate_placement.c validate_policy.c validate_runs.c validate_services.c validate_totals.c version.c view.c
   functions/call.c functions/collections.c functions/digests.c functions/encodings.c
   functions/files.c functions/format.c functions/networks.c functions/numbers.c
   functions/patterns.c functions/strings.c functions/times.c functions/yaml.c

@@ -176,10 +176,16 @@ static void member_set(struct body *body, const struct item *item, const struct 
 static void keyed_store(struct body *body, const struct item *item, const struct field *field,
                         json_t *json)
 {
+    const char *label = item->labels.count > 0 ? item->labels.items->text : "";
+
     if (!json_object_get(body->object, field->key))
         json_object_set_new(body->object, field->key, json_object());
-    json_object_set_new(json_object_get(body->object, field->key),
-                        item->labels.count > 0 ? item->labels.items->text : "", json);
+
+    json_t *blocks = json_object_get(body->object, field->key);
+    if (json_object_get(blocks, label) && !body->source->is_inspected)
+        evaluator_fail(&body->source->evaluator, item->at, "another %s already has this name",
+                       field->name);
+    json_object_set_new(blocks, label, json);
 }
 
 /* Takes `json`, which is NULL after a fault. An empty map is the same as none. */

@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <string.h>
 
+#include "sched/base/suggest.h"
 #include "sched/spec/build.h"
 
 /* The core finds a group by walking them all. */
 #define GROUPS_MAX 1000
-/* Each task gets its own copy of what it inherits, so a small text could describe a huge job. */
-#define INHERITED_MAX_BYTES ((size_t)16 * 1024 * 1024)
+
+#define HINT_NAMES_MAX 256
+#define HINT_NAME_COST 256
 
 /* "identity." from `task "t" identity.`, and "" where the path ends in a label. */
 static const char *path_end(const char *path)
@@ -41,6 +43,20 @@ void presence_validate(struct source *source, struct view view, const char *kind
 {
     if (!*view_string(view, name) && !source_is_unsure(source, view))
         source_fault(source, view, name, "this %s needs %s = VALUE", kind, name);
+}
+
+const char *name_hint(struct source *source, json_t *names, const char *word, const char *otherwise)
+{
+    struct evaluator *evaluator = &source->evaluator;
+    struct suggestion suggestion = {.word = word};
+    size_t n_names = json_object_size(names);
+
+    if (!evaluator_is_heard(evaluator) || n_names > HINT_NAMES_MAX ||
+        !evaluator_spend(evaluator, 0, n_names * HINT_NAME_COST))
+        return otherwise;
+    for (void *name = json_object_iter(names); name; name = json_object_iter_next(names, name))
+        suggestion_offer(&suggestion, json_object_iter_key(name));
+    return suggestion.best ? hcl_hint(evaluator, suggestion.best) : otherwise;
 }
 
 void labels_validate(struct source *source, struct view owner, const char *name)
@@ -207,39 +223,6 @@ static void group_validate(struct source *source, struct view group, struct view
     volumes_validate(source, group);
     roles_validate(source, group);
     members_validate(source, group, job);
-}
-
-static size_t field_bytes(struct view view, const char *name)
-{
-    const json_t *value = view_get(view, name);
-
-    return value ? json_dumpb(value, NULL, 0, JSON_COMPACT) : 0;
-}
-
-static void totals_validate(struct source *source, struct view job)
-{
-    size_t meta_bytes = field_bytes(job, "meta");
-    size_t placement_bytes =
-        field_bytes(job, "constraint") + field_bytes(job, "affinity") + field_bytes(job, "spread");
-    uint64_t inherited_bytes = 0;
-    int64_t count = 0;
-
-    for (size_t i = 0; i < view_count(job, "group"); i++) {
-        struct view group = view_item(job, "group", i);
-        uint64_t n_tasks = view_count(group, "task");
-        struct group_spec counts = {0};
-
-        counts_build(&counts, group);
-        count += counts.count;
-        inherited_bytes += placement_bytes + n_tasks * (meta_bytes + field_bytes(group, "meta"));
-    }
-    if (count > JOB_COUNT_MAX)
-        source_fault_as(source, ERANGE, job, "", "the groups' counts add up to more than %d",
-                        JOB_COUNT_MAX);
-    if (inherited_bytes > INHERITED_MAX_BYTES)
-        source_fault_as(source, EFBIG, job, "",
-                        "the meta and constraints that its groups and tasks inherit add up to more "
-                        "than 16 MiB; split the job");
 }
 
 static void label_validate(struct source *source, struct view job, const char *job_name)

@@ -39,17 +39,23 @@ void services_validate(struct source *source, const struct surroundings *around)
 void runs_validate(struct source *source, struct view job);
 void payload_validate(struct source *source, struct view task, struct view job);
 
+/* What the groups come to together: their allocs, and their size once all is inherited. */
+void totals_validate(struct source *source, struct view job);
+
 void volumes_validate(struct source *source, struct view group);
 /* Its artifacts, templates and volume mounts. */
 void files_validate(struct source *source, struct view task, struct view group);
 
 /* What the rows of a docker task's config cannot say. The keys of `ports` are the labels of the
  * group's ports and of the task's own. */
-void docker_validate(struct source *source, struct view task, struct view group,
-                     const json_t *ports);
+void docker_validate(struct source *source, struct view task, struct view group, json_t *ports);
 
 /* A fault unless the file gives the string `name`. `kind` names the block. */
 void presence_validate(struct source *source, struct view view, const char *kind, const char *name);
 
+/* The end of a message about a word that is no key of `names`: a likely key, or else `otherwise`.
+ */
+const char *name_hint(struct source *source, json_t *names, const char *word,
+                      const char *otherwise);
 /* No two of the blocks `name` in `owner` may have the same label. */
 void labels_validate(struct source *source, struct view owner, const char *name);

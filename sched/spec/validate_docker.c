@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sched/base/suggest.h"
 #include "sched/base/times.h"
 #include "sched/spec/validate.h"
 
@@ -48,23 +47,15 @@ static void image_validate(struct source *source, struct view config)
 }
 
 static void label_validate(struct source *source, struct view config, const char *name,
-                           const char *label, const json_t *ports)
+                           const char *label, json_t *ports)
 {
-    struct suggestion suggestion = {.word = label};
-    struct arena *arena = source->evaluator.arena;
-    const char *known = NULL;
-    json_t *port = NULL;
-
-    if (!is_final(label) || json_object_get(ports, label))
-        return;
-    json_object_foreach ((json_t *)ports, known, port)
-        suggestion_offer(&suggestion, known);
-    source_fault(source, config, name, "%s names a port that no network block declares; %s", name,
-                 suggestion.best ? arena_printf(arena, "did you mean \"%s\"?", suggestion.best)
-                                 : "add a port block with that label to the group's network");
+    if (is_final(label) && !json_object_get(ports, label))
+        source_fault(source, config, name, "%s names a port that no network block declares%s", name,
+                     name_hint(source, ports, label,
+                               "; add a port block with that label to the group's network"));
 }
 
-static void ports_validate(struct source *source, struct view config, const json_t *ports)
+static void ports_validate(struct source *source, struct view config, json_t *ports)
 {
     const char *label = NULL;
     json_t *item = NULL;
@@ -140,8 +131,7 @@ static void mount_validate(struct source *source, struct view mount)
     size_validate(source, view_block(mount, "tmpfs_options"), "size");
 }
 
-void docker_validate(struct source *source, struct view task, struct view group,
-                     const json_t *ports)
+void docker_validate(struct source *source, struct view task, struct view group, json_t *ports)
 {
     static const char *const spellings[] = {"mount", "mounts"};
     struct view config = view_block(task, "config");

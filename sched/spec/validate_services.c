@@ -2,14 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sched/base/suggest.h"
 #include "sched/base/times.h"
 #include "sched/spec/build.h"
 #include "sched/spec/validate.h"
 
 #define SERVICE_NAME_MAX_BYTES 63
 #define REFERENCE_BYTES 7 /* What Nomad reckons for a `${...}` in a name. */
-#define HINT_NAMES_MAX 256
 
 /* A label of DNS, and so a good name for a file too. */
 static bool service_name_is_valid(const char *name)
@@ -27,23 +25,6 @@ static bool service_name_is_valid(const char *name)
         last = *next;
     }
     return last != '-' && length <= SERVICE_NAME_MAX_BYTES;
-}
-
-/* The end of a message about a word that is no key of `names`. */
-static const char *hint_for(struct source *source, json_t *names, const char *word,
-                            const char *otherwise)
-{
-    struct suggestion suggestion = {.word = word};
-    struct arena *arena = source->evaluator.arena;
-
-    if (!evaluator_is_heard(&source->evaluator) || json_object_size(names) > HINT_NAMES_MAX)
-        return otherwise;
-    for (void *name = json_object_iter(names); name; name = json_object_iter_next(names, name))
-        suggestion_offer(&suggestion, json_object_iter_key(name));
-    if (!suggestion.best)
-        return otherwise;
-    return arena_printf(arena, "; did you mean \"%s\"?",
-                        printable(arena, bytes_of(suggestion.best), NAME_MAX_BYTES));
 }
 
 /* Here and below, `view` is a service or a check. */
@@ -65,8 +46,8 @@ static void port_use_validate(struct source *source, const struct surroundings *
         return;
     if (port[strspn(port, "0123456789")] != '\0')
         source_fault(source, view, "port", "no port has this label%s",
-                     hint_for(source, around->ports, port,
-                              "; declare it in the group: network { port \"LABEL\" {} }"));
+                     name_hint(source, around->ports, port,
+                               "; declare it in the group: network { port \"LABEL\" {} }"));
     else if (view_exists(around->task) && !view_is(view, "address_mode", "driver"))
         source_fault(source, view, "port",
                      "in a task's service, port must be a label; give the number to a port in the "
@@ -75,14 +56,19 @@ static void port_use_validate(struct source *source, const struct surroundings *
         source_fault(source, view, "port", "port must be a label, or from 1 to %d", PORT_MAX);
 }
 
+/* `kind` names the block, as it stands in a task. */
 static void task_use_validate(struct source *source, const struct surroundings *around,
-                              struct view view)
+                              struct view view, const char *kind)
 {
     const char *task = view_string(view, "task");
 
-    if (*task && !json_object_get(around->tasks, task))
+    if (!*task)
+        return;
+    if (view_exists(around->task) && strcmp(task, view_label(around->task)) != 0)
+        source_fault(source, view, "task", "%s cannot name another task", kind);
+    else if (!json_object_get(around->tasks, task))
         source_fault(source, view, "task", "this group has no task of that name%s",
-                     hint_for(source, around->tasks, task, ""));
+                     name_hint(source, around->tasks, task, ""));
 }
 
 static void pace_validate(struct source *source, struct view check, const char *name)
@@ -199,8 +185,7 @@ static void check_validate(struct source *source, const struct surroundings *aro
     pace_validate(source, check, "interval");
     pace_validate(source, check, "timeout");
     on_update_validate(source, check, service);
-    if (!view_exists(around->task))
-        task_use_validate(source, around, check);
+    task_use_validate(source, around, check, "a check of a task's service");
     if (type == CHECK_SCRIPT)
         script_validate(source, around, check, service);
     if (type == CHECK_HTTP)
@@ -243,7 +228,6 @@ static void service_validate(struct source *source, const struct surroundings *a
     SCOPED_ARENA arena = {0};
     const char *name =
         service_name_build(&arena, service, around->task, around->group, around->job);
-    const char *task = view_string(service, "task");
 
     if (!service_name_is_valid(name))
         source_fault(
@@ -256,10 +240,7 @@ static void service_validate(struct source *source, const struct surroundings *a
                 : "; the default, made of the job's and the group's, is none, so give one");
     else if (!set_add(seen, arena_printf(&arena, "%s %s", name, view_string(service, "port"))))
         source_fault(source, service, "", "another service here already has this name and port");
-    if (!view_exists(around->task))
-        task_use_validate(source, around, service);
-    else if (*task && strcmp(task, view_label(around->task)) != 0)
-        source_fault(source, service, "task", "a task's service cannot name another task");
+    task_use_validate(source, around, service, "a task's service");
     if (*view_string(service, "address") && !view_is(service, "address_mode", "auto"))
         source_fault(source, service, "address_mode", "address needs address_mode = \"auto\"");
     address_mode_validate(source, around, service);

@@ -194,6 +194,9 @@ static const struct row networking[] = {
      "5:1: another service"},
     {"a slip in a label", IN_GROUP("service { port = \"htp\" }\nnetwork {\nport http {}\n}"),
      "4:18: no port has this label; did you mean \"http\"?"},
+    {"a slip in a container's port",
+     DRIVEN("docker", "network {\nport http {}\n}", "", "image = 1\nports = [\"htp\"]"),
+     "12:9: ports names a port that no network block declares; did you mean \"http\"?"},
     {"another task's port",
      JOB("", "task u {\ndriver = \"exec\"\nconfig { command = 1 }\n" OWN_PORT("port a {}") "\n}",
          "service { port = \"a\" }"),
@@ -202,6 +205,9 @@ static const struct row networking[] = {
     {"a number too high", SERVICE("port = 65536"), "5:8: port must be a label, or from 1 to 65535"},
     {"another task's service", IN_TASK("service { task = \"u\" }"),
      "6:18: a task's service cannot"},
+    {"a check for another task",
+     IN_TASK("service {\n" CHECK_OF("script", "task = \"u\"\ncommand = 1") "}"),
+     "11:8: a check of a task's service cannot name another task"},
     {"an empty check", SERVICE("check {}"),
      "5:1: this check needs type\n5:1: this check needs interval\n5:1: this check needs timeout"},
     {"a hasty check",
@@ -249,8 +255,6 @@ static const struct row equipment[] = {
     {"no hook", IN_TASK("lifecycle { sidecar = true }"), "6:1: this lifecycle needs hook"},
     {"a limit below the reservation", IN_TASK("resources { memory_max = 299 }"),
      "6:26: memory_max must be at least memory (by default 300)"},
-    {"whole cores", IN_TASK("resources { cores = 1 }"),
-     "6:21: resources.cores is not supported by jobfs; use cpu"},
     {"another driver's field", IN_GROUP(TASK("u", "command = 1\npid_mode = \"host\"")),
      "8:1: unknown attribute \"pid_mode\" in config"},
     {"a capability", DRIVEN("exec", "", "", "command = 1\ncap_add = [\"a\"]"),
@@ -292,6 +296,8 @@ static const struct row equipment[] = {
     {"a checksum of no kind", CHECKSUM("00"), "7:1: checksum must be"},
     {"a checksum cut short", CHECKSUM("sha1:00"), "7:1: checksum needs 40 hex digits"},
     {"a CSI volume", IN_GROUP("volume v { type = \"csi\" }"), "4:19: type must be \"host\"; CSI"},
+    {"a volume twice", IN_GROUP("volume v { source = 1 }\nvolume v { source = 2 }"),
+     "5:1: another volume already has this name"},
     {"a volume for each alloc", IN_GROUP("volume v { per_alloc = true }"),
      "4:1: this volume needs source\n4:24: per_alloc is not supported"},
     {"a reader that may write",
@@ -369,12 +375,44 @@ static void a_file_has_at_most_a_mebibyte(void **state)
 
 static void inheritance_cannot_blow_a_job_up(void **state)
 {
+    static const char task[] = "task t%d {\ndriver = \"docker\"\nconfig { image = 1 }\n}\n";
+    static const char check[] = CHECK_OF("tcp", "name = %d");
+    static const struct {
+        const char *source; /* Of 100 kB. */
+        const char *heir;
+        const char *end;
+    } rows[] = {
+        {"meta { a = \"%0*d\" }\n", task, ""},
+        {"network { hostname = \"%0*d\" }\n", task, ""},
+        {"network {\ndns { searches = [\"%0*d\"] }\n}\n", task, ""},
+        {"service {\nport = \"$${%0*d}\"\n", check, "}\n"},
+    };
+
     (void)state;
-    text_printf(&out, "job web {\nmeta { a = \"%100000s\" }\n", "");
-    for (int i = 0; i < 200; i++)
-        text_printf(&out, TASK("t%d", "command = 1") "\n", i);
-    text_puts(&out, "}\n");
-    assert_int_equal(out_parse().code, EFBIG);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        for (int n_heirs = 150; n_heirs <= 200; n_heirs += 50) {
+            text_resize(&out, 0);
+            text_puts(&out, "job web {\ngroup g {\n" TASK("t", "command = 1") "\n");
+            text_printf(&out, rows[i].source, 100000, 0);
+            for (int heir = 0; heir < n_heirs; heir++)
+                text_printf(&out, rows[i].heir, heir);
+            text_printf(&out, "%s}\n}\n", rows[i].end);
+            assert_int_equal(out_parse().code, n_heirs == 150 ? 0 : EFBIG);
+        }
+    }
+}
+
+/* Comparing each unknown label with each port would take minutes for a large file. */
+static void no_hint_is_sought_among_very_many_ports(void **state)
+{
+    const char *text = DRIVEN("docker",
+                              "network {\ndynamic port {\nfor_each = range(300)\nlabels = "
+                              "[\"p${port.key}\"]\ncontent {}\n}\n}",
+                              "", "image = 1\nports = [\"q1\"]");
+
+    (void)state;
+    assert_non_null(
+        strstr(spec_parse(&arena, bytes_of(text), NULL).faults->message, "; add a port block"));
 }
 
 static void a_name_has_at_most_128_bytes(void **state)
@@ -425,6 +463,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_file_has_at_most_a_mebibyte, teardown),
         cmocka_unit_test_teardown(inheritance_cannot_blow_a_job_up, teardown),
+        cmocka_unit_test_teardown(no_hint_is_sought_among_very_many_ports, teardown),
         cmocka_unit_test_teardown(a_name_has_at_most_128_bytes, teardown),
         cmocka_unit_test_teardown(a_flood_of_faults_is_cut_short, teardown),
         cmocka_unit_test_teardown(nul_bytes_name_their_cause, teardown),
