@@ -21,14 +21,26 @@ static struct value block_value(struct evaluator *evaluator, const struct hcl_no
     for (size_t i = 0; i < block->n_children; i++)
         values_put(evaluator->arena, &members, hcl_word(evaluator, &block->children[i]),
                    attribute_value(evaluator, &block->children[i]));
-
-    struct value object = value_object(evaluator, block->span.at, members, SHAPE_MIXED);
-    if (object.type == VALUE_OBJECT && object.n_items < members.count)
-        return evaluator_fail(evaluator, block->span.at, "this block sets a key twice");
-    return object;
+    return value_written_object(evaluator, block->span.at, members);
 }
 
-static void hcl_visit(struct evaluator *evaluator, setting_visitor *visit, void *context)
+typedef struct value item_reader(struct evaluator *evaluator, const struct hcl_node *item);
+
+static struct value setting_value(struct evaluator *evaluator, const struct hcl_node *item)
+{
+    return (item->kind == HCL_BLOCK ? block_value : attribute_value)(evaluator, item);
+}
+
+static struct value variable_value(struct evaluator *evaluator, const struct hcl_node *item)
+{
+    if (item->kind == HCL_BLOCK)
+        return evaluator_fail(evaluator, item->span.at,
+                              "a file of variables holds only lines of NAME = VALUE");
+    return hcl_evaluate_constant(evaluator, item->children, "a file of variables");
+}
+
+static void hcl_visit(struct evaluator *evaluator, item_reader *read, setting_visitor *visit,
+                      void *context)
 {
     struct hcl_file file = hcl_parse(evaluator->arena, evaluator->text);
     const char *fault = syntax_fault(evaluator->text, &file);
@@ -37,11 +49,9 @@ static void hcl_visit(struct evaluator *evaluator, setting_visitor *visit, void 
         evaluator_fail(evaluator, file.fault_at, "%s", fault);
     for (size_t i = 0; !fault && i < file.root.n_children; i++) {
         const struct hcl_node *item = &file.root.children[i];
-        struct value value = item->kind == HCL_BLOCK ? block_value(evaluator, item)
-                                                     : attribute_value(evaluator, item);
+        struct setting setting = {hcl_word(evaluator, item), item->span.at, read(evaluator, item)};
 
-        visit(context, evaluator,
-              &(struct setting){hcl_word(evaluator, item), item->span.at, value});
+        visit(context, evaluator, &setting);
     }
 }
 
@@ -58,16 +68,37 @@ static void json_visit(struct evaluator *evaluator, setting_visitor *visit, void
     }
 }
 
+static void file_visit(struct evaluator *evaluator, item_reader *read, setting_visitor *visit,
+                       void *context)
+{
+    if (evaluator->text.length > SPEC_MAX_BYTES)
+        evaluator_fail(evaluator, 0, "a file has at most 1 MiB");
+    else if (text_is_json(evaluator->text, 0))
+        json_visit(evaluator, visit, context);
+    else
+        hcl_visit(evaluator, read, visit, context);
+}
+
 struct spec_result settings_read(struct arena *arena, struct bytes text, setting_visitor *visit,
                                  void *context)
 {
     struct faults faults = {.arena = arena};
-    struct evaluator evaluator = {arena, text, .faults = &faults};
 
-    if (text.length > SPEC_MAX_BYTES)
-        evaluator_fail(&evaluator, 0, "a file has at most 1 MiB");
-    else
-        (text_is_json(text, 0) ? json_visit : hcl_visit)(&evaluator, visit, context);
+    file_visit(&(struct evaluator){arena, text, .faults = &faults}, setting_value, visit, context);
     return faults.n_items > 0 ? result_of_faults(arena, text, &faults, SPEC_INVALID)
                               : (struct spec_result){.verdict = SPEC_VALID};
+}
+
+static void member_add(void *members, struct evaluator *evaluator, const struct setting *setting)
+{
+    values_put(evaluator->arena, members, setting->name, setting->value);
+}
+
+struct value var_file_read(struct faults *faults, struct bytes text)
+{
+    struct evaluator evaluator = {faults->arena, text, .faults = faults};
+    struct values members = {0};
+
+    file_visit(&evaluator, variable_value, member_add, &members);
+    return value_written_object(&evaluator, 0, members);
 }

@@ -17,3 +17,6 @@ typedef void setting_visitor(void *context, struct evaluator *evaluator,
 /* Visits nothing after a syntax error. The result has only a verdict and faults. */
 struct spec_result settings_read(struct arena *arena, struct bytes text, setting_visitor *visit,
                                  void *context);
+
+/* A file of variables, which takes no blocks, as an object. It lives in the arena of `faults`. */
+struct value var_file_read(struct faults *faults, struct bytes text);

@@ -7,6 +7,7 @@
 #include "sched/spec/hcl/json.h"
 #include "sched/spec/hcl/variables.h"
 #include "sched/spec/reading.h"
+#include "sched/spec/settings.h"
 #include "sched/spec/validate.h"
 
 static struct spec_result result_too_big(struct arena *arena)
@@ -32,39 +33,6 @@ static void pairs_assign(struct arena *arena, struct assignments *all, const str
     }
 }
 
-/* As an object, of the evaluator's text. */
-static struct value var_file_read(struct evaluator *evaluator)
-{
-    struct values members = {0};
-
-    if (text_is_json(evaluator->text, 0)) {
-        struct json_text json = json_text_read(evaluator, evaluator->text, NULL);
-
-        return json.fault ? evaluator_fail(evaluator, json.fault_at, "%s", json.fault) : json.value;
-    }
-
-    struct hcl_file file = hcl_parse(evaluator->arena, evaluator->text);
-    const char *fault = syntax_fault(evaluator->text, &file);
-
-    if (fault)
-        return evaluator_fail(evaluator, file.fault_at, "%s", fault);
-    for (size_t i = 0; i < file.root.n_children; i++) {
-        const struct hcl_node *item = &file.root.children[i];
-
-        if (item->kind == HCL_BLOCK)
-            evaluator_fail(evaluator, item->span.at,
-                           "a file of variables holds only lines of NAME = VALUE");
-        else
-            values_put(evaluator->arena, &members, hcl_word(evaluator, item),
-                       hcl_evaluate_constant(evaluator, item->children, "a file of variables"));
-    }
-
-    struct value object = value_object(evaluator, 0, members, SHAPE_MIXED);
-    if (object.type == VALUE_OBJECT && object.n_items < members.count)
-        evaluator_fail(evaluator, 0, "this file sets a variable twice");
-    return object;
-}
-
 /* Returns the file of variables that has faults, if one has. */
 static const struct var_file *inputs_assign(struct faults *faults, const struct spec_inputs *inputs,
                                             struct assignments *all)
@@ -75,10 +43,7 @@ static const struct var_file *inputs_assign(struct faults *faults, const struct 
                  (struct assignment){.origin = "the environment", .may_be_unused = true});
     for (size_t i = 0; i < inputs->n_var_files; i++) {
         const struct var_file *file = &inputs->var_files[i];
-        struct evaluator evaluator = {arena, file->text, .faults = faults};
-        struct value object = file->text.length <= SPEC_MAX_BYTES
-                                  ? var_file_read(&evaluator)
-                                  : evaluator_fail(&evaluator, 0, "a file has at most 1 MiB");
+        struct value object = var_file_read(faults, file->text);
 
         if (faults->n_items > 0)
             return file;

@@ -165,10 +165,12 @@ static void level_close(struct json_reader *reader)
     if (tree) {
         const struct json_level *level = &tree->levels[reader->depth];
 
-        value = (reader->in_object[reader->depth] ? value_object : value_list)(
-            tree->evaluator, level->at, level->items, SHAPE_MIXED);
-        if (!tree->at && value.type == VALUE_OBJECT && value.n_items < level->items.count)
-            evaluator_fail(tree->evaluator, level->at, "this object gives a member twice");
+        if (!reader->in_object[reader->depth])
+            value = value_list(tree->evaluator, level->at, level->items, SHAPE_MIXED);
+        else if (tree->at)
+            value = value_object(tree->evaluator, level->at, level->items, SHAPE_MIXED);
+        else
+            value = value_written_object(tree->evaluator, level->at, level->items);
     }
     reader->depth--;
     value_end(reader, value);

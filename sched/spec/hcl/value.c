@@ -143,6 +143,18 @@ struct value value_object(struct evaluator *evaluator, uint32_t at, struct value
                       members);
 }
 
+struct value value_written_object(struct evaluator *evaluator, uint32_t at, struct values members)
+{
+    SCOPED_ARENA scratch = {0};
+    const struct value **sorted = values_sort(&scratch, members, value_compare_keys);
+
+    for (size_t i = 1; i < members.count; i++)
+        if (value_compare_keys(sorted[i - 1], sorted[i]) == 0)
+            evaluator_fail(evaluator, sorted[i]->at, "\"%s\" is given twice",
+                           hcl_name_shown(evaluator, sorted[i]->key));
+    return value_object(evaluator, at, members, SHAPE_MIXED);
+}
+
 struct values value_items(const struct value *value)
 {
     return (struct values){value->items, value->n_items};

@@ -62,6 +62,9 @@ struct value value_list(struct evaluator *evaluator, uint32_t at, struct values 
 struct value value_object(struct evaluator *evaluator, uint32_t at, struct values members,
                           enum shape shape);
 
+/* An object as a text writes it out, where each key that repeats adds a fault. */
+struct value value_written_object(struct evaluator *evaluator, uint32_t at, struct values members);
+
 /* Pointers to the items, sorted by `compare`, and in their own order where that ties. */
 const struct value **values_sort(struct arena *arena, struct values values,
                                  int (*compare)(const struct value *, const struct value *));
