@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char alphabets[][65] = {
@@ -60,6 +61,61 @@ void url_query_append(struct text *out, struct bytes bytes)
         else
             text_append(out, (char[]){'%', hex[byte >> 4], hex[byte & 15]}, 3);
     }
+}
+
+/* Of \uXXXX at `at`, or -1. */
+static long unit_read(struct bytes text, size_t at)
+{
+    char digits[5] = {0};
+
+    if (at + 6 > text.length || memcmp(text.data + at, "\\u", 2) != 0)
+        return -1;
+    memcpy(digits, text.data + at + 2, 4);
+    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
+}
+
+/* The last is read, but not written. */
+static const char escape_letters[] = "\"\\bfnrt/";
+static const char escape_bytes[] = "\"\\\b\f\n\r\t/";
+
+size_t json_escape_read(struct bytes text, size_t at, uint32_t *code)
+{
+    bool has_letter = at + 1 < text.length && text.data[at + 1];
+    const char *letter = has_letter ? strchr(escape_letters, text.data[at + 1]) : NULL;
+
+    if (letter) {
+        *code = (uint32_t)escape_bytes[letter - escape_letters];
+        return 2;
+    }
+
+    long high = unit_read(text, at);
+    long low = unit_read(text, at + 6);
+    if (high < 0)
+        return 0;
+
+    bool is_pair = high >> 10 == 0x36 && low >= 0 && low >> 10 == 0x37;
+    *code = (uint32_t)(is_pair ? 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff) : high);
+    return is_pair ? 12 : 6;
+}
+
+bool json_escape_append(struct text *out, uint32_t code, bool escapes_html)
+{
+    static const char hex[] = "0123456789abcdef";
+    bool is_html = code == '<' || code == '>' || code == '&';
+
+    if (code >= ' ' && code != '"' && code != '\\' && code != 0x2028 && code != 0x2029 &&
+        !(is_html && escapes_html))
+        return false;
+
+    const char *byte = code > 0 && code < 0x80 ? strchr(escape_bytes, (int)code) : NULL;
+    if (byte)
+        text_append(out, (char[]){'\\', escape_letters[byte - escape_bytes]}, 2);
+    else
+        text_append(out,
+                    (char[]){'\\', 'u', hex[code >> 12], hex[code >> 8 & 15], hex[code >> 4 & 15],
+                             hex[code & 15]},
+                    6);
+    return true;
 }
 
 uint32_t fnv1a_32(struct bytes bytes)

@@ -107,6 +107,17 @@ bool string_equal(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+static int strings_order(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort(const char **strings, size_t n_strings)
+{
+    if (n_strings > 1)
+        qsort(strings, n_strings, sizeof *strings, strings_order);
+}
+
 const char *pairs_find(const struct pair *pairs, size_t n_pairs, const char *key)
 {
     for (size_t i = 0; i < n_pairs; i++)

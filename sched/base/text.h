@@ -38,6 +38,7 @@ struct bytes bytes_trim(struct bytes bytes);
 
 /* NULL equals only NULL. */
 bool string_equal(const char *a, const char *b);
+void strings_sort(const char **strings, size_t n_strings);
 /* The value of `key`, or NULL. */
 const char *pairs_find(const struct pair *pairs, size_t n_pairs, const char *key);
 /* "" for one, else "s". */

@@ -44,6 +44,11 @@ void utf8_append(struct text *out, unsigned long code)
     text_append(out, encoded, n_more + 1);
 }
 
+bool code_is_surrogate(uint32_t code)
+{
+    return code >= 0xd800 && code <= 0xdfff;
+}
+
 uint32_t code_lower(uint32_t code)
 {
     return code < 0x80 ? (uint32_t)tolower((int)code) : towlower_l(code, unicode_tables());

@@ -11,6 +11,8 @@
 uint32_t code_read(struct bytes text, size_t *at);
 void utf8_append(struct text *out, unsigned long code);
 
+/* Half of a pair of UTF-16, and so no character. */
+bool code_is_surrogate(uint32_t code);
 uint32_t code_lower(uint32_t code);
 uint32_t code_upper(uint32_t code);
 bool code_is_space(uint32_t code);

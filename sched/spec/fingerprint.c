@@ -1,6 +1,5 @@
 #include "sched/spec/fingerprint.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void pairs_print(struct text *out, const struct pair *pairs, size_t n_pairs)
@@ -11,11 +10,6 @@ static void pairs_print(struct text *out, const struct pair *pairs, size_t n_pai
         string_print(out, pairs[i].value);
     }
     text_puts(out, "}");
-}
-
-static int string_compare(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 static void block_print(struct text *out, struct view view);
@@ -33,8 +27,8 @@ static void blocks_print(struct text *out, struct view owner, const struct field
         block_print(&block, each.view);
         *ARENA_PUSH(&arena, blocks, n_blocks) = arena_strdup(&arena, text_string(&block));
     }
-    if (blocks && field->block->label_key)
-        qsort(blocks, n_blocks, sizeof *blocks, string_compare);
+    if (field->block->label_key)
+        strings_sort(blocks, n_blocks);
     for (size_t i = 0; i < n_blocks; i++)
         text_printf(out, "(%s)", blocks[i]);
 }
@@ -92,7 +86,7 @@ const char *group_fingerprint(struct arena *arena, struct view group, const stru
 
     for (size_t i = 0; i < spec->n_tasks; i++)
         tasks[i] = task_fingerprint(&scratch, view_item(group, "task", i), &spec->tasks[i]);
-    qsort(tasks, spec->n_tasks, sizeof *tasks, string_compare);
+    strings_sort(tasks, spec->n_tasks);
     text_printf(&out, "%s,", job_type_name(group.type));
     settings_print(&out, group);
     for (size_t i = 0; i < spec->n_tasks; i++)

@@ -74,11 +74,6 @@ void string_print(struct text *out, const char *string)
     text_puts(out, "\"");
 }
 
-static int key_compare(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void map_print(struct text *out, json_t *map)
 {
     SCOPED_ARENA arena = {0};
@@ -87,7 +82,7 @@ static void map_print(struct text *out, json_t *map)
 
     for (void *member = json_object_iter(map); member; member = json_object_iter_next(map, member))
         keys[n_keys++] = json_object_iter_key(member);
-    qsort(keys, n_keys, sizeof *keys, key_compare);
+    strings_sort(keys, n_keys);
     text_puts(out, "{");
     for (size_t i = 0; i < n_keys; i++) {
         text_puts(out, i > 0 ? ", " : "");

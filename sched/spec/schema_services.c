@@ -1,5 +1,4 @@
 /* The schema of networks, services and checks. */
-#include "sched/spec/complete.h"
 #include "sched/spec/schema_rows.h"
 
 #define NO_CONSUL REFUSED_FOR("there is no Consul, and all services share one catalog")

@@ -5,7 +5,6 @@
 
 #include "sched/base/suggest.h"
 #include "sched/template/print.h"
-#include "sched/template/scanner.h"
 
 static const struct builtin *const tables[] = {
     builtins_of_go,        builtins_for_services, builtins_for_variables, builtins_for_strings,
@@ -75,7 +74,7 @@ const struct builtin *builtin_find(struct work *work, struct bytes name)
         if (row)
             return row;
     }
-    absence_explain(work, printable(work->arena, name, QUOTED_NAME_MAX));
+    absence_explain(work, work_quote(work, name));
     return NULL;
 }
 

@@ -3,43 +3,20 @@
 #include <errno.h>
 #include <string.h>
 
+#include "sched/base/encoding.h"
 #include "sched/base/unicode.h"
 #include "sched/template/builtin.h"
-#include "sched/template/spelling.h"
 
-/* Of \uXXXX at `at`, or -1. */
-static int64_t unit_read(struct bytes value, size_t at)
-{
-    int64_t unit = 0;
-
-    if (at + 6 > value.length || value.data[at] != '\\' || value.data[at + 1] != 'u' ||
-        !isxdigit((unsigned char)value.data[at + 2]) ||
-        !spelling_read_integer(bytes_between(value, at + 2, at + 6), 16, &unit))
-        return -1;
-    return unit;
-}
-
-/* The length of the escape at `at`, or 0 if it is none of JSON's. */
+/* The length of the escape at `at`, or 0 if it stands for nothing that a variable can hold. */
 static size_t escape_append(struct text *out, struct bytes value, size_t at)
 {
-    static const char letters[] = "\"\\/bfnrt";
-    const char *known =
-        at + 1 < value.length && value.data[at + 1] ? strchr(letters, value.data[at + 1]) : NULL;
-    int64_t unit = unit_read(value, at);
-    int64_t second = unit_read(value, at + 6);
+    uint32_t code = 0;
+    size_t length = json_escape_read(value, at, &code);
 
-    if (known) {
-        text_append(out, &"\"\\/\b\f\n\r\t"[known - letters], 1);
-        return 2;
-    }
-    if (unit >> 10 == 0x36 && second >> 10 == 0x37) {
-        utf8_append(out, (unsigned long)(0x10000 + ((unit & 0x3ff) << 10 | (second & 0x3ff))));
-        return 12;
-    }
-    if (unit <= 0 || unit >> 11 == 0x1b)
+    if (length == 0 || code == 0 || code_is_surrogate(code))
         return 0;
-    utf8_append(out, (unsigned long)unit);
-    return 6;
+    utf8_append(out, code);
+    return length;
 }
 
 static bool value_read(struct work *work, struct bytes value, struct text *out)

@@ -72,7 +72,7 @@ static const char *type_name(struct datum datum)
 
 static void character_print(const struct verb *verb, int64_t integer)
 {
-    bool is_code = integer >= 0 && integer <= 0x10ffff && integer >> 11 != 0x1b;
+    bool is_code = integer >= 0 && integer <= 0x10ffff && !code_is_surrogate((uint32_t)integer);
     SCOPED_TEXT character = {0};
     SCOPED_TEXT body = {0};
 

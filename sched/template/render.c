@@ -5,7 +5,6 @@
 #include "sched/base/suggest.h"
 #include "sched/template/builtin.h"
 #include "sched/template/print.h"
-#include "sched/template/scanner.h"
 #include "sched/template/syntax.h"
 
 #define DEPTH_MAX 1000 /* Of blocks and calls of templates together. */
@@ -34,11 +33,6 @@ static struct datum term_evaluate(struct renderer *renderer, const struct term *
                                   struct datum dot, struct arguments arguments);
 static enum flow list_run(struct renderer *renderer, const struct statement *list,
                           struct datum dot);
-
-static const char *quoted(const struct renderer *renderer, struct bytes name)
-{
-    return printable(renderer->work->arena, name, QUOTED_NAME_MAX);
-}
 
 static struct datum short_circuit(struct renderer *renderer, const struct builtin *function,
                                   struct datum dot, struct arguments arguments)
@@ -80,7 +74,7 @@ static struct datum function_call(struct renderer *renderer, const struct builti
 
 static void field_refuse(struct renderer *renderer, struct datum owner, struct bytes name)
 {
-    struct suggestion suggestion = {.word = quoted(renderer, name)};
+    struct suggestion suggestion = {.word = work_quote(renderer->work, name)};
 
     for (size_t i = 0; owner.kind == DATUM_RECORD && owner.record.type->fields[i]; i++)
         suggestion_offer(&suggestion, owner.record.type->fields[i]);
@@ -109,7 +103,7 @@ static struct datum field_read(struct renderer *renderer, struct datum owner, st
         field = map_find(work, owner.map, datum_bytes(name));
         if (!field && renderer->error_on_missing_key)
             work_fail(work, "there is no key .%s, and error_on_missing_key is set",
-                      quoted(renderer, name));
+                      work_quote(renderer->work, name));
         return field ? *field : map_zero(work, owner.map);
     }
     if (!field)

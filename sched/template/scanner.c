@@ -254,8 +254,7 @@ bool scanner_refuse(struct scanner *scanner, const char *expected)
 
     if (work->at >= work->source.length) {
         work->at = scanner->opened_at;
-        return work_fail(work, "this action lacks its %s",
-                         printable(work->arena, scanner->right, QUOTED_NAME_MAX));
+        return work_fail(work, "this action lacks its %s", work_quote(work, scanner->right));
     }
     code_read(work->source, &end);
     return work_fail(work, "expected %s, not \"%s\"", expected,

@@ -3,8 +3,6 @@
 
 #include "sched/template/datum.h"
 
-#define QUOTED_NAME_MAX 60
-
 struct scanner {
     struct work *work;
     struct bytes left;

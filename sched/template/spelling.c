@@ -42,7 +42,7 @@ static bool escape_read(struct text *out, struct bytes body, size_t *at, char qu
             return false;
         code = code * base + digit_value(body.data[*at]);
     }
-    if (code > (is_byte ? 0xff : 0x10ffff) || code >> 11 == 0x1b)
+    if (code > (is_byte ? 0xff : 0x10ffff) || code_is_surrogate(code))
         return false;
     if (is_byte && quote == '"')
         text_append(out, &(char){(char)code}, 1);

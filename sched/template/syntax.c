@@ -47,11 +47,6 @@ static bool parser_descend(struct parser *parser)
            work_fail(parser->work, "this is nested more than %d levels deep", NESTING_MAX);
 }
 
-static const char *quoted(const struct parser *parser, struct bytes name)
-{
-    return printable(parser->work->arena, name, QUOTED_NAME_MAX);
-}
-
 static int64_t variable_find(struct parser *parser, struct bytes name)
 {
     const struct datum *slot = map_find(parser->work, &parser->scope->slots, datum_bytes(name));
@@ -69,7 +64,7 @@ static size_t variable_require(struct parser *parser, struct bytes name, size_t 
         parser->work->at = at;
     work_fail(parser->work,
               "$%s is not declared here; declare it with := outside the block that sets it",
-              quoted(parser, name));
+              work_quote(parser->work, name));
     return 0;
 }
 
@@ -356,7 +351,7 @@ static void definition_add(struct parser *parser, struct bytes name, struct defi
         return;
     if (index && !definition_is_blank(&program->definitions[index->integer])) {
         work->at = at;
-        work_fail(work, "the template \"%s\" is defined twice", quoted(parser, name));
+        work_fail(work, "the template \"%s\" is defined twice", work_quote(parser->work, name));
     }
     map_set(work, &program->names, datum_bytes(name),
             datum_integer((int64_t)program->n_definitions));

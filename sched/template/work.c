@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define QUOTED_NAME_MAX 60
+
 bool work_is_sound(const struct work *work)
 {
     return work->outcome == TEMPLATE_RENDERED;
@@ -32,6 +34,11 @@ bool work_fail(struct work *work, const char *format, ...)
 bool work_exhaust(struct work *work)
 {
     return work_fail(work, "the template takes too many steps; loop over less, or split it");
+}
+
+const char *work_quote(const struct work *work, struct bytes name)
+{
+    return printable(work->arena, name, QUOTED_NAME_MAX);
 }
 
 static bool memory_exhaust(struct work *work)

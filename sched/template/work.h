@@ -29,6 +29,8 @@ bool work_reserve(struct work *work, size_t count, size_t size);
 /* Both return false. */
 __attribute__((format(printf, 2, 3))) bool work_fail(struct work *work, const char *format, ...);
 bool work_exhaust(struct work *work);
+/* A name from the source, fit for a message. */
+const char *work_quote(const struct work *work, struct bytes name);
 
 /* Pays for the bytes, and keeps `out` within TEMPLATE_OUTPUT_MAX_BYTES. */
 bool work_append(struct work *work, struct text *out, struct bytes bytes);

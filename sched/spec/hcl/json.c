@@ -1,12 +1,10 @@
 #include "sched/spec/hcl/json.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "sched/base/encoding.h"
 #include "sched/base/unicode.h"
-#include "sched/spec/hcl/literal.h"
 #include "sched/spec/hcl/number.h"
 
 struct json_tree {
@@ -43,42 +41,24 @@ static void value_end(struct json_reader *reader, struct value value)
     values_put(tree->evaluator->arena, &level->items, level->key, value);
 }
 
-/* -1 unless \uXXXX begins at `at`. */
-static long unit_read(struct bytes text, size_t at)
-{
-    char digits[5] = {0};
-
-    if (at + 6 > text.length || memcmp(text.data + at, "\\u", 2) != 0)
-        return -1;
-    memcpy(digits, text.data + at + 2, 4);
-    return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
-}
-
 /* Returns what is wrong, or NULL. */
 static const char *string_unescape(struct text *out, struct bytes text)
 {
-    static const char selectors[] = "\"\\/bfnrt";
+    for (size_t at = 0; at < text.length;) {
+        uint32_t code = 0;
 
-    for (size_t i = 0; i < text.length; i++) {
-        const char *selector = text.data[i] == '\\' ? strchr(selectors, text.data[i + 1]) : NULL;
-        long code = unit_read(text, i);
-
-        if (text.data[i] != '\\') {
-            text_append(out, text.data + i, 1);
-        } else if (selector) {
-            text_append(out, &"\"\\/\b\f\n\r\t"[selector - selectors], 1);
-            i++;
-        } else if (code <= 0) {
-            return code ? "this string has an unknown escape" : "a string cannot hold a NUL";
-        } else {
-            long low = unit_read(text, i + 6);
-            bool is_pair = code >> 10 == 0x36 && low >= 0 && low >> 10 == 0x37;
-
-            if (is_pair)
-                code = 0x10000 + ((code & 0x3ff) << 10) + (low & 0x3ff);
-            utf8_append(out, code >> 11 == 0x1b ? 0xfffd : (unsigned long)code);
-            i += is_pair ? 11 : 5;
+        if (text.data[at] != '\\') {
+            text_append(out, text.data + at++, 1);
+            continue;
         }
+
+        size_t length = json_escape_read(text, at, &code);
+        if (length == 0)
+            return "this string has an unknown escape";
+        if (code == 0)
+            return "a string cannot hold a NUL";
+        utf8_append(out, code_is_surrogate(code) ? CODE_REPLACEMENT : code);
+        at += length;
     }
     return NULL;
 }
@@ -278,25 +258,14 @@ struct json_text json_text_read(struct evaluator *evaluator, struct bytes text, 
 
 static void string_write(struct text *out, const char *string)
 {
-    static const char escaped[] = "\"\\\b\f\n\r\t";
+    struct bytes text = bytes_of(string);
 
     text_puts(out, "\"");
-    for (; *string; string++) {
-        const char *short_form = strchr(escaped, *string);
+    for (size_t at = 0; at < text.length;) {
+        size_t start = at;
 
-        if (short_form) {
-            text_append(out, (char[]){'\\', "\"\\bfnrt"[short_form - escaped]}, 2);
-        } else if ((uint8_t)*string < ' ' || strchr("<>&", *string)) {
-            uint8_t byte = (uint8_t)*string;
-
-            text_puts(out, "\\u00");
-            text_append(out, (char[]){(char)('0' + byte / 16), "0123456789abcdef"[byte % 16]}, 2);
-        } else if (strncmp(string, "\xe2\x80", 2) == 0 && (string[2] & 0xfe) == 0xa8) {
-            text_puts(out, string[2] & 1 ? "\\u2029" : "\\u2028");
-            string += 2;
-        } else {
-            text_append(out, string, 1);
-        }
+        if (!json_escape_append(out, code_read(text, &at), true))
+            text_append(out, string + start, at - start);
     }
     text_puts(out, "\"");
 }

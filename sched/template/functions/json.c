@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "sched/base/encoding.h"
 #include "sched/base/unicode.h"
 #include "sched/template/builtin.h"
 #include "sched/template/print.h"
@@ -16,7 +17,6 @@ struct writer {
 
 static void string_write(struct writer *writer, struct bytes string)
 {
-    static const char special[] = "\"\\\b\f\n\r\t";
     struct work *work = writer->call->work;
     struct text *out = &writer->out;
     bool escapes_html = !(writer->call->variant & UNESCAPED);
@@ -25,17 +25,11 @@ static void string_write(struct writer *writer, struct bytes string)
     for (size_t at = 0; at < string.length && work_has_room(work, out, 0);) {
         size_t start = at;
         uint32_t code = code_read(string, &at);
-        const char *known = code > 0 && code < 0x80 ? strchr(special, (int)code) : NULL;
-        bool is_odd = code < ' ' || code == 0x2028 || code == 0x2029 ||
-                      (code == CODE_REPLACEMENT && at == start + 1) ||
-                      (escapes_html && (code == '<' || code == '>' || code == '&'));
 
-        if (known)
-            text_append(out, (char[]){'\\', "\"\\bfnrt"[known - special]}, 2);
-        else if (!is_odd)
+        if (code == CODE_REPLACEMENT && at == start + 1)
+            text_puts(out, "\\ufffd"); /* For a byte that is not UTF-8. */
+        else if (!json_escape_append(out, code, escapes_html))
             text_append(out, string.data + start, at - start);
-        else if (work_spend(work, 4 * STEP_COST))
-            text_printf(out, "\\u%04x", code);
     }
     text_puts(out, "\"");
 }

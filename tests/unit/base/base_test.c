@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sched/base/arena.h"
+#include "sched/base/encoding.h"
 #include "sched/base/error.h"
 #include "sched/base/random.h"
 #include "sched/base/signals.h"
@@ -115,6 +116,35 @@ static void only_utf8_without_controls_is_printed_as_it_is(void **state)
     }
 }
 
+static void json_escapes_are_read_and_written(void **state)
+{
+    static const struct {
+        const char *text;
+        size_t length;
+        uint32_t code;
+        const char *written; /* Empty if the character stands for itself. */
+    } rows[] = {
+        {"\\nx", 2, '\n', "\\n"},          {"\\/", 2, '/', ""},
+        {"\\u0000", 6, 0, "\\u0000"},      {"\\u003C", 6, '<', "\\u003c"},
+        {"\\u2029", 6, 0x2029, "\\u2029"}, {"\\ud83d\\ude00", 12, 0x1f600, ""},
+        {"\\ud83d\\u0041", 6, 0xd83d, ""},
+    };
+    static const char *const invalid[] = {"\\", "\\a", "\\u12", "\\u+123"};
+    uint32_t code = 0;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        assert_int_equal(json_escape_read(bytes_of(rows[i].text), 0, &code), rows[i].length);
+        assert_int_equal(code, rows[i].code);
+        text_resize(&text, 0);
+        assert_int_equal(json_escape_append(&text, code, true), *rows[i].written != '\0');
+        assert_string_equal(text_string(&text), rows[i].written);
+    }
+    for (size_t i = 0; i < COUNT_OF(invalid); i++)
+        assert_int_equal(json_escape_read(bytes_of(invalid[i]), 0, &code), 0);
+    assert_false(json_escape_append(&text, '<', false));
+}
+
 static void durations_are_read_as_go_reads_them(void **state)
 {
     static const struct {
@@ -210,6 +240,7 @@ int main(void)
         cmocka_unit_test(a_text_grows_and_shrinks),
         cmocka_unit_test(trimming_drops_a_byte_order_mark_and_blanks),
         cmocka_unit_test(only_utf8_without_controls_is_printed_as_it_is),
+        cmocka_unit_test(json_escapes_are_read_and_written),
         cmocka_unit_test(durations_are_read_as_go_reads_them),
         cmocka_unit_test(times_are_shown_briefly),
         cmocka_unit_test(signals_go_by_three_spellings),
