@@ -1,14 +1,12 @@
 #include "sched/spec/build.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "sched/base/signals.h"
 #include "sched/base/times.h"
 #include "sched/spec/builder.h"
-#include "sched/spec/constraint.h"
 #include "sched/spec/fingerprint.h"
 
 #define BYTES_PER_MB (INT64_C(1024) * 1024)
@@ -134,66 +132,6 @@ int kill_signal_build(struct view task)
     return signal_parse(name) ? signal_parse(name) : -1;
 }
 
-static struct constraint match_build(struct builder *builder, struct view match, struct view owner)
-{
-    struct constraint constraint = {
-        .left = string_build(builder, match, "attribute"),
-        .right = string_build(builder, match, "value"),
-        .is_job_wide = owner.block == &job_block,
-    };
-
-    if (!constraint_operator_parse(view_string(match, "operator"), &constraint.op))
-        builder->has_unknown_word = true;
-    if (constraint.op == CONSTRAINT_DISTINCT_PROPERTY)
-        constraint.limit = *constraint.right ? (int)strtol(constraint.right, NULL, 10) : 1;
-    return constraint;
-}
-
-static struct spread spread_build(struct builder *builder, struct view spread)
-{
-    size_t n_targets = view_count(spread, "target");
-    struct spread_target *targets = arena_alloc(builder->arena, n_targets, sizeof *targets);
-
-    for (size_t i = 0; i < n_targets; i++) {
-        struct view target = view_item(spread, "target", i);
-
-        targets[i].value = arena_strdup(builder->arena, view_label(target));
-        targets[i].percent = view_int(target, "percent");
-    }
-    return (struct spread){string_build(builder, spread, "attribute"), view_int(spread, "weight"),
-                           targets, n_targets};
-}
-
-struct placement {
-    struct constraint *constraints;
-    size_t n_constraints;
-    struct affinity *affinities;
-    size_t n_affinities;
-    struct spread *spreads;
-    size_t n_spreads;
-};
-
-static void placement_add(struct builder *builder, struct placement *all, struct view owner)
-{
-    for (size_t i = 0; i < view_count(owner, "constraint"); i++) {
-        struct constraint match = match_build(builder, view_item(owner, "constraint", i), owner);
-
-        if (match.op != CONSTRAINT_DISTINCT_HOSTS || strcmp(match.right, "false") != 0)
-            *ARENA_PUSH(builder->arena, all->constraints, all->n_constraints) = match;
-    }
-    for (size_t i = 0; i < view_count(owner, "affinity"); i++) {
-        struct view view = view_item(owner, "affinity", i);
-        struct affinity affinity = {match_build(builder, view, owner), view_int(view, "weight")};
-
-        *ARENA_PUSH(builder->arena, all->affinities, all->n_affinities) = affinity;
-    }
-    for (size_t i = 0; owner.block != &task_block && i < view_count(owner, "spread"); i++) {
-        struct spread spread = spread_build(builder, view_item(owner, "spread", i));
-
-        *ARENA_PUSH(builder->arena, all->spreads, all->n_spreads) = spread;
-    }
-}
-
 static void config_build(struct builder *builder, struct task_spec *spec, struct view task,
                          struct view group)
 {
@@ -273,7 +211,6 @@ static struct group_spec group_build(struct builder *builder, struct view group)
     struct view job = builder->job;
     struct view update = view_inherit(group, job, "update");
     json_t *metas[] = {view_get(job, "meta"), view_get(group, "meta")};
-    struct placement placement = {0};
     struct group_spec spec = {
         .name = arena_strdup(builder->arena, view_label(group)),
         .n_tasks = view_count(group, "task"),
@@ -286,26 +223,18 @@ static struct group_spec group_build(struct builder *builder, struct view group)
     struct task_spec *tasks = arena_alloc(builder->arena, spec.n_tasks, sizeof *tasks);
 
     counts_build(&spec, group);
-    placement_add(builder, &placement, job);
-    placement_add(builder, &placement, group);
     for (size_t i = 0; i < spec.n_tasks; i++) {
         tasks[i] = task_build(builder, view_item(group, "task", i), group);
         spec.resources.cpu_mhz += tasks[i].resources.cpu_mhz;
         spec.resources.memory_mb += tasks[i].resources.memory_mb;
-        placement_add(builder, &placement, view_item(group, "task", i));
     }
     spec.tasks = tasks;
     disconnect_build(&spec, view_block(group, "disconnect"));
     spec.meta = maps_merge(builder->arena, metas, COUNT_OF(metas), &spec.n_meta);
+    placement_build(builder, &spec, group);
     network_build(builder, &spec, group);
     services_build(builder, &spec, group);
     volumes_build(builder, &spec, group);
-    spec.constraints = placement.constraints;
-    spec.n_constraints = placement.n_constraints;
-    spec.affinities = placement.affinities;
-    spec.n_affinities = placement.n_affinities;
-    spec.spreads = placement.spreads;
-    spec.n_spreads = placement.n_spreads;
     spec.fingerprint = group_fingerprint(builder->arena, group, &spec);
     return spec;
 }

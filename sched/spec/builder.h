@@ -19,10 +19,16 @@ const char *const *strings_build(struct builder *builder, struct view view, cons
 const struct pair *pairs_build(struct builder *builder, struct view view, const char *name,
                                size_t *n_pairs);
 
-/* build_services.c: the group's ports and services, with those of its tasks. */
+/* build_placement.c: the constraints, affinities and spreads of the job, the group and its tasks.
+ */
+void placement_build(struct builder *builder, struct group_spec *spec, struct view group);
+
+/* build_network.c: the group's ports, with those of its tasks. */
 void network_build(struct builder *builder, struct group_spec *spec, struct view group);
 /* A new reference to a docker task's config, with what its group's network says of names. */
 json_t *config_with_network(struct view config, struct view group);
+
+/* build_services.c: the group's services and checks, with those of its tasks. */
 void services_build(struct builder *builder, struct group_spec *spec, struct view group);
 
 /* build_runs.c: the job's periodic, parameterized and depends_on, and a task's dispatch_payload. */

@@ -7,9 +7,10 @@
 #include "sched/template/print.h"
 
 static const struct builtin *const tables[] = {
-    builtins_of_go,        builtins_for_services, builtins_for_variables, builtins_for_strings,
-    builtins_for_lists,    builtins_for_maps,     builtins_for_numbers,   builtins_for_json,
-    builtins_for_patterns, builtins_for_times,    builtins_for_encodings, builtins_for_groups,
+    builtins_of_go,         builtins_for_services, builtins_for_environment, builtins_for_variables,
+    builtins_for_strings,   builtins_for_lists,    builtins_for_choices,     builtins_for_maps,
+    builtins_for_numbers,   builtins_for_json,     builtins_for_patterns,    builtins_for_times,
+    builtins_for_encodings, builtins_for_groups,
 };
 
 static const struct pair refusals[] = {

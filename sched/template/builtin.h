@@ -49,10 +49,11 @@ struct builtin {
 };
 
 /* Each ends with a row of zeros. */
-extern const struct builtin builtins_of_go[], builtins_for_encodings[], builtins_for_groups[],
-    builtins_for_json[], builtins_for_lists[], builtins_for_maps[], builtins_for_numbers[],
-    builtins_for_patterns[], builtins_for_services[], builtins_for_strings[], builtins_for_times[],
-    builtins_for_variables[], methods_of_scratch[], methods_of_variables[];
+extern const struct builtin builtins_of_go[], builtins_for_choices[], builtins_for_encodings[],
+    builtins_for_environment[], builtins_for_groups[], builtins_for_json[], builtins_for_lists[],
+    builtins_for_maps[], builtins_for_numbers[], builtins_for_patterns[], builtins_for_services[],
+    builtins_for_strings[], builtins_for_times[], builtins_for_variables[], methods_of_scratch[],
+    methods_of_variables[];
 
 /* Fails for a function that is unknown or refused. */
 const struct builtin *builtin_find(struct work *work, struct bytes name);

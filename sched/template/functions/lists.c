@@ -1,4 +1,3 @@
-/* Lists, and Sprig's choices between values. */
 #include "sched/template/builtin.h"
 #include "sched/template/print.h"
 
@@ -158,42 +157,6 @@ static struct datum until_run(struct invocation *call)
     return datum_list(data);
 }
 
-static struct datum default_run(struct invocation *call)
-{
-    return call->args[call->n_args > 1 && datum_is_true(call->args[1])];
-}
-
-static struct datum empty_run(struct invocation *call)
-{
-    return datum_bool(!datum_is_true(call->args[0]));
-}
-
-static struct datum coalesce_run(struct invocation *call)
-{
-    for (size_t i = 0; i < call->n_args; i++)
-        if (datum_is_true(call->args[i]))
-            return call->args[i];
-    return NO_DATUM;
-}
-
-static struct datum quantify_run(struct invocation *call)
-{
-    for (size_t i = 0; i < call->n_args; i++)
-        if (datum_is_true(call->args[i]) == (call->variant == ANY))
-            return datum_bool(call->variant == ANY);
-    return datum_bool(call->variant == ALL);
-}
-
-static struct datum ternary_run(struct invocation *call)
-{
-    return call->args[!call->args[2].truth];
-}
-
-static struct datum fail_run(struct invocation *call)
-{
-    return builtin_fail(call, "was called; its reason is not shown, since it may hold a secret");
-}
-
 const struct builtin builtins_for_lists[] = {
     {"contains", "aa", contains_run, 1},
     {"containsAll", "la", contains_some_run, ALL},
@@ -201,15 +164,9 @@ const struct builtin builtins_for_lists[] = {
     {"containsNone", "la", contains_some_run, NONE},
     {"containsNotAll", "la", contains_some_run, NOT_ALL},
     {"in", "aa", contains_run, 0},
-    {"sprig_all", "A*", quantify_run, ALL},
-    {"sprig_any", "A*", quantify_run, ANY},
     {"sprig_append", "lA", add_run, LAST},
-    {"sprig_coalesce", "A*", coalesce_run, 0},
     {"sprig_compact", "l", filter_run, COMPACT},
     {"sprig_concat", "l*", concat_run, 0},
-    {"sprig_default", "AA*", default_run, 0},
-    {"sprig_empty", "A", empty_run, 0},
-    {"sprig_fail", "s", fail_run, 0},
     {"sprig_first", "l", part_run, FIRST},
     {"sprig_has", "al", contains_run, 1},
     {"sprig_initial", "l", part_run, INITIAL},
@@ -219,7 +176,6 @@ const struct builtin builtins_for_lists[] = {
     {"sprig_rest", "l", part_run, REST},
     {"sprig_reverse", "l", reverse_run, 0},
     {"sprig_sortAlpha", "a", strings_run, true},
-    {"sprig_ternary", "AAb", ternary_run, 0},
     {"sprig_toStrings", "a", strings_run, false},
     {"sprig_uniq", "l", filter_run, UNIQUE},
     {"sprig_until", "i", until_run, 0},

@@ -1,9 +1,7 @@
-/* The task's environment and meta, and Nomad's variables. */
+/* Nomad's variables. */
 #include <errno.h>
 
 #include "sched/template/builtin.h"
-
-enum { ENV, MUST_ENV, META };
 
 static const struct record_type tuple_type = {"a tuple", (const char *const[]){"K", "V", NULL},
                                               NULL};
@@ -11,20 +9,6 @@ static const struct record_type metadata_type = {
     "a variable's metadata", (const char *const[]){"Namespace", "Path", NULL}, "Path"};
 static const struct record_type variable_type = {
     "a variable", (const char *const[]){"Namespace", "Path", "Items", NULL}, NULL};
-
-static struct datum env_run(struct invocation *call)
-{
-    const struct template_world *world = call->session->world;
-    const char *(*ask)(void *, const char *) = call->variant == META ? world->meta : world->env;
-    const char *name = builtin_name(call, call->args[0].string);
-    const char *answer = ask && name ? ask(world->context, name) : NULL;
-    struct datum value = datum_string(answer);
-
-    work_spend(call->work, value.string.length);
-    if (call->variant == MUST_ENV && value.string.length == 0)
-        return builtin_fail(call, "found its variable unset or empty; set it in the task's env");
-    return !answer && call->n_args > 1 ? call->args[1] : value;
-}
 
 /* Without slashes around it. There is one namespace, so "@default" may follow. */
 static struct bytes path_of(struct invocation *call)
@@ -136,10 +120,6 @@ static struct datum list_run(struct invocation *call)
 }
 
 const struct builtin builtins_for_variables[] = {
-    {"env", "s", env_run, ENV},
-    {"envOrDefault", "ss", env_run, ENV},
-    {"meta", "s", env_run, META},
-    {"mustEnv", "s", env_run, MUST_ENV},
     {"nomadVar", "s", var_run, 0},
     {"nomadVarExists", "s", exists_run, 0},
     {"nomadVarList", "s?", list_run, false},
