@@ -206,7 +206,7 @@ test_a_wait_after_a_new_secret_covers_the_restarts() {
 test_a_template_that_fails_says_where() {
     local never=(job.type=batch reschedule.attempts=0)
     refused EINVAL submit web true "${never[@]}" "$(template local/a '{{ key "a" }}')"
-    mentions web/error 'key'
+    mentions web/error 'line 1 of this template: key reads Consul'
 
     submit web 'note ran' "${never[@]}" "$(template local/a $'\n{{ nomadVar "nomad/jobs/other" }}')"
     await web failed

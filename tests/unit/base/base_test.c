@@ -11,19 +11,7 @@
 #include "sched/base/suggest.h"
 #include "sched/base/text.h"
 #include "sched/base/times.h"
-#include "tests/unit/unit.h"
-
-/* A failed assertion jumps past cleanup attributes, so teardown frees these. */
-static struct arena arena;
-static struct text text;
-
-static int teardown(void **state)
-{
-    (void)state;
-    arena_release(&arena);
-    text_release(&text);
-    return 0;
-}
+#include "tests/unit/base/rows.h"
 
 static void arena_memory_is_zeroed_aligned_and_apart(void **state)
 {
@@ -71,16 +59,16 @@ static void an_error_may_quote_itself_and_is_cut_to_fit(void **state)
 static void a_text_grows_and_shrinks(void **state)
 {
     (void)state;
-    assert_string_equal(text_string(&text), "");
+    assert_string_equal(text_string(&out), "");
     for (int width = 1; width < 300; width++) {
-        text_release(&text);
-        text_puts(&text, "n=");
-        text_printf(&text, "%0*d", width, 7);
-        assert_string_equal(text_string(&text), arena_printf(&arena, "n=%0*d", width, 7));
+        text_release(&out);
+        text_puts(&out, "n=");
+        text_printf(&out, "%0*d", width, 7);
+        assert_string_equal(text_string(&out), arena_printf(&arena, "n=%0*d", width, 7));
     }
-    text_resize(&text, 1);
-    text_resize(&text, 3);
-    assert_true(bytes_equal(text_bytes(&text), (struct bytes){"n\0\0", 3}));
+    text_resize(&out, 1);
+    text_resize(&out, 3);
+    assert_true(bytes_equal(text_bytes(&out), (struct bytes){"n\0\0", 3}));
 }
 
 static void trimming_drops_a_byte_order_mark_and_blanks(void **state)
@@ -136,13 +124,13 @@ static void json_escapes_are_read_and_written(void **state)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         assert_int_equal(json_escape_read(bytes_of(rows[i].text), 0, &code), rows[i].length);
         assert_int_equal(code, rows[i].code);
-        text_resize(&text, 0);
-        assert_int_equal(json_escape_append(&text, code, true), *rows[i].written != '\0');
-        assert_string_equal(text_string(&text), rows[i].written);
+        text_resize(&out, 0);
+        assert_int_equal(json_escape_append(&out, code, true), *rows[i].written != '\0');
+        assert_string_equal(text_string(&out), rows[i].written);
     }
     for (size_t i = 0; i < COUNT_OF(invalid); i++)
         assert_int_equal(json_escape_read(bytes_of(invalid[i]), 0, &code), 0);
-    assert_false(json_escape_append(&text, '<', false));
+    assert_false(json_escape_append(&out, '<', false));
 }
 
 static void durations_are_read_as_go_reads_them(void **state)

@@ -7,7 +7,7 @@
 #include "sched/calendar/civil.h"
 #include "sched/calendar/schedule.h"
 #include "sched/calendar/tzdata.h"
-#include "tests/unit/spec/rows.h"
+#include "tests/unit/base/rows.h"
 
 #define NEW_YORK "America/New_York"
 #define LORD_HOWE "Australia/Lord_Howe"

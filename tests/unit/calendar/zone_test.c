@@ -10,7 +10,7 @@
 #include "sched/base/times.h"
 #include "sched/calendar/civil.h"
 #include "sched/calendar/tzdata.h"
-#include "tests/unit/spec/rows.h"
+#include "tests/unit/base/rows.h"
 
 #define YEAR_S (366 * DAY_S)
 #define CHANGE_S 1000000

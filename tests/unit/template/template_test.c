@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tests/unit/base/rows.h"
 #include "tests/unit/template/world.h"
-#include "tests/unit/unit.h"
 
 #define FOREVER "{{ range 9000000000 }}"
 #define BIG "{{ $big := sprig_repeat 1000000 `a` }}"
@@ -111,16 +111,6 @@ static const struct row {
      .expectation = FAILS},
 };
 
-static struct arena cases;
-static struct arena arena;
-
-static int teardown(void **state)
-{
-    (void)state;
-    arena_release(&arena);
-    return 0;
-}
-
 static const char *variables_read(struct bytes text, struct template_fault *fault)
 {
     const char *listed = "";
@@ -138,14 +128,14 @@ static void row_run(void **state)
 {
     const struct row *row = *state;
     struct template_fault fault;
-    struct bytes out;
+    struct bytes result;
     int rc = template_check(bytes_of(row->text), &row->options, &fault);
     enum template_outcome outcome =
-        template_render(&arena, bytes_of(row->text), &row->options, &small_world, &out, &fault);
-    const char *got = outcome == TEMPLATE_RENDERED ? out.data : NULL;
+        template_render(&arena, bytes_of(row->text), &row->options, &small_world, &result, &fault);
+    const char *got = outcome == TEMPLATE_RENDERED ? result.data : NULL;
 
     if (got && strncmp(row->text, "# env\n", strlen("# env\n")) == 0)
-        got = variables_read(out, &fault);
+        got = variables_read(result, &fault);
 
     const char *message =
         arena_printf(&arena, "%d:%d: %s", fault.line, fault.column, fault.message);
@@ -173,10 +163,11 @@ static const char *repeated(const char *part, int count)
 static const char *rendered(const char *text, const struct template_world *world)
 {
     struct template_fault fault;
-    struct bytes out;
+    struct bytes result;
 
-    return template_render(&arena, bytes_of(text), NULL, world, &out, &fault) == TEMPLATE_RENDERED
-               ? out.data
+    return template_render(&arena, bytes_of(text), NULL, world, &result, &fault) ==
+                   TEMPLATE_RENDERED
+               ? result.data
                : arena_strdup(&arena, fault.message);
 }
 
@@ -266,25 +257,20 @@ static void a_bad_line_of_variables_is_found_but_not_quoted(void **state)
     assert_null(variables_read(bytes_of("A=\"a\\u0000b\""), &fault));
 }
 
-static struct CMUnitTest *tests;
-static size_t n_tests;
-
-static void test_add(const char *name, CMUnitTestFunction run, const void *state)
+/* Exits if the file has lost its cases, which would otherwise pass. */
+static int recorded_run(void)
 {
-    *ARENA_PUSH(&cases, tests, n_tests) =
-        (struct CMUnitTest){name, run, NULL, teardown, (void *)state};
-}
-
-static void recorded_add(void)
-{
+    SCOPED_ARENA memory = {0};
     FILE *file = fopen(SOURCE_DIR "/tests/unit/template/nomad/cases", "re");
-    char *next = arena_alloc(&cases, TEMPLATE_OUTPUT_MAX_BYTES + 1, 1);
+    char *next = arena_alloc(&memory, TEMPLATE_OUTPUT_MAX_BYTES + 1, 1);
+    struct row *recorded = NULL;
+    size_t n_recorded = 0;
 
-    if (!file || fread(next, 1, TEMPLATE_OUTPUT_MAX_BYTES, file) == 0)
-        abort();
+    assert_non_null(file);
+    assert_true(fread(next, 1, TEMPLATE_OUTPUT_MAX_BYTES, file) > 0);
     fclose(file);
     for (char *arrow; next && (arrow = strstr(next, "\n=> "));) {
-        struct row *row = arena_alloc(&cases, 1, sizeof *row);
+        struct row *row = ARENA_PUSH(&memory, recorded, n_recorded);
 
         *row = (struct row){next, next, "", .expectation = FAILS_SOMEHOW};
         *arrow = '\0';
@@ -294,24 +280,23 @@ static void recorded_add(void)
         if (strcmp(answer, "failed") != 0) {
             json_t *json = json_loads(answer, JSON_DECODE_ANY, NULL);
 
-            row->answer = json ? arena_strdup(&cases, json_string_value(json)) : "(not recorded)";
+            row->answer = json ? arena_strdup(&memory, json_string_value(json)) : "(not recorded)";
             row->expectation = RENDERS;
             json_decref(json);
         }
-        test_add(row->name, row_run, row);
     }
+    assert_true(n_recorded >= 70);
+    return rows_run("recorded", recorded, n_recorded, sizeof *recorded, row_run);
 }
-
-#define TEST_ADD(run) test_add(#run, run, NULL)
 
 int main(void)
 {
-    recorded_add();
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        test_add(rows[i].name, row_run, &rows[i]);
-    TEST_ADD(nesting_is_bounded_but_chains_are_not);
-    TEST_ADD(the_largest_group_fits);
-    TEST_ADD(a_new_instance_takes_only_its_share_of_keys);
-    TEST_ADD(a_bad_line_of_variables_is_found_but_not_quoted);
-    return _cmocka_run_group_tests("template", tests, n_tests, NULL, NULL) > 0;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(nesting_is_bounded_but_chains_are_not, teardown),
+        cmocka_unit_test_teardown(the_largest_group_fits, teardown),
+        cmocka_unit_test_teardown(a_new_instance_takes_only_its_share_of_keys, teardown),
+        cmocka_unit_test_teardown(a_bad_line_of_variables_is_found_but_not_quoted, teardown),
+    };
+
+    return recorded_run() + ROWS_RUN(rows, row_run) + cmocka_run_group_tests(tests, NULL, NULL) > 0;
 }
