@@ -331,7 +331,20 @@ static void check_placement(const struct review *review, const struct assignment
         check_system_jobs_first(review, want);
 }
 
-/* A rollout has a whole progress_deadline after one of its allocs was preempted. */
+/* Whether an alloc of the version has failed by itself, with no attempt left for its slot. */
+static bool version_has_spent_slot(const struct job *job, int version)
+{
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc->want->version == version && alloc->seen->state == ALLOC_FAILED &&
+            alloc->want->stop_cause == STOP_NONE && !alloc->want->is_forgiven &&
+            !alloc->group->reschedule.unlimited &&
+            alloc->want->n_reschedules >= (size_t)alloc->group->reschedule.attempts)
+            return true;
+    return false;
+}
+
+/* A rollout that can still succeed has a whole progress_deadline after one of its allocs was
+ * preempted. */
 static void check_failure(const struct review *review)
 {
     const struct deployment *before = review->job->deployment;
@@ -339,7 +352,8 @@ static void check_failure(const struct review *review)
 
     if (before->goal != after->goal || before->failure || !after->failure ||
         review->world->now_ms < review->world->set_back_from_ms || after->failed_by_hand ||
-        job_type_is_batch(review->spec->type))
+        job_type_is_batch(review->spec->type) ||
+        version_has_spent_slot(review->job, before->version))
         return;
     for (const struct alloc *alloc = review->job->allocs; alloc; alloc = alloc->job_next) {
         const struct assignment *want = alloc->want;

@@ -123,6 +123,16 @@ static const struct alloc *crew_find_unhealthy(const struct roster *roster, cons
     return NULL;
 }
 
+/* An alloc of this version after which its slot is not tried again. Waiting cannot mend that. */
+static const struct alloc *crew_find_given_up(const struct roster *roster, const struct crew *crew)
+{
+    EACH_BUSY_SLOT (crew, slot)
+        if (slot->is_wanted && slot_condition(roster, crew, slot) == SLOT_FAILED &&
+            slot->last->want->version == roster->deployment->version)
+            return slot->last;
+    return NULL;
+}
+
 /* A system job cannot be updated on a node that takes nothing new. That waits for the node, and is
  * no reason to fail the version on all others. */
 static bool alloc_is_stranded(const struct roster *roster, const struct alloc *alloc)
@@ -204,17 +214,20 @@ static const char *crew_failure(struct planner *planner, const struct crew *crew
         crew->progress->deadline_at_ms = 0;
         return NULL;
     }
-    if (update->progress_deadline_ms == 0) {
-        const struct alloc *alloc = crew_find_unhealthy(&planner->roster, crew);
 
-        if (!alloc)
-            return NULL;
+    bool has_deadline = update->progress_deadline_ms != 0;
+    const struct alloc *alloc = has_deadline ? NULL : crew_find_unhealthy(&planner->roster, crew);
+    if (alloc)
         return arena_printf(planner->arena, "%s %s%s", alloc_slot_name(planner->arena, alloc),
                             alloc->seen->overdue ? "missed its healthy_deadline"
                                                  : "failed before it got healthy",
                             crew_hindrance(planner, crew));
-    }
-    if (!crew_deadline_has_passed(planner, crew))
+    alloc = crew_find_given_up(&planner->roster, crew);
+    if (alloc)
+        return arena_printf(planner->arena, "%s failed for good (%s)",
+                            alloc_slot_name(planner->arena, alloc),
+                            alloc->seen->failure ? alloc->seen->failure : "no cause is known");
+    if (!has_deadline || !crew_deadline_has_passed(planner, crew))
         return NULL;
     return arena_printf(planner->arena, "group %s missed its progress_deadline%s%s",
                         crew->spec->name, blocked ? " while blocked: " : "",

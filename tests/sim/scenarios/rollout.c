@@ -21,6 +21,20 @@ const struct scenario rollout_scenarios[] = {
     {"without a progress deadline the first unhealthy alloc fails the rollout",
      "spec web; run 1m; spec web mode=sick healthy_deadline=20s progress_deadline=0s;"
      "run 20s; is web progressing; run 1s; is web failed; says web missed its healthy_deadline"},
+    {"a slot that is not tried again fails the rollout at once",
+     "spec web attempts=0 mode=crash; run 500ms; is web failed; outcome web 0 canceled;"
+     "says web version 0 failed: g.0 failed for good (task main exited with code 1);"
+     "spec api attempts=1 mode=crash; run 30s; is api progressing; run 1s; is api failed"},
+    {"so does a canary or a system job's slot, and auto_revert follows",
+     "spec web; spec log type=system; run 1m; spec web attempts=0 canary=1 mode=crash;"
+     "spec log type=system auto_revert=true mode=crash; run 2s; is web failed; runs web v0;"
+     "is log reverted; runs log v0"},
+    {"so does one that had been healthy, where no deadline would ever end the wait",
+     "spec web count=2; run 1m; spec web count=2 attempts=0 progress_deadline=0s build=2; run 12s;"
+     "crash web g.0; is web failed"},
+    {"a slot of the old version that is given up does not fail the new one",
+     "spec web count=2 attempts=0; run 1m; spec web count=2 attempts=0 canary=1 build=2;"
+     "crash web g.1; run 10s; ctl web promote; run 1m; is web healthy"},
     {"each healthy alloc renews the deadline",
      "spec web count=9; run 1m;"
      "spec web count=9 build=2 healthy_deadline=12s progress_deadline=15s;"
@@ -91,8 +105,10 @@ const struct scenario rollout_scenarios[] = {
      "is web reverted;"
      "run 1m; runs web v0 v0; spec web build=2; is web reverted; spec web build=3; run 1m;"
      "is web healthy; runs web v2 v2"},
-    {"a deadline that passed while nobody led starts again",
+    {"a new leader keeps a deadline that is still to come",
      "spec web mode=sick; run 9m; failover; run 1m; is web failed"},
+    {"a deadline that passed while nobody led starts again",
+     "spec web mode=sick; run 9m; boot 1h; run 599s; is web progressing; run 1s; is web failed"},
     {"a system job rolls node by node",
      "node a; node b; node c; spec log type=system; run 1m; spec log type=system build=2;"
      "run 1s; runs log v1 v0 v0; run 1m; is log healthy"},
