@@ -181,7 +181,8 @@ const struct job *agenda_next(struct agenda *agenda, int64_t now_ms)
 
 void agenda_done(struct agenda *agenda, const struct job *job, struct reminder reminder)
 {
-    entry_set_line(agenda, job->agenda, reminder.on_room ? LINE_ROOM : LINE_NONE);
+    if (!reminder.keeps_turn)
+        entry_set_line(agenda, job->agenda, reminder.on_room ? LINE_ROOM : LINE_NONE);
     entry_set_wake(agenda, job->agenda, reminder.wake_at_ms);
 }
 

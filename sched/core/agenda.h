@@ -11,6 +11,7 @@
 struct reminder {
     int64_t wake_at_ms; /* Or TIME_NEVER. */
     bool on_room; /* When any alloc gives up resources, or any node changes. */
+    bool keeps_turn; /* At once, and no job but a system job may come in between. */
 };
 
 /* The job whose turn it is, or NULL. It stays the answer until agenda_done(). */

@@ -34,6 +34,8 @@ static bool slot_migrate(struct turn *turn, struct slot *slot)
         return false;
     if (refill.at_ms != TIME_NEVER)
         node = placement_choose(planner, &placement, &(struct census){0});
+    if (planner->is_cut)
+        return false;
     if (!node) {
         plan_stop(planner, slot, old, STOP_DRAINED, "its node is being drained");
         return true;

@@ -486,8 +486,7 @@ static struct candidate *placer_preempt(struct placer *placer)
             least = eviction;
         }
     }
-    eviction_carry_out(planner, &least);
-    return best;
+    return eviction_carry_out(planner, &least) ? best : NULL;
 }
 
 /* Slots that may go anywhere all meet the same obstacles, so those are counted once. */

@@ -12,8 +12,9 @@ struct placement {
 };
 
 /* The best node with room. Failing that, and if the job may preempt, one where the plan now evicts
- * enough. Failing that NULL, and `obstacles` says what ruled out how many nodes. The caller must
- * create the alloc on the node that it is given. */
+ * enough. Failing that NULL, and `obstacles` says what ruled out how many nodes; or the plan is now
+ * cut, in the midst of an eviction. The caller must create the alloc on the node that it is given.
+ */
 const struct node *placement_choose(struct planner *planner, const struct placement *placement,
                                     struct census *obstacles);
 
@@ -23,6 +24,7 @@ struct eviction {
     const struct alloc **victims;
     size_t n_victims; /* 0 if no eviction makes enough room. */
     int top_priority;
+    int *n_fellows; /* While they are chosen: for each who may be next, the victims of its group. */
 };
 
 /* A host as a placement finds it. */
@@ -35,4 +37,6 @@ struct vacancy {
 /* The allocs of other jobs to evict so that the group has its room and its static ports. */
 struct eviction eviction_find(struct planner *planner, const struct job_spec *spec,
                               const struct group_spec *group, struct vacancy vacancy);
-void eviction_carry_out(struct planner *planner, const struct eviction *eviction);
+
+/* False if the plan was cut before the last victim; the job's next one goes on from there. */
+bool eviction_carry_out(struct planner *planner, const struct eviction *eviction);

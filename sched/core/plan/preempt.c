@@ -33,28 +33,30 @@ static double relative_gap(int64_t needed, int64_t offered)
     return needed > 0 ? (double)(needed - offered) / (double)needed : 0;
 }
 
-static double victim_distance(const struct eviction *eviction, const struct alloc *alloc,
+static double victim_distance(const struct eviction *eviction, size_t index,
                               struct resources missing)
 {
-    struct resources offered = alloc->want->resources;
-    int limit = alloc->group->migrate.max_parallel;
-    int n_fellows = 0;
+    struct resources offered = eviction->victims[index]->want->resources;
+    int limit = eviction->victims[index]->group->migrate.max_parallel;
+    int n_fellows = eviction->n_fellows[index];
 
-    for (size_t i = 0; i < eviction->n_victims; i++)
-        n_fellows += eviction->victims[i]->job == alloc->job &&
-                     strcmp(eviction->victims[i]->want->group, alloc->want->group) == 0;
     return hypot(relative_gap(missing.cpu_mhz, offered.cpu_mhz),
                  relative_gap(missing.memory_mb, offered.memory_mb)) +
            (limit > 0 && n_fellows >= limit ? (n_fellows + 1 - limit) * SPREADING_PENALTY : 0);
 }
 
 /* The eligible allocs follow the victims in the same array; this moves one across. */
-static const struct alloc *eviction_take(struct eviction *eviction, size_t index)
+static const struct alloc *eviction_take(struct eviction *eviction, size_t n_eligible, size_t index)
 {
-    const struct alloc *victim = eviction->victims[index];
+    const struct alloc **allocs = eviction->victims;
+    const struct alloc *victim = allocs[index];
 
-    eviction->victims[index] = eviction->victims[eviction->n_victims];
-    eviction->victims[eviction->n_victims++] = victim;
+    allocs[index] = allocs[eviction->n_victims];
+    eviction->n_fellows[index] = eviction->n_fellows[eviction->n_victims];
+    allocs[eviction->n_victims++] = victim;
+    for (size_t i = eviction->n_victims; i < n_eligible; i++)
+        eviction->n_fellows[i] += allocs[i]->job == victim->job &&
+                                  strcmp(allocs[i]->want->group, victim->want->group) == 0;
     return victim;
 }
 
@@ -69,7 +71,7 @@ static bool eviction_free_port(struct eviction *eviction, size_t n_eligible,
 
         n_rivals -= n_held;
         if (n_held > 0 && i >= eviction->n_victims)
-            resources_add(&vacancy->load, eviction_take(eviction, i)->want->resources, -1);
+            resources_add(&vacancy->load, eviction_take(eviction, n_eligible, i)->want->resources, -1);
     }
     return n_rivals == 0;
 }
@@ -83,11 +85,11 @@ static const struct alloc *eviction_take_next(struct eviction *eviction, size_t 
     for (size_t i = best + 1; i < n_eligible; i++) {
         int gap = allocs[i]->spec->priority - allocs[best]->spec->priority;
 
-        if (gap < 0 || (gap == 0 && victim_distance(eviction, allocs[i], missing) <
-                                        victim_distance(eviction, allocs[best], missing)))
+        if (gap < 0 || (gap == 0 && victim_distance(eviction, i, missing) <
+                                        victim_distance(eviction, best, missing)))
             best = i;
     }
-    return eviction_take(eviction, best);
+    return eviction_take(eviction, n_eligible, best);
 }
 
 static void eviction_spare(struct eviction *eviction, size_t n_for_ports, struct resources capacity,
@@ -121,6 +123,7 @@ struct eviction eviction_find(struct planner *planner, const struct job_spec *sp
     for (const struct alloc *alloc = node->allocs; alloc; alloc = alloc->node_next)
         if (alloc_may_be_evicted(planner, spec, alloc))
             *ARENA_PUSH(planner->arena, eviction.victims, n_eligible) = alloc;
+    eviction.n_fellows = arena_alloc(planner->arena, n_eligible, sizeof *eviction.n_fellows);
     for (size_t i = 0; i < group->n_ports; i++)
         if (!eviction_free_port(&eviction, n_eligible, &group->ports[i], &vacancy))
             return (struct eviction){0};
@@ -141,15 +144,32 @@ struct eviction eviction_find(struct planner *planner, const struct job_spec *sp
     return eviction;
 }
 
-void eviction_carry_out(struct planner *planner, const struct eviction *eviction)
+static void victim_evict(struct planner *planner, const struct alloc *original)
+{
+    struct alloc *victim = arena_copy(planner->arena, original, 1, sizeof *victim);
+
+    changes_event(planner->changes, planner->job, "preempting %s of job %s on %s",
+                  alloc_label(planner->arena, victim), victim->job->intent->name,
+                  victim->want->node);
+    plan_stop(planner, NULL, victim, STOP_PREEMPTED,
+              arena_printf(planner->arena, "preempted by job %s", planner->job->intent->name));
+}
+
+/* Keeping its turn keeps the victims' jobs from taking the room back between two plans. It does not
+ * hold off system jobs, so their allocs, which are few on a node, all go in the last plan. */
+bool eviction_carry_out(struct planner *planner, const struct eviction *eviction)
 {
     for (size_t i = 0; i < eviction->n_victims; i++) {
-        struct alloc *victim = arena_copy(planner->arena, eviction->victims[i], 1, sizeof *victim);
-
-        changes_event(planner->changes, planner->job, "preempting %s of job %s on %s",
-                      alloc_label(planner->arena, victim), victim->job->intent->name,
-                      victim->want->node);
-        plan_stop(planner, NULL, victim, STOP_PREEMPTED,
-                  arena_printf(planner->arena, "preempted by job %s", planner->job->intent->name));
+        if (eviction->victims[i]->spec->type == JOB_SYSTEM)
+            continue;
+        if (!plan_has_room(planner)) {
+            planner->reminder.keeps_turn = true;
+            return false;
+        }
+        victim_evict(planner, eviction->victims[i]);
     }
+    for (size_t i = 0; i < eviction->n_victims; i++)
+        if (eviction->victims[i]->spec->type == JOB_SYSTEM)
+            victim_evict(planner, eviction->victims[i]);
+    return true;
 }

@@ -48,6 +48,17 @@ const struct scenario placement_scenarios[] = {
      "runs log v0;"
      "runs low v0; runs mid nothing; runs top v0; is mid blocked;"
      "says mid preempted by job log"},
+    {"more victims than one transaction holds go in several",
+     "node a memory=3000; spec low priority=10 count=300 memory=10;"
+     "spec log type=system priority=90 memory=2900; run 1s; runs log v0; started low 300;"
+     "says low 290 blocked"},
+    {"the victims' job does not take the room back between two of those",
+     "node a memory=3000; set preempt_all 1; spec log type=system priority=10 memory=10;"
+     "spec low priority=20 count=299 memory=10; spec web priority=90 memory=3000; run 1s;"
+     "runs web v0; runs log nothing; started low 299; started log 1"},
+    {"nor does a drain give its alloc up between them",
+     "node a memory=3000; set preempt_all 1; spec web priority=90 memory=3000; run 1m;"
+     "node b memory=3000; spec low priority=10 count=300 memory=10; drain a; run 5s; hosts web a b"},
     {"a victim must be ten priorities below",
      "node a memory=100; spec web priority=41; spec log type=system; is log blocked;"
      "runs web v0"},
