@@ -1,7 +1,7 @@
 /* Keeps the node's facts about its container engine up to date, and is idle when no job cares.
  *
  * It asks at the start, every few seconds while a job lacks the engine, and after a container's
- * alloc has failed. The node keeps the driver while it has such allocs, since containers may
+ * alloc has failed here. The node keeps the driver while it has such allocs, since containers may
  * outlast an outage of the engine's API. */
 #include <stdlib.h>
 #include <string.h>
@@ -142,7 +142,8 @@ void scout_notice(struct engine *engine, const struct change *change)
         change->kind == RECORD_REPORT ? model_alloc(engine->model, change->key) : NULL;
 
     if ((job && job_wants_docker(job)) ||
-        (alloc && alloc->seen->state == ALLOC_FAILED && group_uses_docker(alloc->group)))
+        (alloc && alloc->seen->state == ALLOC_FAILED && group_uses_docker(alloc->group) &&
+         strcmp(alloc->want->node, engine->node.name) == 0))
         scout_ask(engine);
 }
 

@@ -273,3 +273,55 @@ test_an_answer_takes_in_what_other_mounts_were_told() {
         mentions "$WORK/outcome" "version $round: 1 of 1 healthy"
     done
 }
+
+# bare_engine_start HOST: one that answers a probe, which it notes, and has no image.
+bare_engine_start() {
+    python3 -c 'import http.server, socketserver, sys
+class Engine(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.path.endswith("/networks/bridge"):
+            print("probed", sys.argv[2], flush=True)
+        self.send_response_only(200 if self.path == "/_ping" else 404)
+        self.send_header("Api-Version", "1.44")
+        self.send_header("Libpod-Api-Version", "5.0")
+        self.end_headers()
+    do_POST = do_DELETE = do_GET
+socketserver.UnixStreamServer(sys.argv[1], Engine).serve_forever()' "$WORK/$1.sock" "$1" >>"$OUT/notes" &
+    eventually test -S "$WORK/$1.sock"
+}
+
+test_a_node_asks_its_engine_only_after_its_own_container_has_failed() {
+    local host engines=()
+    etcd_start
+    for host in n1 n2; do
+        bare_engine_start "$host"
+        engines+=($!)
+        host_start "$host" --docker-host "unix://$WORK/$host.sock"
+        eventually mentions "$(host_mount "$host")/nodes/$host/attributes" driver.docker.engine
+    done
+    use n1
+    for host in n1 n2; do
+        mkdir "on-$host"
+        cat >"on-$host/spec" <<END
+job "on-$host" {
+  type = "batch"
+  constraint {
+    attribute = "\${node.unique.name}"
+    value     = "$host"
+  }
+  group "main" {
+    restart { attempts = 0 }
+    reschedule { attempts = 0 }
+    task "app" {
+      driver = "docker"
+      config { image = "absent:1" }
+    }
+  }
+}
+END
+        await "on-$host" failed
+        eventually noted 2 "probed $host"
+    done
+    noted 4 probed
+    kill "${engines[@]}"
+}
