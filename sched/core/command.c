@@ -70,6 +70,17 @@ static int edit_open(struct edit *edit)
 
 /* ---- Judging ---- */
 
+/* Those whom a file would belong to, if the command made one or gave one away. */
+static int edit_require_ids(const struct edit *edit)
+{
+    const struct command *command = edit->command;
+    uint32_t uid = command->attrs_mask & ATTRS_UID ? command->attrs.uid : command->caller.uid;
+    uint32_t gid = command->attrs_mask & ATTRS_GID ? command->attrs.gid : command->caller.gid;
+    int rc = id_require(edit->model->translator, ID_USER, uid, edit->err);
+
+    return rc < 0 ? rc : id_require(edit->model->translator, ID_GROUP, gid, edit->err);
+}
+
 static int edit_run(struct edit *edit)
 {
     const struct command *command = edit->command;
@@ -148,6 +159,8 @@ int command_decide(const struct model *model, const struct command *command,
     };
     int rc = edit_open(&edit);
 
+    if (rc == 0 && command->kind != COMMAND_REFUSE)
+        rc = edit_require_ids(&edit);
     if (rc == 0 && command->watched.event)
         edit_event(&edit, "%s", command->watched.event);
     if (rc == 0)

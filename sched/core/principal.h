@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "sched/base/arena.h"
+#include "sched/base/error.h"
 
 /* Far above what useradd, directory services and container managers hand out by default. */
 #define STAND_IN_FIRST 4200000000U
@@ -19,6 +20,7 @@ enum id_kind { ID_USER, ID_GROUP };
 struct principal {
     const char *name; /* NULL for a number that had no name where it was written. */
     uint32_t number; /* Tells principals apart only if they have no name. Never 0. */
+    bool is_guess; /* It may have a name: the look-up failed. A record would never get that name. */
 };
 
 /* Different principals have different numbers. Names last as long as the translator. */
@@ -30,6 +32,10 @@ struct translator {
 /* The name, else the number in digits; without a translator, always the digits. Not printable. */
 const char *id_label(struct arena *arena, struct translator *translator, enum id_kind kind,
                      uint32_t number);
+
+/* EIO if the translator, which may be NULL, can only guess who that is. */
+int id_require(struct translator *translator, enum id_kind kind, uint32_t number,
+               struct error *err);
 
 /* Meaningful only in a cluster. */
 bool id_is_stand_in(uint32_t number);

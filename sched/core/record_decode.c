@@ -129,7 +129,7 @@ static bool id_localize(struct decoder *decoder, const struct field *field, cons
     enum id_kind kind = field->type == FIELD_UID ? ID_USER : ID_GROUP;
     const json_t *name =
         json_object_get(json, arena_printf(decoder->arena, "%s" ID_NAME_SUFFIX, field->name));
-    struct principal who = {NULL, *number};
+    struct principal who = {.number = *number};
     if (name && !string_decode(decoder->arena, name, &who.name))
         return false;
     if (!name && kind == ID_USER && *number == decoder->owner.number)
@@ -162,7 +162,7 @@ static struct principal owner_read(struct arena *arena, const json_t *json)
 {
     const json_t *directory = json_object_get(json, "directory");
     const json_t *uid = json_object_get(directory ? directory : json, "uid");
-    struct principal owner = {NULL, (uint32_t)json_integer_value(uid)};
+    struct principal owner = {.number = (uint32_t)json_integer_value(uid)};
 
     if (!string_decode(arena, json_object_get(json, "owner"), &owner.name) ||
         string_equal(owner.name, id_label(arena, NULL, ID_USER, owner.number)))

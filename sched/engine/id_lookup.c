@@ -21,7 +21,7 @@ static int user_fetch(struct principal *entry, char *buffer, size_t size)
 
     if (!found)
         return code ? code : ENOENT;
-    *entry = (struct principal){found->pw_name, found->pw_uid};
+    *entry = (struct principal){.name = found->pw_name, .number = found->pw_uid};
     return 0;
 }
 
@@ -34,7 +34,7 @@ static int group_fetch(struct principal *entry, char *buffer, size_t size)
 
     if (!found)
         return code ? code : ENOENT;
-    *entry = (struct principal){found->gr_name, found->gr_gid};
+    *entry = (struct principal){.name = found->gr_name, .number = found->gr_gid};
     return 0;
 }
 
@@ -60,7 +60,7 @@ static enum id_verdict entry_confirm(struct arena *arena, enum id_kind kind,
     if (verdict != ID_PRESENT)
         return verdict;
 
-    struct principal back = {asked.name ? NULL : entry->name, entry->number};
+    struct principal back = {.name = asked.name ? NULL : entry->name, .number = entry->number};
     verdict = entry_fetch(arena, kind, &back);
     if (verdict != ID_PRESENT)
         return verdict;
@@ -69,13 +69,13 @@ static enum id_verdict entry_confirm(struct arena *arena, enum id_kind kind,
     return is_same && entry->number != 0 ? ID_PRESENT : ID_ABSENT;
 }
 
-const char *id_lookup_name(struct arena *arena, enum id_kind kind, uint32_t number)
+struct principal id_lookup_number(struct arena *arena, enum id_kind kind, uint32_t number)
 {
-    SCOPED_ARENA scratch = {0};
-    struct principal entry = {NULL, number};
+    struct principal entry = {.number = number};
+    enum id_verdict verdict = entry_confirm(arena, kind, &entry);
 
-    return entry_confirm(&scratch, kind, &entry) == ID_PRESENT ? arena_strdup(arena, entry.name)
-                                                               : NULL;
+    return (struct principal){verdict == ID_PRESENT ? entry.name : NULL, number,
+                              verdict == ID_UNKNOWN};
 }
 
 static enum id_verdict principal_look_up(enum id_kind kind, struct principal who, uint32_t *number)
@@ -93,13 +93,13 @@ static enum id_verdict principal_look_up(enum id_kind kind, struct principal who
 static enum id_verdict task_user_look_up(const char *user)
 {
     SCOPED_ARENA arena = {0};
-    enum id_verdict verdict = entry_fetch(&arena, ID_USER, &(struct principal){user, 0});
+    enum id_verdict verdict = entry_fetch(&arena, ID_USER, &(struct principal){.name = user});
     char *end = NULL;
     unsigned long long uid = strtoull(user, &end, 10);
 
     if (verdict != ID_ABSENT || end == user || *end != '\0' || uid > UINT32_MAX)
         return verdict;
-    return entry_fetch(&arena, ID_USER, &(struct principal){NULL, (uint32_t)uid});
+    return entry_fetch(&arena, ID_USER, &(struct principal){.number = (uint32_t)uid});
 }
 
 enum id_verdict id_lookup(struct id_query query, uint32_t *number)

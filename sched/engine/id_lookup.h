@@ -13,8 +13,8 @@ enum id_verdict {
     ID_PRESENT,
 };
 
-/* NULL if it has none. */
-const char *id_lookup_name(struct arena *arena, enum id_kind kind, uint32_t number);
+/* Who has the number. The name lives in `arena`. */
+struct principal id_lookup_number(struct arena *arena, enum id_kind kind, uint32_t number);
 
 struct id_query {
     enum id_kind kind;

@@ -9,6 +9,7 @@ struct id_entry {
     enum id_kind kind;
     bool is_task_user; /* Then it has no numbers. */
     struct principal who; /* These three never change. */
+    bool is_guess; /* That its number has no name. Not in `who`, which a review reads meanwhile. */
     bool is_present;
     uint32_t number; /* While it is present. */
     uint32_t stand_in; /* 0 until it has needed one. */
@@ -108,12 +109,16 @@ static void table_note_use(const struct id_table *table)
 static struct id_entry *number_learn(struct id_table *table, enum id_kind kind, uint32_t number)
 {
     SCOPED_ARENA arena = {0};
-    struct id_entry like = {kind, .who = {id_lookup_name(&arena, kind, number), number},
-                            .is_present = true, .number = number};
-    struct id_entry *known = entry_find(table, like);
+    struct principal who = id_lookup_number(&arena, kind, number);
+    struct id_entry like = {kind, .who = {.name = who.name, .number = number}, .is_present = true,
+                            .number = number};
+    struct id_entry *entry = entry_find(table, like);
 
-    table->has_doubts |= known != NULL;
-    return known ? known : entry_add(table, like);
+    table->has_doubts |= entry != NULL;
+    if (!entry)
+        entry = entry_add(table, like);
+    entry->is_guess = who.is_guess;
+    return entry;
 }
 
 static struct principal table_identify(struct translator *translator, enum id_kind kind,
@@ -124,8 +129,15 @@ static struct principal table_identify(struct translator *translator, enum id_ki
 
     if (!entry)
         entry = number_learn(table, kind, number);
+
+    struct principal who = entry->who;
+    who.is_guess = entry->is_guess && number != entry->stand_in;
+    if (who.is_guess) {
+        table->has_doubts = true;
+        table->guessed = entry;
+    }
     table_note_use(table);
-    return entry->who;
+    return who;
 }
 
 static struct id_entry *principal_learn(struct id_table *table, struct id_entry like)
@@ -208,7 +220,7 @@ static bool question_has_news(const struct id_question *question)
     const struct id_entry *entry = question->entry;
 
     if (question->verdict == ID_PRESENT)
-        return !entry->is_present || entry->number != question->number;
+        return !entry->is_present || entry->number != question->number || entry->is_guess;
     return question->verdict == ID_ABSENT && entry->is_present;
 }
 
@@ -231,10 +243,11 @@ static void question_apply(struct id_table *table, const struct id_question *que
 
     if (holder && holder->stand_in == question->number) {
         is_present = false;
-    } else if (holder) {
+    } else if (holder && holder != entry) {
         holder->is_present = false;
         table->has_doubts = true;
     }
+    entry->is_guess = false;
     entry->is_present = is_present;
     entry->number = question->number;
 }
@@ -263,9 +276,13 @@ int id_table_name_body(struct id_table *table, struct arena *arena, enum record_
         return 0;
 
     int rc = record_decode(arena, kind, *body, &record, err);
-    if (rc == 0)
-        *body = record_encode_named(arena, kind, record, &table->translator);
-    return rc;
+    if (rc < 0)
+        return rc;
+    table->guessed = NULL;
+    *body = record_encode_named(arena, kind, record, &table->translator);
+
+    const struct id_entry *guessed = table->guessed;
+    return guessed ? id_require(&table->translator, guessed->kind, guessed->who.number, err) : 0;
 }
 
 static int owner_require(struct id_table *table, uint32_t uid, const char *owner, struct error *err)

@@ -20,6 +20,7 @@ struct id_table {
     struct id_entry **entries;
     size_t n_entries;
     bool has_doubts; /* A lookup has failed or contradicted an entry, so all need a review. */
+    const struct id_entry *guessed; /* The latest that was given out as a guess, or NULL. */
     /* If not NULL, it bounds each first question but that for the name of one of this host's
      * numbers: a record that was written without that name would never get it. */
     struct id_patience *patience;
@@ -56,7 +57,7 @@ void id_review_apply(struct id_table *table, const struct id_review *review);
 /* ---- Moving records between a single host's store and a cluster's ---- */
 
 /* `*body` is a record that this host wrote to SQLite, and becomes one with names, in `arena`. One
- * that has names already keeps them. */
+ * that has names already keeps them. EIO if a look-up fails. */
 int id_table_name_body(struct id_table *table, struct arena *arena, enum record_kind kind,
                        const char **body, struct error *err);
 

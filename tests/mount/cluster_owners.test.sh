@@ -175,6 +175,28 @@ test_a_directory_that_hangs_does_not_hang_the_daemon() {
     eventually on n1 owned web 5002:0
 }
 
+test_a_name_that_cannot_be_looked_up_is_not_recorded_as_a_number() {
+    local inside
+    etcd_start
+    site_start n1 alice:5001
+    use n1
+    mkdir web
+    inside=(nsenter --mount --target "$(host_pid n1)")
+    # A socket cannot be opened, and no other source may then say that there is no such user.
+    python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).bind(sys.argv[1])' "$WORK/broken"
+    printf '%s: files\n' passwd group >"$WORK/nsswitch.conf"
+    "${inside[@]}" mount --bind "$WORK/nsswitch.conf" /etc/nsswitch.conf
+    "${inside[@]}" mount --bind "$WORK/broken" /etc/passwd
+    refused EIO chown 5001 web
+    mentions web/error 'cannot look up the name of the user 5001'
+    refused EIO by 5001 mkdir own
+    owned web 0:0
+
+    "${inside[@]}" umount /etc/passwd
+    eventually chown 5001 web
+    mentions web/events 'owner alice:'
+}
+
 # play HOST: with that host's users, on its mount.
 play() {
     local folder=$WORK/machines/$1

@@ -71,7 +71,8 @@ static bool eviction_free_port(struct eviction *eviction, size_t n_eligible,
 
         n_rivals -= n_held;
         if (n_held > 0 && i >= eviction->n_victims)
-            resources_add(&vacancy->load, eviction_take(eviction, n_eligible, i)->want->resources, -1);
+            resources_add(&vacancy->load, eviction_take(eviction, n_eligible, i)->want->resources,
+                          -1);
     }
     return n_rivals == 0;
 }

@@ -58,7 +58,8 @@ const struct scenario placement_scenarios[] = {
      "runs web v0; runs log nothing; started low 299; started log 1"},
     {"nor does a drain give its alloc up between them",
      "node a memory=3000; set preempt_all 1; spec web priority=90 memory=3000; run 1m;"
-     "node b memory=3000; spec low priority=10 count=300 memory=10; drain a; run 5s; hosts web a b"},
+     "node b memory=3000; spec low priority=10 count=300 memory=10; drain a; run 5s; hosts web a "
+     "b"},
     {"a victim must be ten priorities below",
      "node a memory=100; spec web priority=41; spec log type=system; is log blocked;"
      "runs web v0"},

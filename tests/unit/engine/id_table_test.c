@@ -2,7 +2,9 @@
 #include "sched/engine/id_table.h"
 
 #include <errno.h>
+#include <nss.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "sched/core/record.h"
 #include "tests/unit/unit.h"
@@ -152,6 +154,34 @@ static void a_review_of_what_is_unchanged_has_no_news(void **state)
     assert_false(id_review_has_news(&review));
 }
 
+/* Without descriptors /etc/passwd cannot be read, and no other source is asked. */
+static void a_failed_look_up_is_a_guess_until_a_review(void **state)
+{
+    const char *body = "{\"directory\":{\"uid\":1},\"owner\":\"daemon\"}";
+    struct error err = {0};
+    struct rlimit limit;
+
+    (void)state;
+    assert_int_equal(__nss_configure_lookup("passwd", "files"), 0);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
+
+    int of_body = id_table_name_body(&table, &arena, RECORD_INTENT, &body, &err);
+    int of_nameless = id_require(&table.translator, ID_USER, 3999777, &err);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    assert_int_equal(of_body, -EIO);
+    assert_int_equal(of_nameless, -EIO);
+    assert_true(table.has_doubts);
+
+    struct id_review review = id_review_open(&table, &arena, true);
+    id_review_run(&review);
+    id_review_apply(&table, &review);
+    assert_int_equal(id_require(&table.translator, ID_USER, 1, &err), 0);
+    assert_int_equal(id_require(&table.translator, ID_USER, 3999777, &err), 0);
+    assert_written(&(struct assignment){.uid = 1}, "\"uid_name\":\"daemon\"");
+    assert_false(table.has_doubts);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -166,6 +196,7 @@ int main(void)
         TEST(a_body_moves_into_a_cluster_and_back),
         TEST(a_task_may_name_its_user_by_uid),
         TEST(a_review_of_what_is_unchanged_has_no_news),
+        TEST(a_failed_look_up_is_a_guess_until_a_review),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
