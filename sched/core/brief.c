@@ -2,7 +2,9 @@
 
 #include <sys/param.h>
 
-#include "sched/core/slot.h"
+#include "sched/core/feasible.h"
+#include "sched/core/query.h"
+#include "sched/core/trouble.h"
 
 static bool assignment_is_plain(const struct assignment *want, const struct intent *intent)
 {

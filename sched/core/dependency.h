@@ -17,12 +17,3 @@ const char *dependencies_unmet(struct arena *arena, const struct model *model,
 
 /* The spec whose dependencies count: the goal's. NULL if there is none, or the job is removed. */
 const struct job_spec *job_aimed_spec(const struct job *job);
-
-/* ---- For the model: who depends on whom ---- */
-
-/* After the job's intent has changed; and before the job is deleted. */
-void dependents_index(struct model *model, struct job *job);
-void dependents_drop(struct model *model, struct job *job);
-
-/* Marks the jobs that wait for one of this name. */
-void dependents_wake(struct model *model, const char *name);

@@ -143,8 +143,7 @@ static enum health_word survey_word(const struct survey *survey, const struct ta
 
         return is_off ? HEALTH_HEALTHY : HEALTH_FAILED;
     }
-    if (total->canaries_wanted > 0 && total->canaries_healthy == total->canaries_wanted &&
-        !survey->is_auto_promoted)
+    if (tally_has_proven_canaries(total) && !survey->is_auto_promoted)
         return HEALTH_AWAITING_PROMOTION;
     if (total->blocked > 0)
         return HEALTH_BLOCKED;

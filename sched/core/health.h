@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sched/core/model.h"
+#include "sched/core/tally.h"
 
 enum health_word {
     HEALTH_EMPTY,
@@ -31,23 +32,6 @@ enum job_word {
     JOB_WORD_PAUSED,
     JOB_WORD_COMPLETE,
     JOB_WORD_FAILED,
-};
-
-/* The slots that are wanted, by what is in them. */
-struct tally {
-    int wanted;
-    int healthy; /* On the version being run. */
-    int starting; /* Placed, and neither healthy nor in trouble yet. */
-    int running; /* Batch slots at work. */
-    int complete;
-    int unhealthy; /* Restarting, overdue, unknown, or waiting to be rescheduled. */
-    int failed; /* Nothing more will be tried. */
-    int outdated; /* Still on another version, */
-    int outdated_healthy; /* of which these are healthy. */
-    int blocked;
-    int stopping; /* Allocs, not slots: on their way out. */
-    int canaries_wanted;
-    int canaries_healthy;
 };
 
 struct group_health {

@@ -61,9 +61,6 @@ static void finding_add(struct writer *writer, const struct crew *crew, const st
 
     /* The roster's allocs are copies; problems point into the model. */
     alloc = model_alloc(writer->survey->model, alloc->want->id);
-    for (size_t i = 0; !slot && i < writer->n_findings; i++)
-        if (writer->findings[i].problem.alloc == alloc)
-            return;
     *ARENA_PUSH(writer->arena, writer->findings, writer->n_findings) = (struct finding){
         {alloc, alloc_suspect(alloc), NULL},
         crew,
@@ -97,6 +94,14 @@ static void slot_find_problem(struct writer *writer, const struct crew *crew,
         finding_add(writer, NULL, NULL, slot->last_failed);
 }
 
+static bool alloc_is_found(const struct writer *writer, const struct alloc *alloc)
+{
+    for (size_t i = 0; i < writer->n_findings; i++)
+        if (writer->findings[i].problem.alloc == alloc)
+            return true;
+    return false;
+}
+
 /* After a failure, what caused it may be gone from the slots: stopped, or reverted. */
 static void history_find_problems(struct writer *writer)
 {
@@ -111,7 +116,8 @@ static void history_find_problems(struct writer *writer)
             alloc->want->goal != writer->roster->deployment->goal ||
             alloc_count_failures(alloc) == 0)
             continue;
-        finding_add(writer, NULL, NULL, alloc);
+        if (!alloc_is_found(writer, alloc))
+            finding_add(writer, NULL, NULL, alloc);
         n_found++;
     }
 }

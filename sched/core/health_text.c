@@ -59,12 +59,6 @@ static const char *tally_line(const struct writer *writer, const struct tally *t
     return arena_strdup(writer->arena, line.data);
 }
 
-/* Its deadline ends with the last canary's report, though the leader's next plan records that. */
-static bool tally_awaits_promotion(const struct tally *tally)
-{
-    return tally->canaries_wanted > 0 && tally->canaries_healthy == tally->canaries_wanted;
-}
-
 static void groups_describe(struct writer *writer)
 {
     const struct roster *roster = writer->roster;
@@ -81,9 +75,10 @@ static void groups_describe(struct writer *writer)
         if (group->blocked_reason)
             remark_note(writer->remarks, "group %s cannot be placed: %s", group->name,
                         group->blocked_reason);
+        /* The last canary's report ends it, though only the leader's next plan records that. */
         if (!crew->progress->deadline_at_ms || writer->intent->paused.exists ||
             roster->deployment->state != DEPLOYMENT_RUNNING ||
-            tally_awaits_promotion(&group->tally))
+            tally_has_proven_canaries(&group->tally))
             continue;
         group->deadline_at_ms =
             crew->progress->deadline_at_ms + now_ms - intent_clock_ms(writer->intent, now_ms);

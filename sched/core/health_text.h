@@ -1,6 +1,7 @@
 /* sched/core/health_text.h: puts a job's health into words. Private to health.c. */
 #pragma once
 
+#include "sched/core/health.h"
 #include "sched/core/remarks.h"
 #include "sched/core/slot.h"
 

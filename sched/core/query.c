@@ -72,6 +72,14 @@ bool job_may_run_version(const struct job *job, int number)
            job_relies_on_version(job, number);
 }
 
+const char *job_blocked_reason(const struct job *job)
+{
+    for (size_t i = 0; i < job->deployment->n_groups; i++)
+        if (job->deployment->groups[i].blocked_reason)
+            return job->deployment->groups[i].blocked_reason;
+    return NULL;
+}
+
 const struct job *job_predecessor(const struct model *model, const struct job *job)
 {
     for (const struct job *other = model_namesakes(model, job->intent->name); other;

@@ -24,6 +24,9 @@ bool job_relies_on_version(const struct job *job, int number);
 /* The same, or that it is the goal's version or the newest. */
 bool job_may_run_version(const struct job *job, int number);
 
+/* Why a group of it cannot be placed, or NULL. */
+const char *job_blocked_reason(const struct job *job);
+
 /* A removed job of the same name that still has allocs, or NULL. */
 const struct job *job_predecessor(const struct model *model, const struct job *job);
 

@@ -10,19 +10,6 @@ struct packer {
     size_t used;
 };
 
-const char *record_kind_name(enum record_kind kind)
-{
-    return record_types[kind].name;
-}
-
-bool record_kind_parse(const char *name, enum record_kind *kind)
-{
-    for (*kind = 0; *kind < N_RECORD_KINDS; ++*kind)
-        if (strcmp(record_types[*kind].name, name) == 0)
-            return true;
-    return false;
-}
-
 /* Strings are followed by a zero byte, which the block already holds. */
 static char *packer_add(struct packer *packer, const void *data, size_t size, size_t align)
 {

@@ -1,5 +1,9 @@
 #include "sched/core/record_schema.h"
 
+#include <string.h>
+
+#include "sched/core/record.h"
+
 /* Each table is written with RECORD defined as its struct. A field is stored under its C name. */
 /* clang-format off */
 #define FIELD(type_, member) .name = #member, .type = (type_), .offset = offsetof(RECORD, member)
@@ -282,3 +286,16 @@ const struct record_type record_types[N_RECORD_KINDS] = {
     [RECORD_WATCH_NOTE] = {"watched", &watch_note_shape, OWNED(watch_note, uid)},
     [RECORD_EVENTS] = {"events", &event_batch_shape},
 };
+
+const char *record_kind_name(enum record_kind kind)
+{
+    return record_types[kind].name;
+}
+
+bool record_kind_parse(const char *name, enum record_kind *kind)
+{
+    for (*kind = 0; *kind < N_RECORD_KINDS; ++*kind)
+        if (strcmp(record_types[*kind].name, name) == 0)
+            return true;
+    return false;
+}

@@ -8,7 +8,6 @@
 
 #include "sched/core/brief.h"
 #include "sched/core/feasible.h"
-#include "sched/core/health.h"
 #include "sched/core/query.h"
 
 struct slot {

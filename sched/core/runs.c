@@ -102,12 +102,7 @@ const char *run_name_at(struct arena *arena, int64_t instant_ms)
 
 const char *run_blocked_reason(const struct run *run)
 {
-    const struct deployment *deployment = run->work->deployment;
-
-    for (size_t i = 0; i < deployment->n_groups; i++)
-        if (deployment->groups[i].blocked_reason)
-            return deployment->groups[i].blocked_reason;
-    return NULL;
+    return job_blocked_reason(run->work);
 }
 
 bool run_has_ended(const struct run_record *record)

@@ -1,7 +1,6 @@
 #include "sched/core/slot.h"
 
 #include "sched/base/times.h"
-#include "sched/core/hindrance.h"
 #include "sched/core/reschedule.h"
 #include "sched/spec/diff.h"
 
@@ -27,31 +26,6 @@ bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc
            alloc->want->desire != DESIRE_RESERVE;
 }
 
-bool task_is_stale(const struct task_report *task)
-{
-    return (task->is_stale || task->has_old_address) && task->state == TASK_RUNNING;
-}
-
-bool alloc_has_old_address(const struct alloc *alloc)
-{
-    for (size_t i = 0; i < alloc->seen->n_tasks; i++)
-        if (alloc->seen->tasks[i].has_old_address)
-            return true;
-    return false;
-}
-
-/* A report from before the last restart says nothing about the task that runs now. */
-bool alloc_is_stale(const struct alloc *alloc)
-{
-    if (alloc->want->desire != DESIRE_RUN || alloc_is_gone(alloc) || alloc_is_unknown(alloc) ||
-        alloc->seen->failure || alloc->seen->edition < alloc->want->restart_edition)
-        return false;
-    for (size_t i = 0; i < alloc->seen->n_tasks; i++)
-        if (task_is_stale(&alloc->seen->tasks[i]))
-            return true;
-    return false;
-}
-
 bool alloc_passes_refresh_on(const struct alloc *last)
 {
     return last->want->refresh == REFRESH_OF_HEALTHY && last->want->stop_cause != STOP_SCALED &&
@@ -63,36 +37,6 @@ bool slot_is_down_for_refresh(const struct slot *slot)
     if (!slot->current)
         return slot->is_wanted && slot->last && alloc_passes_refresh_on(slot->last);
     return slot->current->want->refresh == REFRESH_OF_HEALTHY && !alloc_is_healthy(slot->current);
-}
-
-int alloc_count_failures(const struct alloc *alloc)
-{
-    int n_failures = 0;
-
-    for (size_t i = 0; i < alloc->seen->n_tasks; i++)
-        n_failures += alloc->seen->tasks[i].n_failures;
-    return n_failures;
-}
-
-bool alloc_is_stuck(const struct alloc *alloc)
-{
-    return alloc->seen->overdue && !alloc->seen->first_healthy_at_ms;
-}
-
-/* Checks may fail while an alloc comes up, at first and after a restart. */
-static bool alloc_has_fallen_ill(const struct alloc *alloc)
-{
-    return alloc->seen->first_healthy_at_ms && !alloc->want->restarted_at_ms &&
-           hindrance_is_failure(alloc_hindrance(alloc));
-}
-
-bool alloc_is_troubled(const struct alloc *alloc)
-{
-    if (alloc_is_healthy(alloc))
-        return false;
-    return alloc_is_unknown(alloc) || alloc->seen->failure || alloc_is_stuck(alloc) ||
-           alloc_count_failures(alloc) > alloc->want->failures_excused || alloc->want->is_late ||
-           alloc_has_fallen_ill(alloc);
 }
 
 /* A service alloc that failed on its way out was leaving anyway; a batch slot's work still failed.
@@ -273,89 +217,4 @@ enum slot_condition slot_condition(const struct roster *roster, const struct cre
 
     int64_t at_ms = slot_refill(roster, crew, slot).at_ms;
     return at_ms == TIME_NEVER ? SLOT_FAILED : at_ms == 0 ? SLOT_EMPTY : SLOT_UNHEALTHY;
-}
-
-static void tally_count(struct tally *tally, enum slot_condition condition)
-{
-    tally->wanted++;
-    switch (condition) {
-    case SLOT_EMPTY:
-        break;
-    case SLOT_STARTING:
-        tally->starting++;
-        break;
-    case SLOT_HEALTHY:
-        tally->healthy++;
-        break;
-    case SLOT_OUTDATED:
-        tally->outdated++;
-        break;
-    case SLOT_WORKING:
-        tally->running++;
-        break;
-    case SLOT_COMPLETE:
-        tally->complete++;
-        break;
-    case SLOT_UNHEALTHY:
-        tally->unhealthy++;
-        break;
-    case SLOT_FAILED:
-        tally->failed++;
-        break;
-    }
-}
-
-struct tally crew_tally(const struct roster *roster, const struct crew *crew)
-{
-    struct tally tally = {.blocked = crew->progress->n_blocked};
-
-    EACH_SLOT (crew, slot) {
-        tally.stopping += slot->n_leaving + (slot->outgoing != NULL);
-        if (!slot->is_wanted) {
-            tally.stopping += slot->current != NULL;
-            continue;
-        }
-
-        enum slot_condition condition = slot_condition(roster, crew, slot);
-        if (slot->is_canary) {
-            tally.canaries_wanted++;
-            tally.canaries_healthy += condition == SLOT_HEALTHY;
-        }
-        if (!slot->is_canary || roster->is_per_node)
-            tally_count(&tally, condition);
-        if (condition == SLOT_OUTDATED && alloc_is_healthy(slot->current))
-            tally.outdated_healthy++;
-    }
-    return tally;
-}
-
-void tally_add(struct tally *total, const struct tally *part)
-{
-    total->wanted += part->wanted;
-    total->healthy += part->healthy;
-    total->starting += part->starting;
-    total->running += part->running;
-    total->complete += part->complete;
-    total->unhealthy += part->unhealthy;
-    total->failed += part->failed;
-    total->outdated += part->outdated;
-    total->outdated_healthy += part->outdated_healthy;
-    total->blocked += part->blocked;
-    total->stopping += part->stopping;
-    total->canaries_wanted += part->canaries_wanted;
-    total->canaries_healthy += part->canaries_healthy;
-}
-
-struct tally roster_tally(const struct roster *roster)
-{
-    struct tally total = {0};
-
-    for (size_t i = 0; i < roster->n_crews; i++) {
-        struct tally part = crew_tally(roster, &roster->crews[i]);
-
-        tally_add(&total, &part);
-    }
-    for (size_t i = 0; i < roster->n_strays; i++)
-        total.stopping += alloc_is_present(roster->strays[i]);
-    return total;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/core/roster.h"
+#include "sched/core/trouble.h"
 
 enum slot_condition {
     SLOT_EMPTY, /* To be filled as soon as its turn and room allow. */
@@ -55,28 +56,10 @@ bool alloc_needs_replacing(const struct roster *roster, const struct crew *crew,
 /* Whether it has not yet got through a rolling restart that was asked for. */
 bool alloc_awaits_restart(const struct roster *roster, const struct alloc *alloc);
 
-/* Whether it, or the task, waits for a restart because its templates, its secrets or its node's
- * address have changed. */
-bool alloc_is_stale(const struct alloc *alloc);
-bool task_is_stale(const struct task_report *task);
-bool alloc_has_old_address(const struct alloc *alloc);
-
-/* Whether such a restart took down a healthy alloc, and nothing in the slot has been healthy since.
- * That outlives the alloc, unless a scale or a pause has ended it. */
+/* Whether a restart for stale files took down a healthy alloc, and nothing in the slot has been
+ * healthy since. That outlives the alloc, unless a scale or a pause has ended it. */
 bool slot_is_down_for_refresh(const struct slot *slot);
 bool alloc_passes_refresh_on(const struct alloc *last);
 
 /* Whether the verb retry has a failed slot, a stuck alloc or a back-off to act on. */
 bool roster_has_back_off(const struct roster *roster);
-
-/* Whether a live alloc has failures, a check that has stopped passing, a missed deadline or a
- * silent node to answer for. */
-bool alloc_is_troubled(const struct alloc *alloc);
-bool alloc_is_stuck(const struct alloc *alloc); /* It is overdue, and has never been healthy. */
-int alloc_count_failures(const struct alloc *alloc);
-
-struct tally crew_tally(const struct roster *roster, const struct crew *crew);
-void tally_add(struct tally *total, const struct tally *part);
-
-/* The sum over the groups, with the strays among `stopping`. */
-struct tally roster_tally(const struct roster *roster);

@@ -37,14 +37,6 @@ static bool job_answer(struct id_table *table, struct arena *arena, struct node_
     return lacks_one;
 }
 
-static bool deployment_is_blocked(const struct deployment *deployment)
-{
-    for (size_t i = 0; i < deployment->n_groups; i++)
-        if (deployment->groups[i].blocked_reason)
-            return true;
-    return false;
-}
-
 /* Whether one more node would get something of the job. */
 static bool job_wants_nodes(const struct job *job)
 {
@@ -53,9 +45,9 @@ static bool job_wants_nodes(const struct job *job)
     if (!spec || job->intent->removed_at_ms || job->intent->paused.exists)
         return false;
     for (const struct run *run = job_runs(job, RUNS_BEGUN).first; run; run = run->next)
-        if (deployment_is_blocked(run->work->deployment))
+        if (run_blocked_reason(run))
             return true;
-    return job_type_is_system(spec->type) || deployment_is_blocked(job->deployment);
+    return job_type_is_system(spec->type) || job_blocked_reason(job);
 }
 
 struct user_answers user_answers_make(struct arena *arena, struct id_table *table,

@@ -1,14 +1,15 @@
-set(WORLD_SOURCES assertions.c blueprint.c invariants.c invariants_order.c invariants_runs.c
-                  invariants_services.c invariants_store.c laggard.c machines.c script.c store.c world.c)
+set(WORLD_SOURCES assertions.c blueprint.c facts.c invariants.c invariants_order.c
+                  invariants_plans.c invariants_runs.c invariants_services.c invariants_store.c
+                  laggard.c machines.c script.c store.c world.c)
 
 # The scenarios and a few seeds run on the libraries as they are built, sanitizers included.
 add_library(sim_world STATIC ${WORLD_SOURCES})
 target_link_libraries(sim_world PUBLIC jobfs_core)
 unit_test(scenarios
   SOURCES scenarios.c scenarios/batch.c scenarios/dispatch.c scenarios/nodes.c scenarios/order.c
-          scenarios/owners.c
-          scenarios/pause.c scenarios/periodic.c scenarios/placement.c scenarios/ports.c
-          scenarios/refresh.c scenarios/registry.c scenarios/rollout.c scenarios/service.c
+          scenarios/owners.c scenarios/pause.c scenarios/periodic.c scenarios/placement.c
+          scenarios/ports.c scenarios/refresh.c scenarios/registry.c scenarios/rollout.c
+          scenarios/service.c
   LIBRARIES sim_world)
 add_executable(simulate-checked simulate.c)
 target_link_libraries(simulate-checked PRIVATE sim_world)

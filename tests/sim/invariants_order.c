@@ -2,7 +2,7 @@
  * the leader's notes of what has passed. */
 #include "tests/sim/world.h"
 
-static const struct job_spec *goal_spec(const struct intent *intent)
+const struct job_spec *goal_spec(const struct intent *intent)
 {
     return intent->goal.number ? intent_version(intent, intent->goal.version)->spec : NULL;
 }

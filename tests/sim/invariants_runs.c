@@ -10,11 +10,6 @@
 
 #define HISTORY_MAX 62 /* The newest, recent failures, the last success and the telling run. */
 
-static const struct job_spec *goal_spec(const struct intent *intent)
-{
-    return intent_version(intent, intent->goal.version)->spec;
-}
-
 static const char *key_of(struct arena *arena, const char *topic, const char *id)
 {
     return arena_printf(arena, "%s %s", topic, id);

@@ -45,7 +45,7 @@ struct commit *store_send(struct world *world, const struct changes *changes)
 
     if (changes->n_items + changes->n_guards > 128 &&
         world->options.max_changes <= PLAN_CHANGES_DEFAULT)
-        world_fail(world, "a transaction has %zu operations", changes->n_items);
+        world_fail(world, "a transaction has %zu operations", changes->n_items + changes->n_guards);
     note_runs_sent(world, changes);
     commit->n_changes = changes->n_items;
     commit->changes = arena_copy(arena, changes->items, changes->n_items, sizeof *changes->items);

@@ -76,7 +76,7 @@ struct world {
     struct commit *commits;
     struct laggard *laggard; /* Or NULL. */
     bool has_flaky_store; /* Commits are delayed, and some refused. */
-    bool has_outage; /* Every service task crashes. */
+    bool has_outage; /* Every task that starts crashes. */
 
     struct machine *machines;
     size_t n_machines;
@@ -143,13 +143,19 @@ const char *setting_of(struct words settings, const char *key, const char *fallb
 void script_run(struct world *world, const char *script);
 
 /* invariants.c */
+bool is_per_node(const struct world *world, const struct assignment *want);
+bool slots_equal(const struct world *world, const struct assignment *a, const struct assignment *b);
 bool process_is_given_up(const struct world *world, const struct process *process);
 void check_slots_complete(struct world *world, const struct job *job);
-void check_plan(struct world *world, const struct job *job, const struct changes *changes);
 void check_change(struct world *world, const struct change *change); /* Before it is applied. */
 void check_start(struct world *world, const struct process *process);
 void check_state(struct world *world);
 void check_rest(struct world *world); /* When nothing is in flight, and no job is marked. */
+
+/* invariants_plans.c */
+void check_plan(struct world *world, const struct job *job, const struct changes *changes);
+
+/* facts.c: numbers that the invariants and the machines remember by name. 0 until they are set. */
 void facts_release(struct world *world);
 int fact_get(const struct world *world, const char *key);
 void fact_set(struct world *world, const char *key, int value);
@@ -172,6 +178,7 @@ void check_launcher_word(struct world *world, const struct job *job, enum health
 void check_launcher_rest(struct world *world, const struct job *job);
 
 /* invariants_order.c: those that concern depends_on. */
+const struct job_spec *goal_spec(const struct intent *intent); /* NULL without a spec. */
 bool dependencies_hold(const struct world *world, const struct job_spec *spec);
 void check_gate(struct world *world, const struct job *job, const struct intent *intent,
                 const struct changes *changes);

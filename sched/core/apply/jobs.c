@@ -7,7 +7,6 @@
 
 #include "sched/core/agenda.h"
 #include "sched/core/apply/parts.h"
-#include "sched/core/dependency.h"
 #include "sched/core/journal.h"
 #include "sched/core/model_tables.h"
 #include "sched/core/query.h"

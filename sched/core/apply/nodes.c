@@ -6,7 +6,6 @@
 #include "sched/core/agenda.h"
 #include "sched/core/apply/parts.h"
 #include "sched/core/brief.h"
-#include "sched/core/dependency.h"
 #include "sched/core/record.h"
 #include "sched/core/service_index.h"
 

@@ -30,6 +30,15 @@ void job_delete(struct model *model, struct job *job);
 /* The part of that which a job and the work of a run have in common. */
 void job_free(struct model *model, struct job *job);
 
+/* ---- dependents.c ---- */
+
+/* After the job's intent has changed; and before the job is deleted. */
+void dependents_index(struct model *model, struct job *job);
+void dependents_drop(struct model *model, struct job *job);
+
+/* Marks the jobs that wait for one of this name. */
+void dependents_wake(struct model *model, const char *name);
+
 /* ---- members.c ---- */
 
 void membership_apply(struct model *model, const struct change *change, int64_t revision);

@@ -11,6 +11,7 @@
 #include "sched/core/rollout.h"
 #include "sched/core/runs.h"
 #include "sched/core/slot.h"
+#include "sched/core/tally.h"
 
 /* One line of a ctl file, with what it is about. */
 struct call {

@@ -74,8 +74,7 @@ static bool rollout_auto_promote(struct planner *planner)
         return false;
 
     struct tally tally = roster_tally(roster);
-    if (tally.canaries_wanted == 0 || tally.canaries_healthy < tally.canaries_wanted ||
-        !roster_promotes_itself(roster))
+    if (!tally_has_proven_canaries(&tally) || !roster_promotes_itself(roster))
         return false;
     EACH_CREW (roster, crew)
         if (crew->progress->canaries == CANARIES_RUNNING)

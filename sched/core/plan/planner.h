@@ -9,6 +9,7 @@
 #include "sched/core/reconcile.h"
 #include "sched/core/rollout.h"
 #include "sched/core/slot.h"
+#include "sched/core/tally.h"
 
 /* A node's load, with this plan. */
 struct host {
