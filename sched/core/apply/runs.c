@@ -88,7 +88,8 @@ int run_apply(struct model *model, const struct committed_change *committed, str
         return error_set(err, EINVAL, "it names no job that has runs, or its version is missing");
 
     bool has_work = record && record->version != VERSION_NONE && !record->is_archived;
-    bool changes_versions = has_work || (run && run->work);
+    /* Not by its work: under a new name, the run may already have taken that along. */
+    bool changes_versions = has_work || (run && run->record->state == RUN_BEGUN);
     /* Among many commits in one, a run may have gone and left its name to another. */
     if (run && (!has_work || strcmp(run->record->id, record->id) != 0))
         work_delete(model, run);

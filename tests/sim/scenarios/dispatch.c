@@ -20,6 +20,9 @@ const struct scenario dispatch_scenarios[] = {
     {"a host that was away while a name went to another run tells the two apart",
      "spec q type=batch concurrent=0; flood q 51; run 5s; catchup; run 169h; ctl q dispatch r0;"
      "ctl q dispatch r50; started q 53; catchup; run 10s; catchup"},
+    {"one that missed a run's end and its renaming lets go of that version's services",
+     "spec q " QUEUE " service=s; flood q 1; catchup; spec q " QUEUE "; run 169h; serves s absent;"
+     "catchup"},
     {"meta and payloads are checked in the write",
      "spec q " QUEUE " required=url optional=size payload=required;"
      "EINVAL ctl q dispatch a --payload p; refused q \"url\" is required;"
