@@ -53,7 +53,8 @@ static bool slot_is_down_for(const struct review *review, const struct alloc *st
         return false;
     if (stopped->want->desire != DESIRE_STOP)
         return true;
-    return newest->want->serial > want->serial &&
+    /* A promoted canary that leaves a draining node at that instant keeps the slot up. */
+    return newest->want->serial > want->serial && !newest->want->is_migration &&
            newest->want->created_at_ms == want->stopped_at_ms &&
            newest->want->version == review->deployment->version &&
            planned(review, newest)->desire != DESIRE_STOP && !newest->seen->first_healthy_at_ms &&
