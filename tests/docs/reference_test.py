@@ -52,15 +52,33 @@ def tree_files(lists: dict[str, list[tuple[str, str]]], title: str, folder: str)
         yield from tree_files(lists, children, f"{path}/") if children else [path]
 
 
+def code_files() -> set[str]:
+    # One row serves both of a run's logs.
+    return {*tree_files(tree_rows(), "top_rows", ""), "jobs/JOB/runs/RUN/stderr"}
+
+
+def listed_files(names: list[str], folder: str) -> Iterator[str]:
+    """A name without a slash lies beside the one before it."""
+    beside = ""
+    for name in names:
+        path = name if "/" in name else beside + name
+        beside = path[: path.rfind("/") + 1]
+        if not path.endswith("/"):
+            yield folder + path
+
+
+def man_files() -> Iterator[str]:
+    """From the heads of the items under FILES, so that a mention in passing does not count."""
+    page = code("packaging/man/jobfs.7").partition(".SH FILES\n")[2].partition("\n.SH ")[0]
+    for title, body in re.findall(r"(?ms)^\.SS (.*?)$(.*?)(?=^\.SS |\Z)", page):
+        for head in re.findall(r"(?m)^\.TP\n\.B (.*)", body):
+            yield from listed_files(head.split(", "), title if title.endswith("/") else "")
+
+
 def documented_files(page: str, anchor: str, folder: str) -> Iterator[str]:
-    """From the first table. In a row, a name without a slash lies beside the one before it."""
+    """From the first table."""
     for cells in takewhile(lambda cells: cells[0].startswith(" `"), table(page, anchor)[1:]):
-        beside = ""
-        for name in quoted(cells[0]):
-            path = name if "/" in name else beside + name
-            beside = path[: path.rfind("/") + 1]
-            if not path.endswith("/"):
-                yield folder + path
+        yield from listed_files(quoted(cells[0]), folder)
 
 
 def json_objects() -> dict[str, set[str]]:
@@ -82,9 +100,10 @@ class Reference(unittest.TestCase):
             if folder := re.fullmatch(r"`(.*/)`", section.title):
                 documented.update(documented_files(FILES, anchor, folder[1]))
         documented.update(documented_files("docs/runs.md", "runs", "jobs/JOB/runs/"))
-        # One row serves both of a run's logs.
-        files = {*tree_files(tree_rows(), "top_rows", ""), "jobs/JOB/runs/RUN/stderr"}
-        self.assertEqual(files, documented)
+        self.assertEqual(code_files(), documented)
+
+    def test_files_in_the_man_page(self) -> None:
+        self.assertEqual(code_files(), set(man_files()))
 
     def test_verbs(self) -> None:
         owners = {"a job": "JOB", "a run": "RUN", "an alloc": "ALLOC", "a removed job": "REMOVED"}
