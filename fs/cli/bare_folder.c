@@ -93,8 +93,9 @@ static void describe(const struct bare_folder *folder)
     case PROTECTION_IMMUTABLE:
     case PROTECTION_READ_ONLY:
         fprintf(stderr,
-                "jobfs: %s refuses writes while jobfs is down, unless you then run `%s %s`\n", path,
-                folder->protection == PROTECTION_IMMUTABLE ? "chattr -i" : "chmod u+w", path);
+                "jobfs: while jobfs is down, %s is locked, so that a write there fails instead of "
+                "being lost; to unlock it then, run `%s %s`\n",
+                path, folder->protection == PROTECTION_IMMUTABLE ? "chattr -i" : "chmod u+w", path);
         break;
     case PROTECTION_NONE_STRAYS:
         fprintf(stderr,
@@ -104,15 +105,15 @@ static void describe(const struct bare_folder *folder)
                 path, folder->stray, folder->n_strays);
         break;
     case PROTECTION_NONE_TEMPORARY:
-        fprintf(
-            stderr,
-            "jobfs: %s is in a temporary folder, so it stays deletable, and root's writes there "
-            "are lost while jobfs is down\n",
-            path);
+        fprintf(stderr,
+                "jobfs: while jobfs is down, %s is an ordinary folder, and a write there reaches "
+                "no job; it is not locked against that, because it is in a temporary place\n",
+                path);
         break;
     case PROTECTION_NONE_REFUSED:
         fprintf(stderr,
-                "jobfs: %s cannot be closed to writes (%s), so they are lost while jobfs is down\n",
+                "jobfs: while jobfs is down, %s is an ordinary folder, and a write there reaches "
+                "no job; it cannot be locked against that: %s\n",
                 path, strerror(folder->refusal));
         break;
     }

@@ -179,7 +179,10 @@ static void on_engine_closed(void *context, size_t n_running)
         fprintf(stderr, "jobfs: could not unmount %s; try `fusermount3 -uz %s`", path, path);
     else
         fprintf(stderr, "jobfs: unmounted %s", path);
-    fprintf(stderr, "; %zu task%s running\n", n_running, n_running == 1 ? " keeps" : "s keep");
+    if (n_running == 0)
+        fputs("; no task is left running\n", stderr);
+    else
+        fprintf(stderr, "; %zu task%s running\n", n_running, n_running == 1 ? " keeps" : "s keep");
     serving_stop(daemon->serving);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);

@@ -14,6 +14,15 @@
 #include <unistd.h>
 
 #define FUSE_DEVICE "/dev/fuse"
+#define OWN_FOLDER_REMEDY "choose a folder of your own, as in `jobfs mount ~/jobfs`"
+
+/* For an error that is set. The remedy is for an ordinary user who lacks a permission. */
+static int remedy_add(struct error *err, const char *remedy)
+{
+    if (err->code != EACCES || geteuid() == 0)
+        return -err->code;
+    return error_set(err, EACCES, "%s; %s", err->message, remedy);
+}
 
 int fuse_device_check(struct error *err)
 {
@@ -26,8 +35,10 @@ int fuse_device_check(struct error *err)
 
     int fd = open(FUSE_DEVICE, O_RDWR | O_CLOEXEC);
 
-    if (fd < 0)
-        return error_from_errno(err, "cannot open " FUSE_DEVICE ", which a mount needs");
+    if (fd < 0) {
+        error_from_errno(err, "cannot open " FUSE_DEVICE ", which a mount needs");
+        return remedy_add(err, "run this as root, or give the device its usual mode, 0666");
+    }
     close(fd);
     return 0;
 }
@@ -136,11 +147,8 @@ static bool is_own(const char *path)
     return stat(path, &found) == 0 && found.st_uid == geteuid();
 }
 
-int mount_point_check(const char *path, struct error *err)
+static int check_can_mount(const char *path, struct error *err)
 {
-    if (mount_point_is_mounted(path))
-        return check_mount_is_dead(path, err);
-
     int rc = find_directory(path, err);
 
     if (rc <= 0)
@@ -149,6 +157,13 @@ int mount_point_check(const char *path, struct error *err)
     if (geteuid() != 0 && !is_own(path) && access(path, W_OK) != 0)
         return error_from_errno(err, "cannot mount on %s", path);
     return 0;
+}
+
+int mount_point_check(const char *path, struct error *err)
+{
+    if (mount_point_is_mounted(path))
+        return check_mount_is_dead(path, err);
+    return check_can_mount(path, err) < 0 ? remedy_add(err, OWN_FOLDER_REMEDY) : 0;
 }
 
 int mount_point_prepare(const char *path, bool *was_made, struct error *err)

@@ -40,6 +40,24 @@ test_only_a_root_owned_job_may_name_another_user() {
     health_is web empty
 }
 
+# page_is JOB STATUS DIRECTIVE [SETTING...]: of a file in local/, from nginx.
+page_is() {
+    deploy "$1" 'echo hello >local/page
+        echo "'"$3"' daemon off; pid $PWD/pid; events {} http { access_log off;
+            $(printf "%s_temp_path $PWD/tmp; " client_body proxy fastcgi uwsgi scgi)
+            server { listen 127.0.0.1:$NOMAD_PORT_http; root $NOMAD_TASK_DIR; } }" >conf
+        exec nginx -e stderr -c "$PWD/conf"' 'group+=network {' 'group+=port "http" {}' 'group+=}' "${@:4}"
+    eventually prints "$2" curl -s --noproxy '*' -o /dev/null -w '%{http_code}' \
+        "127.0.0.1:$(jq '.ports[0].number' "$1/allocs/main.0/status.json")/page"
+}
+
+test_workers_that_drop_root_cannot_enter_the_tasks_folder() {
+    needs_root
+    page_is dropped 403 ''
+    page_is named 200 '' task.user=nobody
+    page_is kept 200 'user root;'
+}
+
 test_others_cannot_use_the_mount() {
     open_mount
     as nobody cat ../summary >/dev/null

@@ -70,6 +70,29 @@ test_a_mount_point_that_cannot_be_made_leaves_no_state() {
     umount "$WORK/frozen"
 }
 
+test_an_ordinary_user_is_told_what_would_work() {
+    needs_namespace
+    let_users_mount
+    install -d -o nobody "$WORK/home"
+    local tries=(as nobody timeout 20 "$WORK/bin/jobfs" mount --state-dir "$WORK/home/state") path
+    mkdir "$WORK/roots"
+    for path in "$WORK/roots" "$WORK/roots/below"; do
+        mentions <("${tries[@]}" "$path" 2>&1 || true) 'Permission denied; .*a folder of your own'
+    done
+    chmod 600 /dev/fuse # The case's own, from let_users_mount.
+    mentions <("${tries[@]}" "$WORK/home/mount" 2>&1 || true) \
+        '/dev/fuse.*Permission denied; .*as root.* 0666'
+}
+
+test_the_last_line_tells_of_the_tasks() {
+    deploy web idle
+    daemon_restart --stop-on-exit
+    mentions "$WORK/daemon.log" 'unmounted .*; 1 task keeps running$'
+    await web healthy
+    daemon_restart
+    mentions "$WORK/daemon.log" 'unmounted .*; no task is left running$'
+}
+
 test_closed_standard_descriptors_do_no_harm() {
     daemon_stop
     "$JOBFS" mount "$MOUNT" --state-dir "$STATE" <&- >&- 2>&- &

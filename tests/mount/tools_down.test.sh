@@ -39,7 +39,7 @@ slips_fail() {
 test_root_can_delete_a_temporary_one() {
     needs_root
     daemon_stop
-    mentions daemon.log 'is in a temporary folder'
+    mentions daemon.log "while jobfs is down, $MOUNT is an ordinary folder.* temporary"
     slips_fail ENOENT
     daemon_start
     daemon_kill
