@@ -8,8 +8,9 @@ add_library(jobfs_fs STATIC
   fuse/wake/bell.c fuse/wake/census.c fuse/wake/listeners.c fuse/wake/notify.c fuse/wake/polling.c
   fuse/wake/topics.c
   remote/fetch.c remote/peers.c remote/remote.c remote/serving.c
-  render/alloc.c render/allocs.c render/cause.c render/deployment.c render/job.c render/metrics.c
-  render/node.c render/parts.c render/runs.c render/services.c render/summary.c render/version.c
+  render/alloc.c render/allocs.c render/cause.c render/cause_checks.c render/deployment.c
+  render/job.c render/metrics.c render/node.c render/parts.c render/runs.c render/services.c
+  render/summary.c render/version.c
   tree/allocs.c tree/attrs.c tree/deployment.c tree/jobs.c tree/nodes.c tree/removed.c tree/runs.c
   tree/secrets.c tree/services.c tree/slots.c tree/top.c tree/tree.c
   watch/entry.c watch/listing.c watch/marks.c watch/reports.c watch/round.c watch/watch.c)

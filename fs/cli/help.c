@@ -32,7 +32,7 @@ static const struct topic {
     {"run", "FILE", "Register a job file with a running daemon, and follow its rollout.",
      "- is standard input. Exits with 0 when done, 1 refused, 2 failed or reverted,\n"
      "3 overtaken or paused, 4 awaiting promotion, 5 timed out.\n",
-     "  --mount DIR       Default: $JOBFS_MOUNT, else the only mount there is.\n"
+     "  --mount DIR       Default: $JOBFS_MOUNT, else the only mount open to you.\n"
      "  --detach          Return once the job is registered.\n"
      "  --timeout D       Stop waiting after D, such as 90s. The rollout goes on.\n" VARIABLE_FLAGS,
      "  jobfs run web.nomad.hcl\n"

@@ -25,7 +25,7 @@ struct deferred {
     enum deferred_kind { DEFERRED_STAT, DEFERRED_OPEN, DEFERRED_READ } kind;
     struct afar_request request;
     afar_resume_fn *resume;
-    struct ask asks[HEALTH_PROBLEMS_MAX];
+    struct ask asks[CAUSE_QUERIES_MAX];
     size_t n_asks;
     size_t n_pending;
 

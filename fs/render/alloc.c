@@ -12,7 +12,7 @@ const char *alloc_task_name(const struct alloc *alloc, size_t index)
     return alloc->group && index < alloc->group->n_tasks ? alloc->group->tasks[index].name : NULL;
 }
 
-static struct task_report task_named(const struct alloc *alloc, const char *name)
+struct task_report alloc_task_report(const struct alloc *alloc, const char *name)
 {
     for (size_t i = 0; i < alloc->seen->n_tasks; i++)
         if (strcmp(alloc->seen->tasks[i].name, name) == 0)
@@ -136,7 +136,7 @@ static void print_tasks(const struct view *view, struct text *out, const char *o
     const char *name;
 
     for (size_t i = 0; (name = alloc_task_name(view->alloc, i)); i++) {
-        struct task_report task = task_named(view->alloc, name);
+        struct task_report task = alloc_task_report(view->alloc, name);
 
         if (only && strcmp(only, name) != 0)
             continue;
@@ -212,7 +212,7 @@ void render_alloc_status(const struct view *view, struct text *out)
 
 void render_task_status(const struct view *view, struct text *out)
 {
-    struct task_report task = task_named(view->alloc, view->task);
+    struct task_report task = alloc_task_report(view->alloc, view->task);
 
     text_printf(out, "%s\nin alloc %s, %s", task_word(view->alloc, &task), view->alloc->short_id,
                 alloc_origin(view->arena, view->alloc));
@@ -225,7 +225,7 @@ void render_task_status(const struct view *view, struct text *out)
 
 void render_task_pid(const struct view *view, struct text *out)
 {
-    int pid = task_named(view->alloc, view->task).pid;
+    int pid = alloc_task_report(view->alloc, view->task).pid;
 
     if (pid != 0)
         text_printf(out, "%d\n", pid);
@@ -233,7 +233,7 @@ void render_task_pid(const struct view *view, struct text *out)
 
 static json_t *json_of_task(struct arena *arena, const struct alloc *alloc, const char *name)
 {
-    struct task_report task = task_named(alloc, name);
+    struct task_report task = alloc_task_report(alloc, name);
     const struct task_spec *spec = task_spec_of(alloc, name);
     bool has_code = task.exited_at_ms != 0 && task.exit_signal == 0;
     json_t *object = json_object();

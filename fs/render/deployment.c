@@ -3,6 +3,7 @@
 
 #include "fs/render/parts.h"
 #include "fs/table.h"
+#include "sched/core/hindrance.h"
 
 #define GROUPS_SHOWN_MAX 100
 #define RUNS_SHOWN_MAX 5
@@ -20,6 +21,31 @@ static struct health health_of(const struct view *view)
         health.notes = notes;
     }
     return health;
+}
+
+static bool alloc_is_starting(const struct alloc *alloc)
+{
+    const struct report *seen = alloc->seen;
+
+    for (size_t i = 0; i < seen->n_tasks; i++)
+        if (seen->tasks[i].n_failures > 0)
+            return false;
+    return alloc->want->desire == DESIRE_RUN && seen->first_healthy_at_ms == 0 && !seen->overdue &&
+           !seen->failure && !alloc->want->is_late && !alloc_is_unknown(alloc);
+}
+
+const char *problem_line(const struct view *view, const struct problem *problem)
+{
+    const struct alloc *alloc = problem->alloc;
+    const struct check_report *check = alloc_hindrance(alloc).check;
+
+    if (!check || !check->note || !alloc_is_starting(alloc))
+        return problem->line;
+    return arena_printf(
+        view->arena, "%s%s (%s, version %d) is starting, and check \"%s\" has not passed yet: %s",
+        alloc->want->is_canary ? "canary " : "", alloc_slot_name(view->arena, alloc),
+        alloc->short_id, alloc->want->version, user_text(view->arena, bytes_of(check->name)),
+        user_text(view->arena, bytes_of(check->note)));
 }
 
 static void print_groups(const struct view *view, const struct health *health, struct text *out)
@@ -47,7 +73,8 @@ void render_deployment_status(const struct view *view, struct text *out)
     for (size_t i = 0; i < health.n_notes && lines_left(out) > STATUS_MAX_LINES / 4; i++)
         text_printf(out, "%s\n", health.notes[i]);
     for (size_t i = 0; i < health.n_problems; i++)
-        text_printf(out, "%s  %s\n", i == 0 ? "\nproblems:\n" : "", health.problems[i].line);
+        text_printf(out, "%s  %s\n", i == 0 ? "\nproblems:\n" : "",
+                    problem_line(view, &health.problems[i]));
     print_runs(view, out, RUNS_SHOWN_MAX);
     for (size_t i = 0; i < health.n_hints; i++)
         text_printf(out, "%s  %s\n", i == 0 ? "\nnext, in the job's directory:\n" : "",
@@ -76,14 +103,15 @@ static json_t *json_of_group(struct arena *arena, const struct group_health *gro
     return object;
 }
 
-static json_t *json_of_problem(struct arena *arena, const struct problem *problem)
+static json_t *json_of_problem(const struct view *view, const struct problem *problem)
 {
+    struct arena *arena = view->arena;
     json_t *object = json_object();
 
     json_put(object, "alloc", json_string(problem->alloc->want->id));
     json_put(object, "slot", json_of_string(arena, alloc_slot_name(arena, problem->alloc)));
     json_put(object, "task", json_of_string(arena, problem->task));
-    json_put(object, "message", json_of_string(arena, problem->line));
+    json_put(object, "message", json_of_string(arena, problem_line(view, problem)));
     return object;
 }
 
@@ -97,11 +125,13 @@ json_t *json_of_health(const struct view *view, const struct health *health)
     for (size_t i = 0; i < health->n_groups; i++)
         json_array_append_new(groups, json_of_group(arena, &health->groups[i]));
     for (size_t i = 0; i < health->n_problems; i++)
-        json_array_append_new(problems, json_of_problem(arena, &health->problems[i]));
+        json_array_append_new(problems, json_of_problem(view, &health->problems[i]));
     json_put(object, "status", json_string(health_word_name(health->word)));
     json_put(object, "headline", json_of_string(arena, health->headline));
     json_put(object, "version", json_of_version(health->version));
     json_put(object, "stable_version", json_of_version(health->stable_version));
+    json_put(object, "reverted_by_hand",
+             json_boolean(health->word == HEALTH_REVERTED && view->job->intent->goal.is_revert));
     json_put(object, "counts", json_of_tally(&health->total));
     json_put(object, "groups", groups);
     json_put(object, "launches", json_of_launches(view, health->launches));

@@ -58,6 +58,7 @@ void render_job_status(const struct view *view, struct text *out)
         text_printf(out, "job %s, without a spec", intent->name);
     text_printf(out, ", owned by %s\n", user_text(view->arena, bytes_of(intent->owner)));
     text_printf(out, "deployment %s: %s\n", health_word_name(health.word), health.headline);
+    print_unserved(view, out);
     if (health.launches)
         text_printf(out, "%s\n", launches_line(view, health.launches));
     print_outage(view, out);

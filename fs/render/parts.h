@@ -70,6 +70,20 @@ void print_services(const struct view *view, struct text *out);
 json_t *json_of_ports(struct arena *arena, const struct alloc *alloc);
 json_t *json_of_services(struct arena *arena, const struct alloc *alloc);
 
+/* A line for each service that the view's job should offer now, and has no healthy instance of. */
+void print_unserved(const struct view *view, struct text *out);
+
+/* For `cause`: what the alloc's failing checks ask, and what the check asked over which the view's
+ * job was reverted. */
+void print_failing_checks(const struct view *view, const struct alloc *alloc, struct text *out);
+void print_reverted_check(const struct view *view, struct text *out);
+
+/* Its own line, unless the alloc is only on its way to passing a check for the first time. */
+const char *problem_line(const struct view *view, const struct problem *problem);
+
+/* Pending, or dead in an alloc that is gone, if its node has not reported it. */
+struct task_report alloc_task_report(const struct alloc *alloc, const char *name);
+
 /* Why the first of its checks that fails does, or NULL. */
 const char *alloc_check_note(const struct view *view, const struct alloc *alloc);
 

@@ -11,6 +11,7 @@
 #include "sched/engine/engine.h"
 
 #define STATUS_MAX_LINES 200
+#define CAUSE_QUERIES_MAX (2 * HEALTH_PROBLEMS_MAX)
 
 /* What a file is about. The directories on its path fill in the second part; the rest is NULL. */
 struct view {
@@ -57,7 +58,7 @@ void render_deployment_status(const struct view *view, struct text *out);
 void render_deployment_json(const struct view *view, struct text *out);
 void render_cause(const struct view *view, struct text *out);
 
-/* For the lines that `cause` quotes from other nodes; at most HEALTH_PROBLEMS_MAX. */
+/* For the lines that `cause` quotes from other nodes; at most CAUSE_QUERIES_MAX. */
 const struct log_query *cause_queries(const struct view *view, size_t *n_queries);
 
 void render_run_status(const struct view *view, struct text *out);

@@ -1,7 +1,11 @@
 /* An alloc's ports, services and checks, and the files of services/. */
-#include "sched/core/services.h"
+#include <string.h>
+
 #include "fs/render/parts.h"
 #include "fs/table.h"
+#include "sched/core/services.h"
+
+#define UNSERVED_SHOWN_MAX 10
 
 static const char *check_word(enum check_state state)
 {
@@ -51,10 +55,44 @@ const char *alloc_check_note(const struct view *view, const struct alloc *alloc)
 
         for (size_t j = 0; j < service->n_checks; j++)
             if (!check_is_good(&service->checks[j]) && service->checks[j].note)
-                return arena_printf(view->arena, "check %s: %s",
+                return arena_printf(view->arena, "check \"%s\": %s",
                                     cell(view, service->checks[j].name), service->checks[j].note);
     }
     return NULL;
+}
+
+/* The service of a hook that ends is down most of the time, as it should be. */
+static bool service_is_lasting(const struct group_spec *group, size_t index)
+{
+    const char *name = group && index < group->n_services ? group->services[index].task : NULL;
+    const struct task_spec *task = name ? group_spec_task(group, name) : NULL;
+
+    return !task || task->hook == HOOK_NONE || task->is_sidecar;
+}
+
+/* Other jobs may offer the name too, but a job's files do not change with theirs. */
+void print_unserved(const struct view *view, struct text *out)
+{
+    json_t *served = json_object();
+    size_t n_shown = 0;
+    const char *name;
+    json_t *is_served;
+
+    for (const struct alloc *alloc = view->job->allocs; alloc; alloc = alloc->job_next) {
+        for (size_t i = 0; alloc->want->desire == DESIRE_RUN && i < alloc->seen->n_services; i++) {
+            const struct service_report *service = &alloc->seen->services[i];
+            bool serves =
+                !alloc_is_unknown(alloc) && strcmp(service_word(alloc, service), "healthy") == 0;
+
+            if (service_is_lasting(alloc->group, i) &&
+                (serves || !json_object_get(served, service->name)))
+                json_object_set_new_nocheck(served, service->name, json_boolean(serves));
+        }
+    }
+    json_object_foreach (served, name, is_served)
+        if (json_is_false(is_served) && n_shown++ < UNSERVED_SHOWN_MAX)
+            text_printf(out, "service %s has no healthy instance in this job\n", cell(view, name));
+    json_decref(served);
 }
 
 /* Cuts the table to the lines that the status has left. */

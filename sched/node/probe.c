@@ -64,7 +64,7 @@ static struct check_result probe_judge(struct arena *arena, const struct probe *
     if (code == CURLE_OPERATION_TIMEDOUT)
         note = "no answer within the timeout";
     else if (code == CURLE_COULDNT_CONNECT && cause == ECONNREFUSED)
-        note = "nothing listens on its port";
+        note = CHECK_UNHEARD_NOTE;
     else if (code == CURLE_COULDNT_CONNECT && cause != 0)
         note = arena_printf(arena, "cannot connect: %s", strerror((int)cause));
     else if (code == CURLE_PEER_FAILED_VERIFICATION)
@@ -164,18 +164,13 @@ static void url_set(struct arena *arena, struct probe *probe, const struct check
 {
     const struct check_spec *spec = &check->spec;
     const char *endpoint = endpoint_format(arena, check->address, check->port);
-    bool is_https = probe->is_http && spec->is_https;
-    SCOPED_TEXT url = {0};
 
-    if (is_https && *spec->tls_server_name) {
+    if (probe->is_http && spec->is_https && *spec->tls_server_name) {
         probe->connect_to = curl.slist_append(NULL, arena_printf(arena, "::%s", endpoint));
         curl.easy_setopt(probe->transfer.handle, CURLOPT_CONNECT_TO, probe->connect_to);
         endpoint = endpoint_format(arena, spec->tls_server_name, check->port);
     }
-    text_printf(&url, "%s://%s/", is_https ? "https" : "http", endpoint);
-    for (const char *at = spec->path + (*spec->path == '/'); *at; at++)
-        text_printf(&url, (unsigned char)*at <= ' ' ? "%%%02X" : "%c", *at);
-    curl.easy_setopt(probe->transfer.handle, CURLOPT_URL, text_string(&url));
+    curl.easy_setopt(probe->transfer.handle, CURLOPT_URL, check_url(arena, spec, endpoint));
 }
 
 struct probe *probe_start(struct transfers *transfers, const struct check_machine *check,

@@ -61,6 +61,7 @@ test_an_http_check_gates_the_rollout_and_the_listing() {
     prints_lines 1 cat ../services/web
     rm "$OUT/ready"
     await web degraded
+    mentions web/deployment/status 'check "http check 1" fails: HTTP status 404'
     holds ../services/web ''
     touch "$OUT/ready"
     await web healthy
@@ -74,16 +75,53 @@ test_a_version_whose_check_fails_is_reverted() {
     eventually mentions web/deployment/status 'nothing listens on its port'
     prints_lines 1 cat ../services/web
     refused ECANCELED cat web/versions/1/wait
+    mentions web/deployment/cause 'asked: a TCP connection to the port http$' NOMAD_PORT_http
 
     # A check that changes in place has to prove itself too.
     eventually prints_lines 2 cat ../services/web
     submit web "$HTTPD" "$(offering web 'type = "http"' 'path = "/missing"' \
         'failures_before_critical = 2')" "${update[@]}"
     refused ECANCELED cat web/versions/2/wait
+    mentions web/deployment/cause '^version 2 failed.*HTTP status 404' \
+        'check "http check 1" of the service web asked: GET /missing on the port http$'
     eventually prints_lines 2 cat ../services/web
 
     deploy web idle "$(offering web 'type = "tcp"')" update.health_check=task_states
     holds ../services/web ''
+}
+
+test_cause_says_what_a_failing_check_asks() {
+    local address
+    submit web "$HTTPD" "$(offering web 'type = "http"' 'path = "/${NOMAD_GROUP_NAME}/typo"')"
+    eventually mentions web/allocs/main.0/status '; check "http check 1": HTTP status 404$'
+    address=$(jq -r '.ports[0] | "\(.address):\(.number)"' web/allocs/main.0/status.json)
+    mentions web/deployment/cause "^  check \"http check 1\" asks: GET http://$address/main/typo\$"
+    not grep NOMAD_PORT web/deployment/cause
+    not grep typo web/{events,status*,deployment/status*} web/allocs/main.0/{status*,events}
+
+    submit deaf idle "$(offering deaf 'type = "tcp"')"
+    eventually mentions deaf/deployment/status 'nothing listens on its port'
+    address=$(jq -r '.ports[0] | "\(.address):\(.number)"' deaf/allocs/main.0/status.json)
+    mentions deaf/deployment/cause "asks: a TCP connection to $address\$" \
+        "must listen there; .*NOMAD_PORT_http\$"
+}
+
+test_a_bad_check_empties_the_service_unless_tasks_are_replaced() {
+    local job=(web "$HTTPD" group.count=2 update.auto_revert=true) typo
+    typo=$(offering web 'type = "http"' 'path = "/typo"')
+    deploy "${job[@]}" "$(offering web 'type = "http"' 'path = "/notes"')"
+    not grep 'no healthy instance' web/status web/deployment/cause
+    submit "${job[@]}" "$typo"
+    eventually holds ../services/web ''
+    mentions web/status '^service web has no healthy instance'
+    mentions web/deployment/cause '^service web has no healthy instance'
+    echo fail >web/ctl
+    eventually prints 2 jq .counts.healthy web/deployment/status.json
+
+    submit "${job[@]}" "$typo" env.CHECKS=2
+    eventually mentions web/deployment/status 'HTTP status 404'
+    prints_lines 1 cat ../services/web
+    not grep 'no healthy instance' web/status web/deployment/cause
 }
 
 test_no_rollout_waits_for_the_check_of_a_hook_that_is_done() {
@@ -96,6 +134,7 @@ test_no_rollout_waits_for_the_check_of_a_hook_that_is_done() {
     done
     deploy web idle "${tasks[@]}"
     health_is web healthy
+    not grep 'no healthy instance' web/status
 }
 
 test_an_http_check_sends_what_it_is_told_to() {
@@ -114,7 +153,7 @@ test_a_script_check_runs_as_the_task_does() {
     submit web idle env.GREETING=hello "$(offering web 'type = "script"' 'task = "app"' \
         'command = "/bin/sh"' "args = [\"$(script_file "$check")\"]")"
     eventually mentions web/deployment/status 'its script exited with code 2'
-    mentions web/deployment/cause 'said: no disk'
+    mentions web/deployment/cause 'said: no disk' 'asks: /bin/sh .*/task-[0-9]+\.sh$'
     not grep 'no disk' web/{status,events,deployment/status} web/allocs/main.0/{status*,events}
     mentions "$OUT/notes" '^hello app app$'
     holds ../services/web ''
@@ -177,11 +216,14 @@ test_an_alloc_that_waits_for_its_turn_at_a_new_address_says_so() {
     deploy web '[ "$NOMAD_IP_http" = 127.0.0.7 ] || exit 1; idle' group.count=2 restart.delay=1h \
         restart.interval=24h "$(offering web)"
     daemon_restart --address 127.0.0.8
-    eventually mentions web/allocs/main.0/events 'exited with code 1'
-    mentions web/allocs/main.1/status "its node's address has changed; it waits for its turn"
+    eventually mentions web/events 'exited with code 1'
+    local spared # Whichever is reported first goes first.
+    spared=$(grep -L 'exited with code 1' web/allocs/main.[01]/events)
+    spared=${spared%/events}
+    mentions "$spared/status" "its node's address has changed; it waits for its turn"
     mentions web/deployment/status '1 alloc will restart for a new address'
 
     daemon_restart --address 127.0.0.7
-    eventually not grep 'address has changed' web/allocs/main.1/status
+    eventually not grep 'address has changed' "$spared/status"
     runs web 1
 }

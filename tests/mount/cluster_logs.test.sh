@@ -109,6 +109,9 @@ test_a_remote_log_is_read_and_followed_like_a_local_one() {
     await crash failed
     mentions crash/deployment/cause 'stderr ends with:' '^  complaint 3$' '^  complaint 12$'
     eventually cmp crash/deployment/cause "$(host_mount n1)/jobs/crash/deployment/cause"
+    submit quiet 'echo no database; exit 3' job.type=batch restart.attempts=0 reschedule.attempts=0
+    await quiet failed
+    mentions quiet/deployment/cause 'stderr is empty' 'stdout ends with:' '^  no database$'
 
     # etcd's own files have every value that was ever put.
     grep -rqa 'max_file_size' "$WORK/etcd"

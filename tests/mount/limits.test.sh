@@ -65,7 +65,9 @@ test_an_oom_kill_is_reported_whichever_process_it_hits() {
     done
     mentions main/allocs/main.0/events 'out of memory.*SIGKILL'
     mentions child/allocs/main.0/events 'out of memory.*code 3'
+    mentions main/deployment/cause 'may use 16 MB; .*memory_max'
     not mentions innocent/allocs/main.0/events memory
+    not mentions innocent/deployment/cause memory
     for job in survivor roomy boundless; do
         await $job complete
     done

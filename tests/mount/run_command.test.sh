@@ -143,6 +143,42 @@ test_the_only_mount_is_found_and_an_ordinary_user_can_run() {
     mentions "$WORK/said" 'there are 2 mounts.*--mount'
 }
 
+test_a_mount_that_is_closed_to_the_user_is_passed_over() {
+    needs_namespace
+    needs_mtab
+    prints_lines 1 grep -F ' fuse.jobfs ' /proc/self/mounts || skip "this host has other mounts"
+    local home=$WORK/home daemon status=0
+    let_users_mount
+    install -d -o nobody "$home"
+    write mine true job.type=batch
+    setpriv --reuid nobody --regid nogroup --clear-groups "$WORK/bin/jobfs" mount "$home/mount" \
+        --state-dir "$home/state" 2>>"$WORK/daemon.log" &
+    daemon=$!
+    eventually as nobody test -e "$home/mount/summary"
+    as nobody env -u JOBFS_MOUNT "$WORK/bin/jobfs" run "$WORK/mine.hcl" >"$WORK/said" || status=$?
+    as daemon env -u JOBFS_MOUNT "$WORK/bin/jobfs" run "$WORK/mine.hcl" 2>"$WORK/complaint" || true
+    kill -TERM "$daemon"
+    wait "$daemon"
+    test $status -eq 0
+    mentions "$WORK/said" 'version 0 ran to its end'
+    not test -e mine
+    mentions "$WORK/complaint" 'none of the 2 mounts is open to you'
+}
+
+# shellcheck disable=SC2016 # The task expands it.
+test_a_task_that_is_slow_to_listen_is_not_called_a_failure() {
+    write web 'gate go; exec busybox httpd -f -p "$NOMAD_ADDR_http"' \
+        'group+=network {' 'group+=port "http" {}' 'group+=}' 'group+=service {' \
+        'group+=port = "http"' 'group+=check {' 'group+=type = "tcp"' 'group+=interval = "1s"' \
+        'group+=timeout = "1s"' 'group+=}' 'group+=}'
+    run_begins web
+    eventually mentions "$WORK/said" 'nothing listens on its port'
+    open_gate go
+    run_ends 0
+    mentions "$WORK/said" 'main.0 .* is starting, and check "tcp check 1" has not passed yet: nothing'
+    not grep fail "$WORK/said"
+}
+
 # shellcheck disable=SC2016 # The task expands it.
 test_a_failure_shows_its_cause_and_is_retried() {
     local fragile='test -e "$OUT/mended" || { echo no database >&2; exit 3; }'
@@ -171,6 +207,22 @@ test_a_failure_shows_its_cause_and_is_retried() {
     echo revert 0 >web/ctl
     run_exits 2 web
     mentions "$WORK/said" 'a revert by hand holds'
+}
+
+# shellcheck disable=SC2016 # The task expands it.
+test_a_failed_version_that_was_reverted_by_hand_can_be_tried_again() {
+    deploy web idle
+    write web 'test -e "$OUT/mended" && idle' update.min_healthy_time=500ms \
+        update.progress_deadline=0s "${FAILS_AT_ONCE[@]}"
+    run_exits 2 web
+    not grep 'by hand' "$WORK/said"
+    echo revert 0 >web/ctl
+    run_exits 2 web
+    mentions "$WORK/said" "to try version 1 again: echo revert 1 > $MOUNT/jobs/web/ctl\$"
+    holds web/error ''
+    touch "$OUT/mended"
+    echo revert 1 >web/ctl
+    run_exits 0 web
 }
 
 test_pauses_canaries_and_newer_versions_have_their_statuses() {
@@ -282,7 +334,8 @@ test_a_terminal_gets_live_bars() {
     terminal_runs 80 TERM=dumb
     eventually screen_shows '^web: group db: 1 of 1 healthy$'
     terminal_runs 30 LC_ALL=C NO_COLOR=1
-    eventually screen_shows '^  db   ##### 1 of 1 healthy$' '^  main ===== 0 of 1 healthy, .?$|^  main ===== 0 of 1 healthy,$'
+    eventually screen_shows '^  db   ##### 1 of 1 healthy$' '^  main ===== 0 of 1\.\.\.$'
+    terminal send-keys Enter Enter Enter
     open_gate go
     eventually screen_shows '^  main ##### 1 of 1 healthy$' '^exit 0$' '^sane$'
     prints_lines 1 grep main "$WORK/screen"

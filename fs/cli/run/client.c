@@ -15,6 +15,7 @@
 #include "sched/node/common/descriptor.h"
 
 #define READ_BYTES 65536
+#define ACCESS_RULE "a mount is open to its daemon's user and --group"
 
 static bool paths_have(const char *const *paths, size_t n_paths, const char *path)
 {
@@ -22,29 +23,6 @@ static bool paths_have(const char *const *paths, size_t n_paths, const char *pat
         if (strcmp(paths[i], path) == 0)
             return true;
     return false;
-}
-
-/* Another user's private mount, or a dead one, counts too: guessing could pick the wrong one. */
-static int only_mount_find(struct arena *arena, const char **path, struct error *err)
-{
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    const char **paths = NULL;
-    size_t n_paths = 0;
-
-    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
-        if (strcmp(mount->mnt_type, MOUNT_TYPE) == 0 && !paths_have(paths, n_paths, mount->mnt_dir))
-            *ARENA_PUSH(arena, paths, n_paths) = arena_strdup(arena, mount->mnt_dir);
-    if (mounts)
-        endmntent(mounts);
-    if (n_paths == 0)
-        return error_set(err, ENOENT, "jobfs is not mounted anywhere; start `jobfs mount DIR`");
-    if (n_paths > 1)
-        return error_set(err, EINVAL,
-                         "there are %zu mounts, such as %s and %s; choose one with --mount or "
-                         "JOBFS_MOUNT",
-                         n_paths, paths[0], paths[1]);
-    *path = paths[0];
-    return 0;
 }
 
 /* Returns a descriptor or a negative errno. */
@@ -64,6 +42,49 @@ static int top_open(const char *path)
     if (rc < 0)
         close(fd);
     return rc < 0 ? rc : fd;
+}
+
+/* Returns how many are left. A dead one stays: it may be the one that is meant. */
+static size_t closed_mounts_drop(const char **paths, size_t n_paths)
+{
+    size_t n_left = 0;
+
+    for (size_t i = 0; i < n_paths; i++) {
+        int fd = top_open(paths[i]);
+
+        if (fd != -EACCES)
+            paths[n_left++] = paths[i];
+        if (fd >= 0)
+            close(fd);
+    }
+    return n_left;
+}
+
+static int only_mount_find(struct arena *arena, const char **path, struct error *err)
+{
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    const char **paths = NULL;
+    size_t n_paths = 0;
+
+    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
+        if (strcmp(mount->mnt_type, MOUNT_TYPE) == 0 && !paths_have(paths, n_paths, mount->mnt_dir))
+            *ARENA_PUSH(arena, paths, n_paths) = arena_strdup(arena, mount->mnt_dir);
+    if (mounts)
+        endmntent(mounts);
+    if (n_paths == 0)
+        return error_set(err, ENOENT, "jobfs is not mounted anywhere; start `jobfs mount DIR`");
+
+    size_t n_open = n_paths > 1 ? closed_mounts_drop(paths, n_paths) : 1;
+    if (n_open == 0)
+        return error_set(err, EACCES, "none of the %zu mounts is open to you; " ACCESS_RULE,
+                         n_paths);
+    if (n_open > 1)
+        return error_set(err, EINVAL,
+                         "there are %zu mounts, such as %s and %s; choose one with --mount or "
+                         "JOBFS_MOUNT",
+                         n_open, paths[0], paths[1]);
+    *path = paths[0];
+    return 0;
 }
 
 /* The mount that a resolved path lies below, or NULL. */
@@ -99,8 +120,7 @@ int client_open(struct arena *arena, const char *path, struct client *client, st
         return error_set(err, ENOENT, "no daemon has %s mounted; start `jobfs mount %s`", path,
                          path);
     return error_set(err, -client->fd, "cannot use %s: %s%s", path, strerror(-client->fd),
-                     client->fd == -EACCES ? "; a mount is open to its daemon's user and --group"
-                                           : "");
+                     client->fd == -EACCES ? "; " ACCESS_RULE : "");
 }
 
 void client_reopen(struct client *client)

@@ -12,7 +12,7 @@ struct client {
     int fd;
 };
 
-/* `path` may be NULL, for JOBFS_MOUNT or else the only mount there is. */
+/* `path` may be NULL, for JOBFS_MOUNT or else the only mount that is open to the caller. */
 int client_open(struct arena *arena, const char *path, struct client *client, struct error *err);
 
 /* Turns to whichever daemon has the path mounted now, if any. */

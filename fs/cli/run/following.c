@@ -175,15 +175,15 @@ static void failure_tell(struct run_client *run, struct sight *sight, const char
     if (sight->word == HEALTH_REVERTED)
         progress_say(progress, TONE_BAD, "reverted to version %" PRId64,
                      field_number(sight->status, "version"));
-    if (!has_failed) {
-        progress_say(progress, TONE_PLAIN,
-                     "a revert by hand holds until the job changes; to undo it: echo revert "
-                     "%" PRId64 " > %sctl",
-                     version, directory);
-        return;
+    if (has_failed) {
+        cause_print(run, &sight->arena);
+        progress_say(progress, TONE_PLAIN, "more in %sdeployment/status", directory);
     }
-    cause_print(run, &sight->arena);
-    progress_say(progress, TONE_PLAIN, "more in %sdeployment/status", directory);
+    if (!has_failed || status_is_reverted_by_hand(sight->status))
+        progress_say(progress, TONE_PLAIN,
+                     "a revert by hand holds until the job changes; to try version %" PRId64
+                     " again: echo revert %" PRId64 " > %sctl",
+                     version, version, directory);
 }
 
 static void success_tell(struct run_client *run, const struct sight *sight)

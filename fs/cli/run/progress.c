@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -31,6 +32,11 @@ int64_t field_number(const json_t *object, const char *key)
     const json_t *number = json_object_get(object, key);
 
     return json_is_integer(number) ? json_integer_value(number) : -1;
+}
+
+bool status_is_reverted_by_hand(const json_t *status)
+{
+    return json_is_true(json_object_get(status, "reverted_by_hand"));
 }
 
 static const char *safe(struct arena *arena, const char *text)
@@ -101,6 +107,19 @@ static void problem_tell(const struct progress *progress, json_t *told, const js
     tell(progress, told, arena_strndup(&arena, message, strcspn(message, ";")), message);
 }
 
+/* The counts say `progressing`, and the last words tell of an end. A status can show that end a
+ * moment before the outcome does, which is read first. */
+static bool word_is_news(const char *word)
+{
+    static const char *const told_otherwise[] = {"progressing", "healthy", "complete", "failed",
+                                                 "reverted"};
+
+    for (size_t i = 0; i < COUNT_OF(told_otherwise); i++)
+        if (strcmp(word, told_otherwise[i]) == 0)
+            return false;
+    return true;
+}
+
 static void lines_tell(struct progress *progress, const json_t *status, int64_t version,
                        bool is_last)
 {
@@ -111,7 +130,7 @@ static void lines_tell(struct progress *progress, const json_t *status, int64_t 
     json_t *item;
     size_t i;
 
-    if (!is_last && strcmp(word, "progressing") != 0)
+    if (!is_last && word_is_news(word))
         tell(progress, told, word, word);
     json_array_foreach (groups, i, item) {
         const char *line = arena_printf(&arena, "group %s: %s", field_text(item, "name"),
@@ -182,15 +201,37 @@ static void tone_print(const struct progress *progress, struct text *out, enum t
         text_append(out, text.data, text.length);
 }
 
-/* Up to that column at most. Returns how many bytes of it there was room for. */
-static size_t canvas_put(struct canvas *canvas, enum tone tone, const char *text, int end)
+/* Up to that column at most. */
+static void canvas_put(struct canvas *canvas, enum tone tone, const char *text, int end)
 {
     int width = MIN(end, canvas->n_columns) - canvas->column;
     size_t length = text_fit(text, &width);
 
     tone_print(canvas->progress, &canvas->out, tone, (struct bytes){text, length});
     canvas->column += width;
-    return length;
+}
+
+/* The same, but what is too long ends in an ellipsis, after a whole word if one fits. */
+static void canvas_put_words(struct canvas *canvas, enum tone tone, const char *text, int end)
+{
+    SCOPED_ARENA arena = {0};
+    bool has_unicode = canvas->progress->has_unicode;
+    int room = MIN(end, canvas->n_columns) - canvas->column;
+    int width = room;
+
+    if (text[text_fit(text, &width)]) {
+        width = room - (has_unicode ? 1 : 3);
+
+        size_t length = text_fit(text, &width);
+        for (size_t at = length; at > 0; at--) {
+            if (strchr(" ,;", text[at]) && !strchr(" ,;", text[at - 1])) {
+                length = at;
+                break;
+            }
+        }
+        text = arena_printf(&arena, "%.*s%s", (int)length, text, has_unicode ? "…" : "...");
+    }
+    canvas_put(canvas, tone, text, end);
 }
 
 static void canvas_fill(struct canvas *canvas, enum tone tone, const char *cell, int end)
@@ -218,10 +259,12 @@ static void paragraph_draw(struct canvas *canvas, enum tone tone, const char *te
         int width = canvas->n_columns - 2;
         size_t length = text_fit(text, &width);
         const char *blank = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+        bool is_last_row = canvas->n_rows + 1 == canvas->max_rows;
 
         length = blank ? (size_t)(blank - text) : length;
         canvas_fill(canvas, TONE_PLAIN, " ", 2);
-        canvas_put(canvas, tone, arena_strndup(&arena, text, length), canvas->n_columns);
+        canvas_put_words(canvas, tone, is_last_row ? text : arena_strndup(&arena, text, length),
+                         canvas->n_columns);
         canvas_break(canvas);
         text += length + (blank != NULL);
     }
@@ -279,10 +322,11 @@ static void groups_draw(struct canvas *canvas, const json_t *groups)
         struct gauge gauge = gauge_of(&arena, group, canvas->progress->is_batch);
 
         canvas_fill(canvas, TONE_PLAIN, " ", 2);
-        canvas_put(canvas, TONE_PLAIN, safe(&arena, field_text(group, "name")), name_end);
+        canvas_put_words(canvas, TONE_PLAIN, safe(&arena, field_text(group, "name")), name_end);
         canvas_fill(canvas, TONE_PLAIN, " ", name_end + 1);
         bar_draw(canvas, gauge, bar_width);
-        canvas_put(canvas, TONE_PLAIN, arena_printf(&arena, " %s", gauge.words), canvas->n_columns);
+        canvas_put_words(canvas, TONE_PLAIN, arena_printf(&arena, " %s", gauge.words),
+                         canvas->n_columns);
         canvas_break(canvas);
     }
     if (n_shown < n_groups)
@@ -290,8 +334,19 @@ static void groups_draw(struct canvas *canvas, const json_t *groups)
                        arena_printf(&arena, "and %zu more groups", n_groups - n_shown));
 }
 
+/* Returns whether that was a change. What is typed meanwhile is still there for the shell. */
+static bool echo_set(bool is_on)
+{
+    struct termios modes;
+
+    if (tcgetattr(STDOUT_FILENO, &modes) != 0 || ((modes.c_lflag & ECHO) != 0) == is_on)
+        return false;
+    modes.c_lflag ^= ECHO;
+    return tcsetattr(STDOUT_FILENO, TCSANOW, &modes) == 0;
+}
+
 /* The cursor rests above the block. There it stays right when the terminal changes its width and
- * wraps the rows anew, and there the terminal echoes what is typed. */
+ * wraps the rows anew. The echo of Enter would move it into the block. */
 static void block_draw(struct progress *progress, const json_t *status, int64_t version)
 {
     SCOPED_ARENA arena = {0};
@@ -307,6 +362,7 @@ static void block_draw(struct progress *progress, const json_t *status, int64_t 
         paragraph_draw(&canvas, TONE_BUSY, json_string_value(json_array_get(notes, i)));
     for (size_t i = 0; i < MIN(json_array_size(problems), PROBLEMS_SHOWN_MAX); i++)
         paragraph_draw(&canvas, TONE_BUSY, field_text(json_array_get(problems, i), "message"));
+    progress->has_muted_echo |= echo_set(false);
     printf(ERASE_BELOW "\n%s\033[%dA", text_string(&canvas.out), canvas.n_rows + 1);
     progress->is_drawn = true;
     text_release(&canvas.out);
@@ -371,6 +427,10 @@ void progress_erase(struct progress *progress)
     if (progress->is_drawn && progress_is_live(progress))
         (void)fputs(ERASE_BELOW, stdout);
     progress->is_drawn = false;
+    if (progress->has_muted_echo && progress_is_live(progress)) {
+        echo_set(true);
+        progress->has_muted_echo = false;
+    }
     (void)fflush(stdout);
 }
 

@@ -1,8 +1,8 @@
 /* fs/cli/run/progress.h: shows a rollout on standard output.
  *
  * On a terminal that is a block which is drawn again and again, with a bar for each group. Anywhere
- * else, and while in the background, it is a plain line for each change. No mode of the terminal is
- * ever set, so none has to be restored. */
+ * else, and while in the background, it is a plain line for each change. While the block is on the
+ * screen the terminal does not echo, so erase it before the process ends or is suspended. */
 #pragma once
 
 #include <jansson.h>
@@ -18,6 +18,7 @@ struct progress {
     bool has_color;
     bool has_unicode;
     bool is_drawn; /* The block is on the screen, below the cursor. */
+    bool has_muted_echo;
     json_t *told; /* What the plain lines last said, as the keys of an object. */
 };
 
@@ -41,3 +42,4 @@ __attribute__((format(printf, 3, 4))) void progress_say(struct progress *progres
 /* Fields of a status. What is absent or null gives "" and -1. */
 const char *field_text(const json_t *object, const char *key);
 int64_t field_number(const json_t *object, const char *key);
+bool status_is_reverted_by_hand(const json_t *status);

@@ -183,18 +183,25 @@ static int failure_retry(const struct registration *registration, bool *has_retr
 {
     SCOPED_ARENA arena = {0};
     const struct run_client *run = registration->run;
-    struct bytes status;
+    struct bytes text;
     struct bytes outcome;
     int64_t version = run->version;
-    int rc = client_read(&run->client, &arena, run_path(run, &arena, "deployment/status"), &status);
+    int rc =
+        client_read(&run->client, &arena, run_path(run, &arena, "deployment/status.json"), &text);
 
     if (rc < 0)
         return rc;
-    if (first_line_is(status, "unknown"))
+
+    json_t *status = json_loads(text.data, 0, NULL);
+    const char *word = arena_strdup(&arena, field_text(status, "status"));
+    bool has_reverted_itself = strcmp(word, "reverted") == 0 && !status_is_reverted_by_hand(status);
+
+    json_decref(status);
+    if (strcmp(word, "unknown") == 0)
         return -EROFS;
     rc = client_read(&run->client, &arena, run_version_path(run, &arena, "outcome"), &outcome);
-    if (rc < 0 || !(first_line_is(status, "failed") ||
-                    (first_line_is(status, "reverted") && first_line_is(outcome, "canceled"))))
+    if (rc < 0 || !(strcmp(word, "failed") == 0 ||
+                    (has_reverted_itself && first_line_is(outcome, "canceled"))))
         return rc;
     rc = client_write(&run->client, run_path(run, &arena, "ctl"),
                       bytes_of(arena_printf(&arena, "retry --version %" PRId64 "\n", version)));

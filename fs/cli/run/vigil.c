@@ -93,7 +93,7 @@ static void *vigil_keep(void *unused)
 
 void vigil_begin(struct vigil wanted)
 {
-    static const int heeded[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP};
+    static const int heeded[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
 
     vigil = wanted;
     sigemptyset(&signals);

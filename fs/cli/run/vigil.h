@@ -1,4 +1,4 @@
-/* fs/cli/run/vigil.h: ends a client on Ctrl-C, SIGTERM, SIGHUP or a timeout.
+/* fs/cli/run/vigil.h: ends a client on Ctrl-C, SIGTERM, SIGHUP, SIGQUIT or a timeout.
  *
  * A call into a mount whose daemon hangs does not return for a signal that has a handler, so a
  * thread waits for these instead. It acts while the main thread is in vigil_poll(), so that a step

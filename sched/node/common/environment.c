@@ -38,7 +38,7 @@ static struct variable *variable_find(const struct environment *environment, con
 }
 
 /* For a name that is made from a label or a key. Like Nomad, this allows dots. */
-static char *name_clean(struct arena *arena, const char *raw)
+char *environment_name(struct arena *arena, const char *raw)
 {
     char *name = arena_strdup(arena, raw);
 
@@ -129,7 +129,7 @@ static void variables_add(struct environment *environment, const struct pairs *v
     for (size_t i = 0; i < variables->count; i++) {
         struct pair variable = variables->items[i];
 
-        base_set(environment, name_clean(environment->arena, variable.key), variable.value);
+        base_set(environment, environment_name(environment->arena, variable.key), variable.value);
         for (size_t j = 0; j < COUNT_OF(verbatim); j++)
             if (strncmp(variable.key, verbatim[j], strlen(verbatim[j])) == 0 &&
                 !strchr(variable.key, '='))
@@ -139,8 +139,8 @@ static void variables_add(struct environment *environment, const struct pairs *v
 
 static void meta_set(struct environment *environment, const char *key, const char *value)
 {
-    char *name =
-        name_clean(environment->arena, arena_printf(environment->arena, "NOMAD_META_%s", key));
+    char *name = environment_name(environment->arena,
+                                  arena_printf(environment->arena, "NOMAD_META_%s", key));
 
     base_set(environment, name, value);
     for (char *at = name; *at; at++)

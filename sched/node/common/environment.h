@@ -26,6 +26,9 @@ void environment_close(struct environment **environment);
 
 #define SCOPED_ENVIRONMENT __attribute__((cleanup(environment_close))) struct environment *
 
+/* What a meta key or a port's label becomes in the name of a variable. */
+char *environment_name(struct arena *arena, const char *raw);
+
 /* Of a variable or of a property of the node; NULL if there is none. */
 const char *environment_value(const struct environment *environment, const char *name);
 

@@ -102,3 +102,14 @@ bool check_machine_take(struct check_machine *check, const struct check_result *
     check->next_at_ms = now_ms + pause_after(check, result);
     return restart_is_due(check, now_ms);
 }
+
+const char *check_url(struct arena *arena, const struct check_spec *spec, const char *endpoint)
+{
+    bool is_https = spec->type == CHECK_HTTP && spec->is_https;
+    SCOPED_TEXT url = {0};
+
+    text_printf(&url, "%s://%s/", is_https ? "https" : "http", endpoint);
+    for (const char *at = spec->path + (*spec->path == '/'); *at; at++)
+        text_printf(&url, (unsigned char)*at <= ' ' ? "%%%02X" : "%c", *at);
+    return arena_strdup(arena, text_string(&url));
+}

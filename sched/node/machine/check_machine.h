@@ -2,10 +2,12 @@
  * clock. */
 #pragma once
 
+#include "sched/base/text.h"
 #include "sched/spec/job.h"
 
 #define CHECK_NOTE_BYTES 96
 #define CHECK_OUTPUT_BYTES 256
+#define CHECK_UNHEARD_NOTE "nothing listens on its port"
 
 struct check_result {
     enum check_state state; /* Never pending. */
@@ -43,3 +45,6 @@ void check_machine_resume(struct check_machine *check, enum check_state state, c
 /* Returns whether check_restart now asks for a restart. */
 bool check_machine_take(struct check_machine *check, const struct check_result *result,
                         int64_t now_ms);
+
+/* What a check that is no script asks for, at "HOST:PORT". */
+const char *check_url(struct arena *arena, const struct check_spec *spec, const char *endpoint);

@@ -9,6 +9,9 @@
 /* An order's number is its edition times this, plus its place among the orders of that edition. */
 #define ORDERS_PER_EDITION (INT64_C(1) << 20)
 #define UNSTARTED_NOTE "could not start: "
+#define EXITED_NOTE "exited with code "
+#define OUT_OF_MEMORY_NOTE "ran out of memory (OOM kill)"
+#define EARLIER_NOTE "; the attempt before "
 
 #define SHORTAGE_RETRY_MIN_MS 500
 #define SHORTAGE_RETRY_MAX_MS (15 * SECOND_MS)
@@ -108,7 +111,7 @@ static const char *exit_describe(struct arena *arena, const struct attempt_statu
     if (status->exit_signal != 0)
         return arena_printf(arena, "was killed by %s (%d)", signal_name(status->exit_signal),
                             status->exit_signal);
-    return arena_printf(arena, "exited with code %d", status->exit_code);
+    return arena_printf(arena, EXITED_NOTE "%d", status->exit_code);
 }
 
 static const char *stop_describe(struct arena *arena, const struct attempt_status *status)
@@ -152,12 +155,44 @@ static const char *end_describe(struct arena *arena, const struct attempt_status
     case OUTCOME_INTERRUPTED:
         return "was interrupted by a reboot";
     case OUTCOME_OUT_OF_MEMORY:
-        return arena_printf(arena, "ran out of memory (OOM kill) and %s",
-                            exit_describe(arena, status));
+        return arena_printf(arena, OUT_OF_MEMORY_NOTE " and %s", exit_describe(arena, status));
     case OUTCOME_NONE:
         break;
     }
     return "ended in an unknown way";
+}
+
+/* A last stop would else hide how the task had failed, as when its version is reverted. */
+static const char *exit_note_after(struct arena *arena, const struct task_report *report,
+                                   const struct attempt_status *status)
+{
+    const char *end = end_describe(arena, status);
+    bool was_stopped = status->outcome == OUTCOME_STOPPED || status->outcome == OUTCOME_KILLED;
+
+    if (!was_stopped || status->stop != REASON_FINAL || report->n_failures == 0 ||
+        !report->exit_note)
+        return end;
+    return arena_printf(arena, "%s" EARLIER_NOTE "%s", end, report->exit_note);
+}
+
+/* How it last ended, passing over a last stop. */
+static const char *own_end(const struct task_report *report)
+{
+    const char *note = report->exit_note ? report->exit_note : "";
+    const char *earlier = strstr(note, EARLIER_NOTE);
+
+    return earlier ? earlier + strlen(EARLIER_NOTE) : note;
+}
+
+bool task_has_quit(const struct task_report *report)
+{
+    return report->n_failures > 0 && !report->completed &&
+           strcmp(own_end(report), EXITED_NOTE "0") == 0;
+}
+
+bool task_ran_out_of_memory(const struct task_report *report)
+{
+    return strncmp(own_end(report), OUT_OF_MEMORY_NOTE, strlen(OUT_OF_MEMORY_NOTE)) == 0;
 }
 
 const char *task_failure(struct arena *arena, const struct task_machine *task)
@@ -248,8 +283,7 @@ static void attempt_end(struct task_machine *task, const struct attempt_status *
     SCOPED_ARENA arena = {0};
     struct task_report *report = &task->report;
 
-    free((char *)report->exit_note);
-    report->exit_note = heap_strdup(end_describe(&arena, status));
+    string_replace((char **)&report->exit_note, exit_note_after(&arena, report, status));
     report->pid = 0;
     report->is_stale = false;
     report->exited_at_ms = time_min(status->ended_at_ms, context->now_ms);
@@ -258,7 +292,7 @@ static void attempt_end(struct task_machine *task, const struct attempt_status *
 
     const char *next = end_judge(&arena, task, status, context->random);
     chronicle_add(context->events, report->exited_at_ms, "task %s %s%s", report->name,
-                  report->exit_note, next);
+                  end_describe(&arena, status), next);
 }
 
 /* A replay may find an attempt after the one that today's policy takes for the last. */

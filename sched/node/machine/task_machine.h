@@ -99,5 +99,10 @@ bool task_executes(const struct task_machine *task);
 /* The newest edition, up to `edition`, of which it has carried out every order. */
 int64_t task_edition_done(const struct task_machine *task, int64_t edition);
 
+/* These two tell how it last ended, a last stop aside. To quit is to exit with 0 when it should go
+ * on running. */
+bool task_has_quit(const struct task_report *report);
+bool task_ran_out_of_memory(const struct task_report *report);
+
 /* "task app exited with code 1; no restart is left ...", for a task that has failed. */
 const char *task_failure(struct arena *arena, const struct task_machine *task);
