@@ -82,6 +82,10 @@ engine_confine() {
                 umount -l "$point"
                 mount -t "$type" -o "$options" cgroup "$point"
             done <"$0/hierarchies"
+            if [ -e /sys/fs/cgroup/cgroup.procs ]; then
+                mkdir /sys/fs/cgroup/engine
+                echo $$ >/sys/fs/cgroup/engine/cgroup.procs
+            fi
             cd "$WORK"
             for folder in /run /dev/shm /var/lib; do mount -t tmpfs engine $folder; done
             [ -d "$WORK" ] || mount --mkdir --no-canonicalize --rbind . "$WORK"
@@ -92,9 +96,11 @@ engine_confine() {
     eventually test -s "$ENGINE/keeper.pid"
 }
 
+# Under v2 a leaf, so that the group above it can hand controllers down to containers.
 engine_cgroups_join() {
     local cgroup
     while read -r cgroup; do
+        [[ ! -d $cgroup/engine ]] || cgroup+=/engine
         echo $BASHPID >"$cgroup/cgroup.procs"
     done <"$ENGINE/cgroups"
 }

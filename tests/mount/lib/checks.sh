@@ -5,7 +5,7 @@
 # stand alone or follow `eventually`, `throughout` or `not`.
 
 readonly SKIPPED=77
-readonly PATIENCE_S=30
+readonly PATIENCE_S=$((30 * ${SLOWNESS:-1})) # An emulated machine sets it.
 
 declare -rA ERRNO_TEXT=(
     [EACCES]='Permission denied' [EBUSY]='Device or resource busy'
