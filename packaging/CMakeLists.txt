@@ -6,7 +6,7 @@ install(FILES man/jobfs.hcl.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(FILES man/jobfs.7 DESTINATION ${CMAKE_INSTALL_MANDIR}/man7)
 install(FILES jobfs.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME jobfs)
-install(FILES ../README.md jobfs.hcl TYPE DOC)
+install(FILES ../README.md ../CONTRIBUTING.md jobfs.hcl TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES ../examples/web.nomad.hcl DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 configure_file(install.cmake.in install.cmake @ONLY)
