@@ -70,15 +70,67 @@ static bool is_given(struct view view, const struct field *field)
     return value && !json_equal(value, filler);
 }
 
+static const char *lines_text(struct differ *differ, const char *start, const char *end)
+{
+    SCOPED_TEXT text = {0};
+
+    string_print(&text, arena_strndup(differ->arena, start, (size_t)(end - start)));
+    return arena_strdup(differ->arena, text.data);
+}
+
+static const char *last_line(const char *start, const char *end)
+{
+    const char *newline = end > start ? memrchr(start, '\n', (size_t)(end - start) - 1) : NULL;
+
+    return newline ? newline + 1 : start;
+}
+
+/* Shows two texts of several lines without the lines with which both begin and end. */
+static void lines_diff(struct differ *differ, const struct sides *sides, const struct field *field,
+                       const char *old, const char *new)
+{
+    const char *old_end = old + strlen(old);
+    const char *new_end = new + strlen(new);
+    int line = 1;
+
+    for (;; line++) {
+        size_t length = strcspn(old, "\n") + 1;
+
+        if (!old[length - 1] || strncmp(old, new, length) != 0)
+            break;
+        old += length;
+        new += length;
+    }
+    while (old_end > old && new_end > new) {
+        const char *old_last = last_line(old, old_end);
+        const char *new_last = last_line(new, new_end);
+
+        if (!bytes_equal((struct bytes){old_last, (size_t)(old_end - old_last)},
+                         (struct bytes){new_last, (size_t)(new_end - new_last)}))
+            break;
+        old_end = old_last;
+        new_end = new_last;
+    }
+    line_add(differ, sides->path, arena_printf(differ->arena, "%s from line %d", field->name, line),
+             lines_text(differ, old, old_end), lines_text(differ, new, new_end),
+             change_replaces(sides, field));
+}
+
 static void setting_diff(struct differ *differ, const struct sides *sides,
                          const struct field *field)
 {
     bool had = is_given(sides->old, field);
     bool has = is_given(sides->new, field);
     bool is_type = field == block_field(&job_block, "type");
+    const char *old_string = json_string_value(view_get(sides->old, field->name));
+    const char *new_string = json_string_value(view_get(sides->new, field->name));
 
     if (!had && !has)
         return;
+    if (old_string && new_string && strchr(old_string, '\n') && strchr(new_string, '\n')) {
+        lines_diff(differ, sides, field, old_string, new_string);
+        return;
+    }
 
     const char *old = setting_text(differ, sides->old, field);
     const char *new = setting_text(differ, sides->new, field);
