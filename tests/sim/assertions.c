@@ -42,14 +42,19 @@ static int do_says(struct line *line)
         text_printf(&all, "%s\n", health.notes[i]);
     for (size_t i = 0; i < health.n_problems; i++)
         text_printf(&all, "%s\n", health.problems[i].line);
+    for (size_t i = 0; i < health.n_hints; i++)
+        text_printf(&all, "%s\n", health.hints[i]);
     return expect(line, strstr(all.data, line->text) ? line->text : all.data, line->text);
 }
 
 static int do_logged(struct line *line)
 {
     const char *events = text_string(&model_job(line->world->model, line->subject)->events.text);
+    bool is_there = strstr(events, line->text) != NULL;
 
-    return expect(line, strstr(events, line->text) ? line->text : events, line->text);
+    if (strcmp(line->verb, "unlogged") == 0)
+        return expect(line, is_there ? events : "no such event", "no such event");
+    return expect(line, is_there ? line->text : events, line->text);
 }
 
 static int do_serves(struct line *line)
@@ -188,6 +193,7 @@ const struct script_verb script_assertions[] = {
     {"reads", "JOB old|down|new...", do_runs},
     {"serves", "NAME JOB@NODE...|nothing|absent", do_serves},
     {"logged", "JOB TEXT", do_logged},
+    {"unlogged", "JOB TEXT", do_logged},
     {"started", "JOB N", do_started},
     {"keeps", "JOB N allocs N versions", do_keeps},
     {"lists", "JOB RUN=WORD...|nothing", do_lists}, /* Ended, begun, then queued. */

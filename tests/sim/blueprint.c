@@ -71,6 +71,7 @@ static const struct setting {
     {"auto_promote", IN_UPDATE, "auto_promote = ", "", NULL},
     {"auto_revert", IN_UPDATE, "auto_revert = ", "", NULL},
     {"on_scale", IN_UPDATE, "on_scale = \"", "\"", NULL},
+    {"min_healthy", IN_UPDATE, "min_healthy_time = \"", "\"", NULL},
     {"healthy_deadline", IN_UPDATE, "healthy_deadline = \"", "\"", NULL},
     {"progress_deadline", IN_UPDATE, "progress_deadline = \"", "\"", NULL},
     {"attempts", IN_RESCHEDULE, "unlimited = false\ninterval = \"24h\"\nattempts = ", "", NULL},

@@ -68,7 +68,7 @@ static void slot_fill(struct turn *turn, struct slot *slot, const struct refill 
     if (last)
         assignment_inherit(turn, want, refill, last);
     if (last && last->want->stop_cause == STOP_DRAINED && turn->roster->spec->type == JOB_SERVICE)
-        assignment_make_migration(want, refill->group);
+        assignment_make_migration(turn, want, refill->group);
     plan_release(turn->planner, slot);
 }
 
@@ -115,6 +115,9 @@ void crew_fill(struct turn *turn)
         /* A batch alloc that is being stopped may yet complete its slot. */
         if (!slot->is_wanted || slot->current || (roster->is_batch && slot->n_leaving > 0) ||
             slot_condition(roster, turn->crew, slot) == SLOT_COMPLETE)
+            continue;
+        /* This plan has stopped its alloc, and the next will not want the slot. */
+        if (!roster->is_batch && slot->node && node_state(slot->node) != NODE_READY)
             continue;
 
         struct refill refill = slot_refill(roster, turn->crew, slot);

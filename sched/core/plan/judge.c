@@ -170,6 +170,26 @@ static bool crew_is_at_rest(const struct roster *roster, const struct crew *crew
     return tally.canaries_healthy == tally.canaries_wanted && !crew_lacks_nodes(roster, crew);
 }
 
+/* Whether an alloc is on a silent node, and the version is in no trouble on any other. */
+static bool crew_awaits_silent_node(const struct roster *roster, const struct crew *crew)
+{
+    bool has_silent = false;
+
+    EACH_BUSY_SLOT (crew, slot) {
+        if (!slot->is_wanted)
+            continue;
+
+        enum slot_condition condition = slot_condition(roster, crew, slot);
+        bool has_failed_before =
+            slot->last_failed && slot->last_failed->want->version == roster->deployment->version;
+        if (slot->current && alloc_is_unknown(slot->current))
+            has_silent = true;
+        else if (condition == SLOT_UNHEALTHY || (has_failed_before && condition != SLOT_HEALTHY))
+            return false;
+    }
+    return has_silent;
+}
+
 static bool crew_deadline_has_passed(struct planner *planner, const struct crew *crew)
 {
     const struct intent *intent = planner->job->intent;
@@ -209,7 +229,8 @@ static const char *crew_failure(struct planner *planner, const struct crew *crew
     const char *blocked = crew->progress->blocked_reason;
 
     if (update->max_parallel == 0 || planner->is_behind_namesake || planner->is_behind_dependency ||
-        crew_is_at_rest(&planner->roster, crew)) {
+        crew_is_at_rest(&planner->roster, crew) ||
+        crew_awaits_silent_node(&planner->roster, crew)) {
         crew->progress->deadline_at_ms = 0;
         return NULL;
     }

@@ -1,9 +1,13 @@
 /* Moves a service's allocs off draining nodes, within its migrate policy. */
 #include "sched/core/plan/turn.h"
 
-void assignment_make_migration(struct assignment *want, const struct group_spec *group)
+/* A version that has yet to prove itself does so by its update policy, wherever it is moved. */
+void assignment_make_migration(const struct turn *turn, struct assignment *want,
+                               const struct group_spec *group)
 {
     want->is_migration = true;
+    if (want->version != turn->roster->deployment->stable_version && group->update.max_parallel > 0)
+        return;
     want->min_healthy_time_ms = group->migrate.min_healthy_time_ms;
     want->healthy_deadline_ms = group->migrate.healthy_deadline_ms;
     want->ignores_checks = group->migrate.ignores_checks;
@@ -43,7 +47,7 @@ static bool slot_migrate(struct turn *turn, struct slot *slot)
 
     struct assignment *want = plan_create(planner, turn->crew, slot, &refill, node);
     assignment_inherit(turn, want, &refill, last);
-    assignment_make_migration(want, refill.group);
+    assignment_make_migration(turn, want, refill.group);
     want->is_update = old->want->is_update || old->want->version != want->version;
     plan_release(planner, slot);
     return true;

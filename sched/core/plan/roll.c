@@ -20,8 +20,9 @@ void crew_update_in_place(struct turn *turn)
         want->version = deployment->version;
         if (turn->crew->spec->n_services > 0) /* Its checks may be new, and have yet to pass. */
             want->restart_edition = want->edition;
-        if (!want->is_migration)
-            assignment_set_health(want, turn->crew->spec);
+        assignment_set_health(want, turn->crew->spec);
+        if (want->is_migration)
+            assignment_make_migration(turn, want, turn->crew->spec);
         alloc->spec = turn->roster->spec;
         alloc->group = turn->crew->spec;
     }

@@ -44,4 +44,5 @@ void crew_refresh(struct turn *turn);
 
 /* migrate.c: a service's allocs on draining nodes. */
 void crew_migrate(struct turn *turn);
-void assignment_make_migration(struct assignment *want, const struct group_spec *group);
+void assignment_make_migration(const struct turn *turn, struct assignment *want,
+                               const struct group_spec *group);

@@ -22,6 +22,35 @@ const struct scenario node_scenarios[] = {
      "run 59s; hosts b a; run 2s; hosts b z; is a drained"},
     {"a replacement that fails leaves the old alloc running",
      "node a; node b; spec web mode=crash only_on=b; run 1m; drain a; run 20s; hosts web a"},
+    {"a canary that a drain moves is still judged by update",
+     "node a; node b; spec web; run 1m; spec web build=1 canary=1 min_healthy=2m; run 1s;"
+     "hosts web a b; drain b; run 119s; is web progressing; run 3s; is web awaiting-promotion"},
+    {"and so is a new alloc that had to stop first",
+     "spec web; run 1m; spec web build=1 min_healthy=2m; run 5s; drain a; run 5s; node b;"
+     "run 119s; is web progressing; run 3s; is web healthy"},
+    {"and one that a drain brings to the new version",
+     "node a; spec web count=2; run 1m; node b; spec web count=2 build=1 min_healthy=2m;"
+     "run 1m; drain a; run 119s; outcome web 1 pending; run 3s; outcome web 1 success"},
+    {"a proven version moves at the pace of migrate",
+     "node a; node b; spec web min_healthy=2m; run 3m; drain a; run 12s; is a drained"},
+    {"a canary on a silent node does not fail its version",
+     "node a; node b; spec web; run 1m;"
+     "spec web build=1 canary=1 auto_revert=true healthy_deadline=14s progress_deadline=15s;"
+     "run 1s; hosts web a b; silence b; run 59s; is web progressing;"
+     "says web node b is silent; run 13s; is web awaiting-promotion"},
+    {"nor does an old alloc that cannot be reached",
+     "node a; node b; spec web count=2 replace=false; run 1m; silence b;"
+     "spec web count=2 replace=false build=1; run 1h; outcome web 1 pending; revive b; run 1m;"
+     "outcome web 1 success"},
+    {"but a silent node does not shield a version that fails elsewhere",
+     "node a; node b; spec web count=2 replace=false; run 1m; silence b;"
+     "spec web count=2 replace=false mode=sick; run 10m; run 1s; is web failed"},
+    {"nor one that crashes there again and again",
+     "node a; node b; spec web count=2 replace=false; run 1m; silence b;"
+     "spec web count=2 replace=false mode=crash; run 11m; is web failed"},
+    {"a drain does not block a system job",
+     "node a; node b; spec log type=system; spec web; run 1m; drain a; run 1m; is a drained;"
+     "is log healthy; unlogged log blocked"},
     {"a silent node's services are replaced after lost_after, and stopped when it is back",
      "node a; node b; spec web; run 1m; silence a; is a down; is web degraded;"
      "run 59s; started web 1; run 1s; hosts web a b; run 10s; is web healthy;"
