@@ -91,21 +91,34 @@ static void groups_describe(struct writer *writer)
 
 /* ---- Why, and what to do ---- */
 
-static void pause_describe(struct writer *writer)
+static const char *pause_effect(const struct writer *writer)
 {
     static const char *const effects[] = {
         [PAUSE_STOP] = "its allocs are stopped",
         [PAUSE_FREEZE] = "its processes are frozen where they were",
         [PAUSE_FINISH] = "what runs may finish, and nothing new starts",
     };
-    const struct intent *intent = writer->intent;
+    const struct survey *survey = writer->survey;
     const struct job_spec *spec = writer->roster->spec;
+
+    if (!spec)
+        return "a spec will not start";
+    if (spec->on_pause != PAUSE_FINISH && survey->n_executing > 0)
+        return spec->on_pause == PAUSE_STOP ? "its allocs are being stopped"
+                                            : "its processes are being frozen";
+    if (spec->on_pause == PAUSE_FREEZE && survey->n_held == 0 && !writer->health->launches)
+        return "it has no processes, and none starts";
+    return effects[spec->on_pause];
+}
+
+static void pause_describe(struct writer *writer)
+{
+    const struct intent *intent = writer->intent;
     struct bytes reason = bytes_trim(intent->paused.text);
     int n_executing = writer->survey->n_executing;
 
     remark_note(writer->remarks, "paused since %s: %s",
-                instant_format(writer->arena, intent->paused_at_ms),
-                spec ? effects[spec->on_pause] : "a spec will not start");
+                instant_format(writer->arena, intent->paused_at_ms), pause_effect(writer));
     if (reason.length > 0)
         remark_note(writer->remarks, "reason: %s",
                     printable(writer->arena, reason, REASON_MAX_BYTES));
@@ -140,11 +153,30 @@ static void waiting_describe(struct writer *writer)
     }
 }
 
-static void failure_describe(struct writer *writer)
+static void way_back_describe(struct writer *writer)
 {
     const struct deployment *deployment = writer->roster->deployment;
     int stable = deployment->stable_version;
 
+    if (stable != VERSION_NONE && stable != deployment->version)
+        remark_hint(writer->remarks, arena_printf(writer->arena, "echo revert %d > ctl", stable),
+                    "go back to the last version that was healthy");
+}
+
+/* For a rollout that is in trouble, and would otherwise wait for its deadline. */
+static void ways_out_describe(struct writer *writer)
+{
+    const struct deployment *deployment = writer->roster->deployment;
+
+    if (writer->roster->is_batch || deployment->state != DEPLOYMENT_RUNNING ||
+        deployment->is_revert)
+        return;
+    remark_hint(writer->remarks, "echo fail > ctl", "give this version up now");
+    way_back_describe(writer);
+}
+
+static void failure_describe(struct writer *writer)
+{
     if (writer->roster->job->run)
         return;
     if (writer->roster->is_batch) {
@@ -152,9 +184,7 @@ static void failure_describe(struct writer *writer)
         return;
     }
     remark_hint(writer->remarks, "echo retry > ctl", "roll this version out again");
-    if (stable != VERSION_NONE && stable != deployment->version)
-        remark_hint(writer->remarks, arena_printf(writer->arena, "echo revert %d > ctl", stable),
-                    "go back to the last version that was healthy");
+    way_back_describe(writer);
 }
 
 static void revert_describe(struct writer *writer)
@@ -165,9 +195,11 @@ static void revert_describe(struct writer *writer)
                 writer->roster->deployment->version,
                 writer->intent->goal.is_revert ? " by hand" : "");
     remark_hint(writer->remarks, "cp FILE spec", "roll out a new version");
-    if (!writer->intent->goal.is_revert)
-        remark_hint(writer->remarks, "echo retry > ctl",
-                    arena_printf(writer->arena, "try version %d again", newest));
+    remark_hint(writer->remarks,
+                writer->intent->goal.is_revert
+                    ? arena_printf(writer->arena, "echo revert %d > ctl", newest)
+                    : "echo retry > ctl",
+                arena_printf(writer->arena, "try version %d again", newest));
 }
 
 static void stagger_describe(struct writer *writer, const struct crew *crew)
@@ -275,12 +307,15 @@ static void word_describe(struct writer *writer)
         break;
     case HEALTH_PROGRESSING:
         progress_describe(writer);
+        if (writer->health->total.unhealthy > 0)
+            ways_out_describe(writer);
         break;
     case HEALTH_WAITING:
         waiting_describe(writer);
         break;
     case HEALTH_BLOCKED:
         blocked_describe(writer);
+        ways_out_describe(writer);
         break;
     case HEALTH_AWAITING_PROMOTION:
         remark_hint(writer->remarks, "echo promote > ctl", "roll the version out");

@@ -2,6 +2,10 @@
 #include "tests/sim/scenarios.h"
 
 const struct scenario pause_scenarios[] = {
+    {"a pause says what it has done so far",
+     "node a; spec j type=batch work=1h; run 1s; silence a; pause j; is j pausing;"
+     "says j are being frozen; revive a; run 1s; is j paused; says j frozen where they were;"
+     "spec idle type=batch count=0; pause idle; says idle it has no processes"},
     {"a service stops, keeps its count, and starts again",
      "spec web; count web 3; run 1m; pause web; is web pausing; run 1s; is web paused;"
      "runs web nothing; resume web; is web progressing; run 249ms; runs web nothing;"

@@ -6,6 +6,10 @@ const struct scenario rollout_scenarios[] = {
      "spec web count=3 parallel=2; run 1m; spec web count=3 parallel=2 build=2;"
      "run 1s; runs web v1 v1 v0; run 9999ms; runs web v1 v1 v0; run 1001ms; runs web v1 v1 v1;"
      "is web progressing; run 10s; is web healthy; outcome web 1 success"},
+    {"a rollout in trouble names the ways out",
+     "spec web; run 1m; spec web mode=crash; run 20s; is web progressing;"
+     "says web echo fail > ctl; says web echo revert 0 > ctl;"
+     "ctl web revert 0; run 1m; is web reverted; says web echo revert 1 > ctl"},
     {"a change in place keeps the allocs",
      "spec web count=2; run 1m; spec web count=2 kill_timeout=7s; is web healthy;"
      "runs web v1 v1; started web 2"},
