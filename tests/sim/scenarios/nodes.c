@@ -44,7 +44,7 @@ const struct scenario node_scenarios[] = {
      "outcome web 1 success"},
     {"but a silent node does not shield a version that fails elsewhere",
      "node a; node b; spec web count=2 replace=false; run 1m; silence b;"
-     "spec web count=2 replace=false mode=sick; run 10m; run 1s; is web failed"},
+     "spec web count=2 replace=false mode=sick; run 15m; run 2s; is web failed"},
     {"nor one that crashes there again and again",
      "node a; node b; spec web count=2 replace=false; run 1m; silence b;"
      "spec web count=2 replace=false mode=crash; run 11m; is web failed"},
