@@ -61,6 +61,8 @@ static const char *dependency_obstacle(struct arena *arena, const struct model *
     if (dependency->condition == DEPENDS_COMPLETE && !job_type_is_batch(job_spec(job)->type))
         return arena_printf(arena, "it is a %s job, which never is",
                             job_type_name(job_spec(job)->type));
+    if (word == HEALTH_HEALTHY)
+        return "its count is 0";
     return word == HEALTH_FAILED ? "it has failed"
                                  : arena_printf(arena, "it is %s", health_word_name(word));
 }

@@ -47,6 +47,17 @@ bool intent_is_held(const struct intent *intent, int64_t now_ms)
     return now_ms < intent->held_until_ms && intent->held_until_ms <= now_ms + HOLD_MAX_MS;
 }
 
+const struct alloc *job_last_begun(const struct job *job)
+{
+    const struct alloc *last = NULL;
+
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
+        if (alloc->want->desire != DESIRE_RESERVE &&
+            (!last || alloc->want->serial > last->want->serial))
+            last = alloc;
+    return last;
+}
+
 const struct job_spec *job_spec(const struct job *job)
 {
     const struct version *newest = intent_newest(job->intent);

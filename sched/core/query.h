@@ -18,6 +18,10 @@ bool intent_is_held(const struct intent *intent, int64_t now_ms);
 /* The newest version's; NULL while there is no spec. */
 const struct job_spec *job_spec(const struct job *job);
 
+/* The newest alloc that is more than a reservation, or NULL. Its batch run is the last that began.
+ */
+const struct alloc *job_last_begun(const struct job *job);
+
 /* Whether the job runs that version, or may go back to it without being asked. */
 bool job_relies_on_version(const struct job *job, int number);
 

@@ -113,7 +113,8 @@ static void goal_take_up(struct rollout *rollout)
     if (rollout->job->run)
         rollout_event(rollout, "it begins, with version %d", goal->version);
     else if (rollout_is_batch(rollout) && !is_same_run && !job_is_launcher(rollout->job))
-        rollout_event(rollout, "the run of version %d begins", goal->version);
+        rollout_event(rollout, "the run of version %d %s", goal->version,
+                      goal->run < deployment->run ? "is taken up where it was" : "begins");
     deployment->goal = goal->number;
     deployment->run = goal->run;
     rollout_begin(rollout, goal->version, goal->is_revert);

@@ -245,7 +245,7 @@ static void check_no_plan(struct world *world, const struct job *job)
     struct changes changes = world_changes(world, &arena);
 
     /* A clock that was set back passes through old holds and delays again, which is no news. */
-    if (world->now_ms < world->set_back_from_ms)
+    if (world->now_ms < world->set_back_from_ms + RESUME_HOLD_MS)
         return;
     check_briefs(world, job);
     job_reconcile(world->model, job, &world->options, &changes);

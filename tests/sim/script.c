@@ -81,7 +81,7 @@ static int do_resume(struct line *line)
 {
     return world_command(
         line->world,
-        (struct command){.kind = COMMAND_RESUME, .job = line->subject, .hold_ms = 250});
+        (struct command){.kind = COMMAND_RESUME, .job = line->subject, .hold_ms = RESUME_HOLD_MS});
 }
 
 static int do_remove(struct line *line)

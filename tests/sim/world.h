@@ -14,6 +14,7 @@
 #include "sched/core/reconcile.h"
 #include "sched/core/runs.h"
 
+#define RESUME_HOLD_MS 250
 #define WORLD_EPOCH_MS (1000 * DAY_MS)
 #define ID_BYTES 40
 

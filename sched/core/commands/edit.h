@@ -76,6 +76,10 @@ int job_register(struct edit *edit);
 /* Aims the job at a version. A batch job begins another run if `is_new_run`. */
 void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert);
 
+/* The same from the spec `aimed`, which may be NULL. A batch job begins another run if the version
+ * differs destructively both from that and from the last run that began. */
+void goal_change(struct edit *edit, const struct job_spec *aimed, int version, bool is_revert);
+
 /* Whether going from one to the other makes a batch job run again. */
 bool spec_starts_new_run(const struct job_spec *old, const struct job_spec *new);
 

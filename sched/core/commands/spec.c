@@ -43,6 +43,20 @@ void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert)
     }
 }
 
+void goal_change(struct edit *edit, const struct job_spec *aimed, int version, bool is_revert)
+{
+    const struct job_spec *spec = intent_version(edit->intent, version)->spec;
+    bool is_new_run = !aimed || spec_starts_new_run(aimed, spec);
+    const struct alloc *begun =
+        is_new_run && job_type_is_batch(spec->type) ? job_last_begun(edit->job) : NULL;
+
+    if (begun && begun->spec && !spec_starts_new_run(begun->spec, spec)) {
+        edit->intent->goal.run = begun->want->run;
+        is_new_run = false;
+    }
+    goal_set(edit, version, is_new_run, is_revert);
+}
+
 static bool allocs_use_version(const struct job *job, int number)
 {
     for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next)
@@ -119,7 +133,7 @@ static int version_add(struct edit *edit)
         return rc;
     intent->versions =
         arena_append(edit->arena, intent->versions, &intent->n_versions, &version, sizeof version);
-    goal_set(edit, version.number, !aimed || spec_starts_new_run(aimed->spec, spec), false);
+    goal_change(edit, aimed ? aimed->spec : NULL, version.number, false);
     versions_prune(edit);
     return 0;
 }

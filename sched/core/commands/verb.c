@@ -106,6 +106,11 @@ static int call_take_version(struct call *call)
     }
     if (version == aimed)
         return 0;
+    if (call->roster.deployment && call_is_waiting(call) &&
+        version == call->roster.deployment->version)
+        return error_set(call->edit->err, ESTALE,
+                         "version %d waits behind version %d; revert %d withdraws it", aimed,
+                         version, version);
     return error_set(call->edit->err, ESTALE, "the rollout is of version %d, not %d", aimed,
                      version);
 }
@@ -126,6 +131,8 @@ static int verb_promote(struct call *call)
     }
     if (total.canaries_wanted == 0)
         return call_refuse(call, "there are no canaries to promote");
+    if (total.canaries_healthy < total.canaries_wanted && call->edit->intent->paused.exists)
+        return call_require_unpaused(call);
     if (total.canaries_healthy < total.canaries_wanted)
         return call_refuse(call,
                            "only %d of %d canaries are healthy; read "
@@ -210,7 +217,7 @@ static int verb_revert(struct call *call)
         waiting_version_withdraw(call);
         aimed = version->spec;
     }
-    goal_set(edit, number, spec_starts_new_run(aimed, version->spec), true);
+    goal_change(edit, aimed, number, true);
     edit_event(edit, "reverted to version %d", number);
     return 0;
 }

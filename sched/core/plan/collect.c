@@ -30,6 +30,23 @@ static int newest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+/* Until another batch run has begun, the job may go back to the last that has. */
+static void strays_offer(struct planner *planner, struct history *history)
+{
+    const struct roster *roster = &planner->roster;
+    const struct alloc *begun =
+        roster->is_batch && roster->n_strays > 0 ? job_last_begun(planner->job) : NULL;
+
+    for (size_t i = 0; i < roster->n_strays; i++) {
+        const struct alloc *stray = roster->strays[i];
+        bool is_needed = roster->is_batch && (stray->want->run == roster->deployment->run ||
+                                              (begun && stray->want->run == begun->want->run));
+
+        if (!is_needed || !stray->node)
+            history_offer(planner, history, stray);
+    }
+}
+
 void plan_collect(struct planner *planner)
 {
     const struct roster *roster = &planner->roster;
@@ -49,10 +66,7 @@ void plan_collect(struct planner *planner)
             }
         }
     }
-    for (size_t i = 0; i < roster->n_strays; i++)
-        if (!roster->is_batch || roster->strays[i]->want->run != roster->deployment->run ||
-            !roster->strays[i]->node)
-            history_offer(planner, &history, roster->strays[i]);
+    strays_offer(planner, &history);
     if (history.n_allocs <= HISTORY_ALLOCS)
         return;
 

@@ -126,6 +126,7 @@ void crew_fill(struct turn *turn)
             continue;
         slot_fill(turn, slot, &refill);
         /* A node without room does not hold up the others, unless it is the one to retry. */
-        n_lanes -= slot->current || !slot->node || slot->last;
+        n_lanes -=
+            slot->current || !slot->node || (slot->last && !alloc_was_taken_away(slot->last));
     }
 }

@@ -2,6 +2,21 @@
 #include "tests/sim/scenarios.h"
 
 const struct scenario batch_scenarios[] = {
+    {"going back from a version that never began repeats nothing",
+     "spec j type=batch count=40; run 1m; is j complete; spec j type=batch count=40 memory=999999;"
+     "run 1h; is j blocked; ctl j revert 0; run 1h; started j 40; outcome j 1 canceled"},
+    {"nor does writing the earlier file again",
+     "spec j type=batch; run 1m; pause j; spec j type=batch build=1; spec j type=batch; resume j;"
+     "run 1h; is j complete; started j 1; outcome j 2 success; ctl j rerun; run 1h; started j 2"},
+    {"also while it still runs",
+     "spec j type=batch; run 1s; spec j type=batch build=1; spec j type=batch; run 1h;"
+     "is j complete; started j 1"},
+    {"but after a version that did begin, going back is a new run",
+     "spec j type=batch; run 1m; spec j type=batch build=1; run 1m; ctl j revert 0; run 1m;"
+     "started j 3"},
+    {"a slot that a drain cut short holds up no other node",
+     "node a; node b; node c; spec j type=sysbatch parallel=1 work=1m; run 1s; drain a deadline=1s;"
+     "run 3m; says j 2 of 3 complete; is j blocked; undrain a; run 2m; is j complete"},
     {"a batch job completes, and nothing makes it run again",
      "spec b type=batch count=2; run 10s; is b complete; outcome b 0 success;"
      "spec b type=batch count=2 kill_timeout=9s; failover; count b 0; run 999h; count b 2;"
@@ -57,6 +72,9 @@ const struct scenario batch_scenarios[] = {
     {"so does on_new_version",
      "spec b type=batch work=1h; spec b type=batch build=2 on_new_version=supersede; run 1s;"
      "runs b v1"},
+    {"a verb for the older run names the version that waits",
+     "spec b type=batch; spec b type=batch build=2; ESTALE ctl b fail --version 0;"
+     "refused b version 1 waits behind version 0"},
     {"a revert withdraws the version that waits",
      "spec b type=batch; spec b type=batch build=2; ctl b revert 0; run 1h; started b 1"},
     {"a slot that completes while it is being stopped does not run again",

@@ -5,6 +5,8 @@
 #define HOURLY "type=batch cron=@hourly"
 
 const struct scenario order_scenarios[] = {
+    {"a dependency that is scaled to 0 is named as that",
+     "spec m type=batch count=0; spec web after=m; says web (its count is 0)"},
     {"an API waits for its database to be healthy, and no deadline runs meanwhile",
      "spec api needs=db; is api waiting;"
      "says api the job db to be healthy (there is no such job); run 24h; mkdir db;"

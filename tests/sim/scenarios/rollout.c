@@ -10,6 +10,9 @@ const struct scenario rollout_scenarios[] = {
      "spec web; run 1m; spec web mode=crash; run 20s; is web progressing;"
      "says web echo fail > ctl; says web echo revert 0 > ctl;"
      "ctl web revert 0; run 1m; is web reverted; says web echo revert 1 > ctl"},
+    {"a paused job's canaries cannot be promoted, and it says why",
+     "spec web; run 1m; spec web build=1 canary=1; run 1m; pause web; run 1m;"
+     "EINVAL ctl web promote; refused web the job is paused"},
     {"a change in place keeps the allocs",
      "spec web count=2; run 1m; spec web count=2 kill_timeout=7s; is web healthy;"
      "runs web v1 v1; started web 2"},
