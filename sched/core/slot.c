@@ -36,7 +36,10 @@ bool slot_is_down_for_refresh(const struct slot *slot)
 {
     if (!slot->current)
         return slot->is_wanted && slot->last && alloc_passes_refresh_on(slot->last);
-    return slot->current->want->refresh == REFRESH_OF_HEALTHY && !alloc_is_healthy(slot->current);
+    return !alloc_is_healthy(slot->current) &&
+           (slot->current->want->refresh == REFRESH_OF_HEALTHY ||
+            (slot->outgoing && slot->outgoing->want->refresh == REFRESH_OF_HEALTHY &&
+             !alloc_is_healthy(slot->outgoing)));
 }
 
 /* A service alloc that failed on its way out was leaving anyway; a batch slot's work still failed.

@@ -2,6 +2,10 @@
 #include "tests/sim/scenarios.h"
 
 const struct scenario refresh_scenarios[] = {
+    {"an alloc that a bad file took down keeps its lane while a drain tries to replace it",
+     "node a; spec web count=3; run 1m; node b; drain a; run 1s; crash web g.0; run 1s;"
+     "files web bad; run 5m; unlogged web restarting task main of g.1;"
+     "unlogged web restarting task main of g.2"},
     {"a template's value changes for all allocs: their restarts obey max_parallel",
      "spec web count=5 parallel=2; run 1m; files web good; reads web down down old old old;"
      "is web progressing; says web 3 allocs will restart for changed templates or secrets;"
