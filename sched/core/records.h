@@ -422,9 +422,9 @@ struct task_report {
     bool completed; /* It was to run to an end, and exited with 0 by itself. */
     /* It runs, but with files that have changed since, and waits for an ORDER_RESTART. */
     bool is_stale;
+    bool has_old_address; /* Likewise, because its node no longer has `address`. */
     /* In a group with ports: its node's address, as its attempt has or will have it. Else NULL. */
     const char *address;
-    bool has_old_address; /* Its node has another by now, so it too waits for an ORDER_RESTART. */
     /* What it is at while it does not run yet: "fetching its artifacts". Else NULL. */
     const char *activity;
     int attempt; /* The latest one started, from 1. */

@@ -3,10 +3,12 @@
 
 # volume NAME DESTINATION [READ_ONLY]: adds to $EXEC.
 volume() {
-    EXEC+=("group+=volume \"$1\" {
+    local block="group+=volume \"$1\" {
             type   = \"host\"
             source = \"$1\"
-        }" "task+=volume_mount {
+        }"
+    [[ ${EXEC[*]} == *"$block"* ]] || EXEC+=("$block")
+    EXEC+=("task+=volume_mount {
             volume      = \"$1\"
             destination = \"$2\"
             read_only   = ${3:-false}
