@@ -81,7 +81,7 @@ const struct row deployment_rows[] = {
      .kind = ROW_TEXT,
      .flags = ROW_PRIVATE,
      .render = render_cause,
-     .help = "The last stderr lines of what failed."},
+     .help = "Of what failed: how it ended, what its checks ask, its last output."},
     LINK_TO_UNLISTED("wait"),
     {.name = ".wait",
      .kind = ROW_WAIT,
