@@ -144,7 +144,7 @@ void print_reverted_check(const struct view *view, struct text *out)
     const struct version *failed = intent_version(view->job->intent, goal->version);
     SCOPED_TEXT checks = {0};
 
-    if (!deployment || !deployment->failure || !failed || deployment->goal != goal->number ||
+    if (!deployment->failure || !failed || deployment->goal != goal->number ||
         deployment->version == goal->version)
         return;
     for (size_t i = 0; i < failed->spec->n_groups; i++)
