@@ -212,8 +212,8 @@ test_a_failure_shows_its_cause_and_is_retried() {
 # shellcheck disable=SC2016 # The task expands it.
 test_a_failed_version_that_was_reverted_by_hand_can_be_tried_again() {
     deploy web idle
-    write web 'test -e "$OUT/mended" && idle' update.min_healthy_time=500ms \
-        update.progress_deadline=0s "${FAILS_AT_ONCE[@]}"
+    write web idle update.progress_deadline=0s "${FAILS_AT_ONCE[@]}" \
+        "group+=$(task_block init 'test -e "$OUT/mended"' 'task+=lifecycle { hook = "prestart" }')"
     run_exits 2 web
     not grep 'by hand' "$WORK/said"
     echo revert 0 >web/ctl
