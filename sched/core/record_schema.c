@@ -77,7 +77,7 @@ static const struct shape group_intent_shape =
 
 #define RECORD struct goal
 static const struct shape goal_shape =
-    SHAPE(INT64(number), INT64(revision), INT(version), INT64(run), BOOL(is_revert));
+    SHAPE(INT64(number), INT64(revision), INT(version), INT64(run), INT64(rerun), BOOL(is_revert));
 #undef RECORD
 
 #define RECORD struct request

@@ -125,6 +125,7 @@ struct goal {
     int64_t revision; /* The intent's, when this goal was set. */
     int version;
     int64_t run; /* Counts the destructive changes and reruns of a batch job. */
+    int64_t rerun; /* The latest run that the verb rerun asked for, or 0. */
     bool is_revert;
 };
 

@@ -82,6 +82,7 @@ static const struct setting {
     {"only_on", IN_ENV, "ONLY_ON = \"", "\"", ""},
     {"work", IN_ENV, "WORK = \"", "\"", "10s"},
     {"memory", IN_RESOURCES, "memory = ", "", "100"},
+    {"h_build", IN_JOB, NULL, NULL, NULL}, /* A destructive change of the group h alone. */
     {"groups", IN_JOB, NULL, NULL, NULL},
     {"driver", IN_JOB, NULL, NULL, NULL},
 };
@@ -128,7 +129,7 @@ static bool settings_are_known(struct words settings)
     return true;
 }
 
-/* Each letter of `groups` names one, and they are all alike. */
+/* Each letter of `groups` names one, and they are all alike but for `h_build`. */
 const char *blueprint_text(struct arena *arena, const char *name, struct words settings)
 {
     SCOPED_TEXT out = {0};
@@ -151,6 +152,8 @@ const char *blueprint_text(struct arena *arena, const char *name, struct words s
                     strcmp(driver, DRIVER_DOCKER) == 0 ? "image" : "command");
         place_write(&out, settings, IN_TASK, NULL);
         place_write(&out, settings, IN_ENV, "env");
+        if (*group == 'h' && setting_of(settings, "h_build", NULL))
+            text_printf(&out, "meta {\nbuild = %s\n}\n", setting_of(settings, "h_build", NULL));
         place_write(&out, settings, IN_RESOURCES, "resources");
         text_puts(&out, "}\n}\n");
     }

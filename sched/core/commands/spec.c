@@ -43,18 +43,53 @@ void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert)
     }
 }
 
+/* A group can be dropped and come back changed, so the allocs of a run have the last word. */
+static bool run_has_other_work(const struct job *job, int64_t run, const struct job_spec *spec)
+{
+    for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next) {
+        const struct group_spec *group = job_spec_group(spec, alloc->want->group);
+
+        if (alloc->want->run == run && alloc->group && group &&
+            group_change_is_destructive(alloc->group, group))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the spec could have been a version of the run that this alloc belongs to. */
+static bool run_was_of(const struct intent *intent, const struct alloc *alloc,
+                       const struct job_spec *spec)
+{
+    for (size_t i = 0; i < intent->n_versions; i++)
+        if (intent->versions[i].run == alloc->want->run &&
+            !spec_starts_new_run(intent->versions[i].spec, spec))
+            return true;
+    return alloc->spec && !spec_starts_new_run(alloc->spec, spec);
+}
+
+/* The run that a batch job goes on with, or 0 if it needs a new one. */
+static int64_t run_to_go_on_with(const struct edit *edit, const struct job_spec *aimed,
+                                 const struct job_spec *spec)
+{
+    const struct goal *goal = &edit->intent->goal;
+    const struct alloc *begun = job_last_begun(edit->job);
+    int64_t run = 0;
+
+    if (!spec_starts_new_run(aimed, spec))
+        run = goal->run;
+    else if (begun && begun->want->run >= goal->rerun && run_was_of(edit->intent, begun, spec))
+        run = begun->want->run;
+    return run_has_other_work(edit->job, run, spec) ? 0 : run;
+}
+
 void goal_change(struct edit *edit, const struct job_spec *aimed, int version, bool is_revert)
 {
     const struct job_spec *spec = intent_version(edit->intent, version)->spec;
-    bool is_new_run = !aimed || spec_starts_new_run(aimed, spec);
-    const struct alloc *begun =
-        is_new_run && job_type_is_batch(spec->type) ? job_last_begun(edit->job) : NULL;
+    int64_t run = aimed && job_type_is_batch(spec->type) ? run_to_go_on_with(edit, aimed, spec) : 0;
 
-    if (begun && begun->spec && !spec_starts_new_run(begun->spec, spec)) {
-        edit->intent->goal.run = begun->want->run;
-        is_new_run = false;
-    }
-    goal_set(edit, version, is_new_run, is_revert);
+    if (run != 0)
+        edit->intent->goal.run = run;
+    goal_set(edit, version, run == 0, is_revert);
 }
 
 static bool allocs_use_version(const struct job *job, int number)

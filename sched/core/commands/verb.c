@@ -238,6 +238,7 @@ static int verb_rerun(struct call *call)
         (state == DEPLOYMENT_SUCCEEDED && tally.complete < tally.wanted))
         return call_refuse(call, "the run has not ended; read deployment/wait first");
     goal_set(call->edit, goal->version, true, goal->is_revert);
+    call->edit->intent->goal.rerun = goal->run;
     edit_event(call->edit, "asked to run version %d again", goal->version);
     return 0;
 }

@@ -31,6 +31,12 @@ static int newest_first(const void *left, const void *right)
 }
 
 /* Until another batch run has begun, the job may go back to the last that has. */
+static bool alloc_is_of_kept_run(const struct alloc *alloc, const struct deployment *deployment,
+                                 const struct alloc *begun)
+{
+    return alloc->want->run == deployment->run || (begun && alloc->want->run == begun->want->run);
+}
+
 static void strays_offer(struct planner *planner, struct history *history)
 {
     const struct roster *roster = &planner->roster;
@@ -39,10 +45,9 @@ static void strays_offer(struct planner *planner, struct history *history)
 
     for (size_t i = 0; i < roster->n_strays; i++) {
         const struct alloc *stray = roster->strays[i];
-        bool is_needed = roster->is_batch && (stray->want->run == roster->deployment->run ||
-                                              (begun && stray->want->run == begun->want->run));
 
-        if (!is_needed || !stray->node)
+        if (!roster->is_batch || !alloc_is_of_kept_run(stray, roster->deployment, begun) ||
+            !stray->node)
             history_offer(planner, history, stray);
     }
 }
@@ -166,11 +171,12 @@ static bool runs_purge(struct planner *planner)
 void plan_retire(struct planner *planner)
 {
     const struct job *job = planner->job;
+    const struct alloc *begun = job_last_begun(job);
     bool is_kept = job_can_be_restored(planner);
 
     for (const struct alloc *alloc = job->allocs; alloc; alloc = alloc->job_next) {
         bool is_needed = is_kept && job_type_is_batch(job_spec(job)->type) &&
-                         alloc->want->run == job->deployment->run;
+                         alloc_is_of_kept_run(alloc, job->deployment, begun);
 
         if (!alloc_is_gone(alloc))
             plan_retire_alloc(planner, alloc, "the job is removed");

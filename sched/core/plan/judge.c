@@ -175,6 +175,8 @@ static bool crew_awaits_silent_node(const struct roster *roster, const struct cr
 {
     bool has_silent = false;
 
+    if (crew->progress->blocked_reason)
+        return false;
     EACH_BUSY_SLOT (crew, slot) {
         if (!slot->is_wanted)
             continue;

@@ -13,13 +13,25 @@ void assignment_make_migration(const struct turn *turn, struct assignment *want,
     want->ignores_checks = group->migrate.ignores_checks;
 }
 
-static bool slot_is_migrating(const struct slot *slot)
+/* Whether the alloc's version is in a rollout that can still fail. */
+static bool alloc_is_on_trial(const struct turn *turn, const struct alloc *alloc)
+{
+    const struct deployment *deployment = turn->roster->deployment;
+
+    return deployment->state == DEPLOYMENT_RUNNING && !deployment->is_revert &&
+           alloc->want->version == deployment->version && turn->crew->spec->update.max_parallel > 0;
+}
+
+/* A replacement that is overdue holds up a drain only until its rollout has a verdict. Going on
+ * before that would take a bad version to every slot. */
+static bool slot_is_migrating(const struct turn *turn, const struct slot *slot)
 {
     const struct alloc *alloc = slot->current;
 
     if (!alloc)
         return slot->last && slot->last->want->stop_cause == STOP_DRAINED;
-    return alloc->want->is_migration && !alloc->seen->first_healthy_at_ms && !alloc->seen->overdue;
+    return alloc->want->is_migration && !alloc->seen->first_healthy_at_ms &&
+           (!alloc->seen->overdue || alloc_is_on_trial(turn, alloc));
 }
 
 /* The replacement starts beside the old alloc where both fit; else the old one goes first. */
@@ -71,7 +83,7 @@ void crew_migrate(struct turn *turn)
     int n_homeless = 0;
 
     EACH_BUSY_SLOT (turn->crew, slot) {
-        bool is_migrating = slot->is_wanted && slot_is_migrating(slot);
+        bool is_migrating = slot->is_wanted && slot_is_migrating(turn, slot);
 
         if (is_migrating && !slot->current && slot->n_leaving == 0)
             n_homeless++;
@@ -86,7 +98,7 @@ void crew_migrate(struct turn *turn)
         if (!slot->is_wanted || !slot->current || slot->outgoing ||
             node_state(slot->current->node) != NODE_DRAINING)
             continue;
-        if (budget > 0 || slot_is_migrating(slot))
+        if (budget > 0 || slot_is_migrating(turn, slot))
             budget -= slot_migrate(turn, slot);
     }
 }

@@ -11,6 +11,26 @@ const struct scenario batch_scenarios[] = {
     {"also while it still runs",
      "spec j type=batch; run 1s; spec j type=batch build=1; spec j type=batch; run 1h;"
      "is j complete; started j 1"},
+    {"or after a restore",
+     "spec j type=batch; run 1m; spec j type=batch rack=no build=1; remove j; run 1m; restore j;"
+     "ctl j revert 0; resume j; run 1m; started j 1"},
+    {"or once the version that ran is no longer kept",
+     "spec j type=batch; run 1m;"
+     "spec j type=batch priority=1; spec j type=batch priority=2; spec j type=batch priority=3;"
+     "spec j type=batch priority=4; spec j type=batch priority=5; spec j type=batch priority=6;"
+     "spec j type=batch priority=7; spec j type=batch priority=8; spec j type=batch priority=9;"
+     "spec j type=batch priority=10; "
+     "spec j type=batch rack=no build=1; ctl j revert 10; run 1m; started j 1"},
+    {"a rerun that has not begun is not lost by going back",
+     "spec j type=batch; run 1m; cordon a; ctl j rerun; spec j type=batch build=1;"
+     "spec j type=batch; uncordon a; run 1m; is j complete; started j 2"},
+    {"a group that comes back changed runs again",
+     "spec j type=batch groups=gh; run 1m; spec j type=batch; run 1m;"
+     "spec j type=batch groups=gh h_build=1; run 1m; is j complete; started j 4"},
+    {"one that comes back as it was does not, until it changes",
+     "spec j type=batch groups=gh; run 1m; spec j type=batch count=2; run 1m;"
+     "spec j type=batch groups=gh; run 1m; started j 3;"
+     "spec j type=batch groups=gh h_build=1; run 1m; started j 6"},
     {"but after a version that did begin, going back is a new run",
      "spec j type=batch; run 1m; spec j type=batch build=1; run 1m; ctl j revert 0; run 1m;"
      "started j 3"},

@@ -31,6 +31,13 @@ const struct scenario node_scenarios[] = {
     {"and one that a drain brings to the new version",
      "node a; spec web count=2; run 1m; node b; spec web count=2 build=1 min_healthy=2m;"
      "run 1m; drain a; run 119s; outcome web 1 pending; run 3s; outcome web 1 success"},
+    {"a drain does not spread a version that never gets healthy",
+     "node a; spec web count=4; run 1m; node b;"
+     "spec web count=4 mode=sick healthy_deadline=1m auto_revert=true; drain a; run 9m;"
+     "unlogged web its node is being drained; run 1h; is web reverted; hosts web b b b b"},
+    {"a silent node does not shield a version that cannot be placed",
+     "node a; node b; spec web count=2 replace=false; run 1m; silence b;"
+     "spec web count=2 replace=false memory=999999; run 11m; is web failed"},
     {"a proven version moves at the pace of migrate",
      "node a; node b; spec web min_healthy=2m; run 3m; drain a; run 12s; is a drained"},
     {"a canary on a silent node does not fail its version",
