@@ -2,6 +2,7 @@
  * use the roster. */
 #include <string.h>
 
+#include "sched/core/feasible.h"
 #include "tests/sim/world.h"
 
 struct review {
@@ -53,6 +54,11 @@ static bool slot_is_down_for(const struct review *review, const struct alloc *st
         return false;
     if (stopped->want->desire != DESIRE_STOP)
         return true;
+    /* A node that no longer suits a system job is no slot of it. */
+    if (is_per_node(review->world, want) && stopped->node &&
+        node_mismatch(review->changes->arena, stopped->node, review->spec,
+                      job_spec_group(review->spec, want->group)))
+        return false;
     /* A promoted canary that leaves a draining node at that instant keeps the slot up. */
     return newest->want->serial > want->serial && !newest->want->is_migration &&
            newest->want->created_at_ms == want->stopped_at_ms &&
