@@ -13,7 +13,7 @@
 
 #define N_JOBS 4
 #define STORM_STEPS 60
-#define CALM_ROUNDS 40
+#define CALM_ROUNDS 90 /* Minutes. A gradual sysbatch run may take three on each node. */
 
 struct storm {
     struct world *world;
