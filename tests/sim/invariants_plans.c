@@ -193,7 +193,7 @@ static void check_failure(const struct review *review)
     const struct deployment *after = review->deployment;
 
     if (before->goal != after->goal || before->failure || !after->failure ||
-        review->world->now_ms < review->world->set_back_from_ms || after->failed_by_hand ||
+        review->world->now_ms <= review->world->set_back_from_ms || after->failed_by_hand ||
         job_type_is_batch(review->spec->type) ||
         version_has_spent_slot(review->job, before->version))
         return;
