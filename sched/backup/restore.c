@@ -46,11 +46,6 @@ static const struct node *node_choose(const struct model *model, const struct en
     return uname(&host) == 0 ? model_node(model, host.nodename) : NULL;
 }
 
-static int name_compare(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Ask before the model is prepared. */
 static void summary_foretell(struct arena *arena, const struct restore *restore,
                              struct backup_summary *summary)
@@ -61,8 +56,7 @@ static void summary_foretell(struct arena *arena, const struct restore *restore,
         if (restore_pauses(job) && !job->intent->paused.exists)
             *ARENA_PUSH(arena, summary->paused, summary->n_paused) =
                 arena_strdup(arena, job->intent->name);
-    if (summary->n_paused > 0)
-        qsort(summary->paused, summary->n_paused, sizeof *summary->paused, name_compare);
+    strings_sort(summary->paused, summary->n_paused);
     summary->node = restore->node;
     for (const struct node *node = model->nodes; node; node = node->hh.next)
         if (restore->is_for_one_host && !string_equal(node->name, restore->node))

@@ -248,7 +248,7 @@ void health_find_problems(struct health *health, const struct survey *survey,
                                  problems[0].alloc->short_id),
                     "give it up now; if its node is only cut off, it may then run twice");
     if (problems[0].task)
-        remark_hint(writer->remarks, "cat deployment/cause", "how it failed, and its last output");
+        remark_hint_cause(writer->remarks);
     remark_hint(
         writer->remarks,
         arena_printf(writer->arena, "cat ../../allocs/%s/events", problems[0].alloc->short_id),

@@ -136,7 +136,7 @@ static void problems_take(struct look *look)
     look->health.problems = own.problems;
     look->health.n_problems = own.n_problems;
     if (own.n_problems > 0 && own.problems[0].task)
-        remark_hint(look->remarks, "cat deployment/cause", "how it failed, and its last output");
+        remark_hint_cause(look->remarks);
 }
 
 static void schedule_describe(struct look *look)

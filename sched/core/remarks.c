@@ -18,6 +18,11 @@ void remark_hint(struct remarks *remarks, const char *command, const char *purpo
         arena_printf(remarks->arena, "%-32s # %s", command, purpose);
 }
 
+void remark_hint_cause(struct remarks *remarks)
+{
+    remark_hint(remarks, "cat deployment/cause", "how it failed, and its last output");
+}
+
 const char *time_until(struct arena *arena, int64_t now_ms, int64_t at_ms)
 {
     return duration_format(arena, (at_ms - now_ms + SECOND_MS - 1) / SECOND_MS * SECOND_MS);

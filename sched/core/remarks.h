@@ -17,6 +17,7 @@ struct remarks {
 __attribute__((format(printf, 2, 3))) void remark_note(struct remarks *remarks, const char *format,
                                                        ...);
 void remark_hint(struct remarks *remarks, const char *command, const char *purpose);
+void remark_hint_cause(struct remarks *remarks);
 
 /* Whole seconds, so that the text changes no more often than once a second. */
 const char *time_until(struct arena *arena, int64_t now_ms, int64_t at_ms);

@@ -104,11 +104,6 @@ const struct service_instance *service_members(const struct model *model, struct
     return instances_find(model, arena, name, service_is_member, n_members);
 }
 
-static int name_compare(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 const char **service_names(const struct model *model, struct arena *arena, size_t *n_names)
 {
     const char **names = arena_alloc(arena, HASH_COUNT(model->services), sizeof *names);
@@ -116,7 +111,7 @@ const char **service_names(const struct model *model, struct arena *arena, size_
     *n_names = 0;
     for (const struct service *service = model->services; service; service = service->hh.next)
         names[(*n_names)++] = service->name;
-    qsort(names, *n_names, sizeof *names, name_compare);
+    strings_sort(names, *n_names);
     return names;
 }
 

@@ -88,11 +88,6 @@ static const char *process_fact(const struct line *line, const struct process *p
                         process->is_frozen ? "(frozen)" : "");
 }
 
-static int string_compare(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* `runs` gives each process's version, `hosts` its node, `reads` its files; all in the order of
  * slots. */
 static int do_runs(struct line *line)
@@ -110,8 +105,7 @@ static int do_runs(struct line *line)
                     : "",
                 fact);
     }
-    if (found.count > 0)
-        qsort(found.items, found.count, sizeof *found.items, string_compare);
+    strings_sort(found.items, found.count);
     for (size_t i = 0; i < found.count; i++)
         found.items[i] = strchr(found.items[i], ' ') + 1;
     return expect(line, found.count > 0 ? words_join(line->arena, found) : "nothing", line->text);
