@@ -76,8 +76,9 @@ int job_register(struct edit *edit);
 /* Aims the job at a version. A batch job begins another run if `is_new_run`. */
 void goal_set(struct edit *edit, int version, bool is_new_run, bool is_revert);
 
-/* The same from the spec `aimed`, which may be NULL. A batch job begins another run if the version
- * differs destructively both from that and from the last run that began. */
+/* The same from the spec `aimed`, which may be NULL, and decides the run. A batch job goes on with
+ * the run that it is aimed at, or else the last that began, if the version suits it; a rerun that
+ * is still owed rules the latter out. */
 void goal_change(struct edit *edit, const struct job_spec *aimed, int version, bool is_revert);
 
 /* Whether going from one to the other makes a batch job run again. */
